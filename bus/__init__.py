@@ -1,0 +1,1 @@
+"""One inbox per session: steering, stopping, resuming and delivering."""

@@ -1,0 +1,1 @@
+"""`ov.conf` as pydantic models, and the paths of the data folder."""

@@ -1,0 +1,1 @@
+"""The words every other folder uses. No I/O."""

@@ -1,0 +1,66 @@
+"""Every failure that we expect. Each one's text is a sentence fit to show, and holds no secret."""
+
+
+class VikingError(Exception):
+    """An expected failure: shown as one line, never as a traceback."""
+
+
+class ConfigError(VikingError):
+    """The configuration cannot be used."""
+
+
+class MissingExtra(ConfigError):
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(f"{feature} needs the '{extra}' extra. In the project's folder run: pip install '.[{extra}]'")
+
+
+class BadInput(VikingError):
+    """A person's message, file or flag was refused."""
+
+
+class StorageError(VikingError):
+    """The data folder could not be read or written."""
+
+
+class SandboxError(VikingError):
+    """A file or command operation was refused or failed. The model reads the text."""
+
+
+class ToolFailure(VikingError):
+    """A tool call failed. The model reads the text, so it says what to do next."""
+
+
+class TurnStopped(VikingError):
+    """Someone stopped the turn."""
+
+
+class ModelError(VikingError):
+    """A model call failed for no cause named below. It is neither retried nor sent elsewhere."""
+
+
+class ModelUnavailable(ModelError):
+    """A timeout, a lost connection or a server fault: worth another try."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ModelRateLimited(ModelUnavailable):
+    """The provider asks us to slow down."""
+
+
+class ModelAccessDenied(ModelError):
+    """This credential cannot use this model, though another may."""
+
+
+class ModelRequestInvalid(ModelError):
+    """The provider rejects the request itself."""
+
+
+class ModelRequestTooLong(ModelRequestInvalid):
+    """The request passes the model's window."""
+
+
+class ModelReplyEmpty(ModelError):
+    """The model keeps answering with nothing."""

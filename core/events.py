@@ -1,0 +1,87 @@
+"""What a turn reports while it runs. Events inform; none changes the run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    total_tokens: int = 0
+    cache_read_input_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Iteration:
+    """A model call begins. Text streamed before it was not the answer."""
+
+    number: int
+    limit: int
+    type: Literal["iteration"] = "iteration"
+
+
+@dataclass(frozen=True, slots=True)
+class ReasoningDelta:
+    text: str
+    type: Literal["reasoning_delta"] = "reasoning_delta"
+
+
+@dataclass(frozen=True, slots=True)
+class ContentDelta:
+    text: str
+    type: Literal["content_delta"] = "content_delta"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolArgumentsDelta:
+    """A piece of the arguments of this step's call number `index`."""
+
+    index: int
+    name: str
+    text: str
+    type: Literal["tool_arguments_delta"] = "tool_arguments_delta"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCalled:
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    type: Literal["tool_call"] = "tool_call"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFinished:
+    call_id: str
+    name: str
+    text: str
+    failed: bool
+    type: Literal["tool_result"] = "tool_result"
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded:
+    """Always the last event. `text` is the answer, or one line on the failure.
+
+    A slash command ends as `answered` with no `response_id`.
+    """
+
+    status: Literal["answered", "stopped", "failed"]
+    text: str = ""
+    response_id: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    iterations: int = 0
+    tools_used: tuple[str, ...] = ()
+    type: Literal["turn_ended"] = "turn_ended"
+
+
+Delta = ReasoningDelta | ContentDelta | ToolArgumentsDelta
+TurnEvent = Iteration | Delta | ToolCalled | ToolFinished | TurnEnded
+Listener = Callable[[TurnEvent], None]
+"""Called on the event loop in the turn's path, so it must return at once."""
+
+
+def ignore(event: TurnEvent) -> None:
+    """The listener for when nobody watches."""

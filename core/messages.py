@@ -1,0 +1,69 @@
+"""Messages as every channel sees them."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from .session_key import SessionKey
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Who asked, where the answer goes and what the work may use. It is stored, so it holds no secret."""
+
+    key: SessionKey
+    sender_id: str = "user"
+    sender_name: str = ""
+    """Set in groups, where the model must know who said what."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """The channel's own JSON facts, such as the thread to answer in."""
+    disabled_tools: frozenset[str] = frozenset()
+    memory_peers: tuple[str, ...] = ()
+    cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    location: str
+    """An absolute path on this machine, or an https URL that is passed on and never fetched."""
+    media_type: str
+    name: str = ""
+    detail: str | None = None
+    """How closely the model should look at an image."""
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+    @property
+    def is_remote(self) -> bool:
+        return self.location.startswith("https://")
+
+
+@dataclass(frozen=True, slots=True)
+class Inbound:
+    origin: Origin
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    id: str = field(default_factory=new_id)
+    """Accepted once per channel account."""
+    need_reply: bool = True
+    """False keeps the message as history and runs no turn."""
+    deliver: bool = False
+    """Whether the answer goes through the outbox. Otherwise only the submitter and the transcript get it."""
+    sent_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
+
+
+@dataclass(frozen=True, slots=True)
+class Outbound:
+    origin: Origin
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    id: str = field(default_factory=new_id)
+    answers: str | None = None
+    """The id of the inbound message whose turn this ends; None for a message sent in mid-turn."""

@@ -1,0 +1,80 @@
+"""Where an agent's files and commands live."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Protocol
+
+STREAM_LIMIT_BYTES = 2 * 2**20
+
+
+class BoundedStream:
+    """Keeps the start and the end of a stream of any length."""
+
+    def __init__(self) -> None:
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._dropped = 0
+
+    def write(self, data: bytes) -> None:
+        half = STREAM_LIMIT_BYTES // 2
+        room = half - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        if (excess := len(self._tail) - half) > 0:
+            del self._tail[:excess]
+            self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+@dataclass(frozen=True, slots=True)
+class CommandOutput:
+    """Filled while a command runs, so what it printed outlives a timeout or a stop."""
+
+    stdout: BoundedStream = field(default_factory=BoundedStream)
+    stderr: BoundedStream = field(default_factory=BoundedStream)
+
+    def text(self) -> str:
+        errors = self.stderr.text()
+        return "\n".join(filter(None, (self.stdout.text(), errors and f"STDERR:\n{errors}")))
+
+
+@dataclass(frozen=True, slots=True)
+class DirectoryEntry:
+    name: str
+    is_directory: bool
+
+
+class Sandbox(Protocol):
+    """One workspace, seen from where commands run. Relative paths start at it. Failures are `SandboxError`."""
+
+    @property
+    def description(self) -> str:
+        """What the model is told about this place. It must be true, and the same on every turn."""
+        ...
+
+    async def canonical(self, path: str) -> str:
+        """The one name that all spellings of this file share."""
+        ...
+
+    async def read(self, path: str, max_bytes: int) -> bytes:
+        """The whole file. One that is larger than `max_bytes` is refused."""
+        ...
+
+    async def write(self, path: str, data: bytes) -> None:
+        """Replace the file, creating its folders."""
+        ...
+
+    async def entries(self, path: str) -> list[DirectoryEntry]: ...
+
+    async def run(self, command: str, working_dir: str | None, output: CommandOutput) -> int:
+        """Run a shell command and return its exit code. Cancelling ends everything that it started."""
+        ...
+
+    async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
+        """Those of the programs and environment variables that a command would not find."""
+        ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Chat models behind `BaseChatModel`, with retries and failover."""

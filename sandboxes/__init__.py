@@ -1,0 +1,1 @@
+"""Where files and commands live; one file per backend."""

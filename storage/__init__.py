@@ -1,0 +1,1 @@
+"""Checkpoints, transcripts and the other durable facts."""

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support.model_server import model_server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test sees the developer's own configuration, keys or data."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for name in list(os.environ):
+        if name.endswith("_API_KEY") or name.startswith(("OPENVIKING_", "NANOBOT_", "VIKINGBOT_", "LANGSMITH_")):
+            monkeypatch.delenv(name)
+    return home
+
+
+@pytest.fixture
+async def model():
+    async with model_server() as server:
+        yield server

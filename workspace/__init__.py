@@ -1,0 +1,1 @@
+"""Seeding, bootstrap files and skills."""
