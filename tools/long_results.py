@@ -1,0 +1,35 @@
+"""Keep a long result out of the prompt without losing any of it."""
+
+import hashlib
+import logging
+
+from ..core.errors import SandboxError
+from ..core.sandbox import Sandbox
+
+RESULT_LIMIT = 8000
+
+logger = logging.getLogger(__name__)
+
+
+async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT) -> str:
+    """Past `limit` characters, save the text and return its start, where to find the rest, and its end."""
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit // 2], text[len(text) - limit // 4 :]
+    data = text.encode(errors="replace")
+    # Named by content: the same text always shortens alike, and reading a saved file makes no second copy.
+    path = f".tool-results/{hashlib.sha256(data).hexdigest()[:16]}.txt"
+    try:
+        await sandbox.write(path, data)
+        advice = f"Full text: {path} (read_file with {position_after(head)})"
+    except SandboxError as error:
+        logger.warning("A long tool result could not be saved: %s", error)
+        advice = "The full text could not be saved; ask for less at a time"
+    return f"{head}\n[{len(text) - len(head) - len(tail)} characters left out. {advice}]\n{tail}"
+
+
+def position_after(text: str, line: int = 1, column: int = 1) -> str:
+    """The `read_file` arguments that go on after `text`, which began at the given place."""
+    breaks = text.count("\n")
+    column = len(text) - text.rfind("\n") if breaks else column + len(text)
+    return f"offset={line + breaks}" + (f", column={column}" if column > 1 else "")

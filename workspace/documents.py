@@ -1,0 +1,68 @@
+"""Read the files that go into the prompt, and notice cheaply when they change. Everything here blocks."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+MAX_DOCUMENT_CHARACTERS = 64_000
+_CLOCK_TICK_NS = 50_000_000
+
+_T = TypeVar("_T")
+_Stamp = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    path: str
+    """Relative to the workspace."""
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+class Documents(Generic[_T]):
+    """Parsed files of one workspace. An unchanged file costs one `stat`."""
+
+    def __init__(self, root: Path, parse: Callable[[str, str], _T]) -> None:
+        self._root = root
+        self._parse = parse
+        self._known: dict[str, tuple[_Stamp | None, _T | Problem]] = {}
+
+    def load(self, paths: Iterable[str]) -> dict[str, _T | Problem]:
+        """Files that do not exist are left out."""
+        root, known = str(self._root), {}
+        for path in paths:
+            try:
+                status = os.stat(f"{root}/{path}")  # noqa: PTH116 (a Path costs more than the call)
+                stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                entry = self._known.get(path)
+                if entry is None or entry[0] != stamp:
+                    # A file could change again within the clock's tick and keep its stamp.
+                    settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
+                    entry = (stamp if settled else None, self._read(path, status))
+                known[path] = entry
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                known[path] = (None, Problem(path, f"cannot be read ({error.strerror})"))
+        self._known = known
+        return {path: entry[1] for path, entry in known.items()}
+
+    def _read(self, path: str, status: os.stat_result) -> _T | Problem:
+        real = (self._root / path).resolve()
+        if not real.is_relative_to(self._root.resolve()):
+            return Problem(path, "is a link that leads out of the workspace")
+        if not stat.S_ISREG(status.st_mode):
+            return Problem(path, "is not a regular file")
+        with real.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
+        if "\0" in text:
+            return Problem(path, "is not UTF-8 text")
+        if len(text) > MAX_DOCUMENT_CHARACTERS:
+            text = f"{text[:-1]}\n[Cut at {MAX_DOCUMENT_CHARACTERS} characters. The rest is in {path}]"
+        return self._parse(path, text)

@@ -1,0 +1,33 @@
+"""Which workspace a session works in."""
+
+import os
+from pathlib import Path
+
+from ..core.errors import ConfigError
+from ..core.session_key import SessionKey, portable_name
+
+SHARED = "shared"
+
+
+def workspace_id(mode: str, key: SessionKey) -> str:
+    match mode:
+        case "shared":
+            return SHARED
+        case "per-channel":
+            return key.channel_key()
+        case "per-session":
+            return key.safe_name()
+    raise ConfigError(f"The sandbox mode {mode!r} is not one of shared, per-channel and per-session.")
+
+
+def workspace_folder(workspaces_root: Path, workspace_id: str) -> Path:
+    """Blocks. Older releases of VikingBot left names unencoded, and such a folder stays in use."""
+    if workspace_id == SHARED:
+        return workspaces_root / SHARED
+    encoded, unencoded = workspaces_root / portable_name(workspace_id), workspaces_root / workspace_id
+    # Callers choose chat ids, so one must not name a path, or another session's encoded folder.
+    is_plain = unencoded.name == workspace_id != ".." and "~" not in workspace_id[-17:-16]
+    # Unlike Path.is_dir, isdir takes a name that is too long as absent.
+    if is_plain and not encoded.is_dir() and os.path.isdir(unencoded):  # noqa: PTH112
+        return unencoded
+    return encoded

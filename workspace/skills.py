@@ -1,0 +1,112 @@
+"""Find and read the skills of a workspace."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import BadInput
+from ..core.text import clip, storable
+from .documents import Documents, Problem
+from .frontmatter import split_frontmatter
+
+MAX_SKILLS = 2000
+MAX_DESCRIPTION_CHARACTERS = 1024
+
+_FILE_NAMES = ("SKILL.md", "skill.md", "Skill.md", "SKILL.MD")
+
+
+@dataclass(frozen=True, slots=True)
+class Skill:
+    name: str
+    path: str
+    """Relative to the workspace."""
+    description: str
+    instructions: str | None = None
+    """The body of an always-on skill. The model reads any other from `path`."""
+    programs: frozenset[str] = frozenset()
+    variables: frozenset[str] = frozenset()
+    flaw: Problem | None = None
+    """Why its frontmatter was ignored."""
+
+
+@dataclass(frozen=True, slots=True)
+class SkillListing:
+    offered: list[Skill]
+    """Exactly what the agent sees."""
+    unavailable: dict[str, list[str]]
+    """For each hidden skill, the programs and variables that it lacks."""
+    problems: list[Problem]
+
+
+class SkillFolder:
+    def __init__(self, root: Path) -> None:
+        self._folder = root / "skills"
+        self._documents = {name: Documents(root, _parse) for name in _FILE_NAMES}
+
+    def load(self) -> tuple[list[Skill], list[Problem]]:
+        """Blocks. Skills come in the order of their names."""
+        try:
+            names = sorted(name for name in os.listdir(self._folder) if not name.startswith("."))  # noqa: PTH208
+        except (FileNotFoundError, NotADirectoryError):
+            return [], []
+        except OSError as error:
+            return [], [Problem("skills", f"cannot be read ({error.strerror})")]
+        found: dict[str, Skill | Problem] = {}
+        folders = [f"skills/{name}" for name in names[:MAX_SKILLS]]
+        for file_name, documents in self._documents.items():
+            found |= documents.load(f"{folder}/{file_name}" for folder in folders)
+            folders = [folder for folder in folders if f"{folder}/{file_name}" not in found]
+        skills = sorted((item for item in found.values() if isinstance(item, Skill)), key=lambda skill: skill.name)
+        problems = [item for item in found.values() if isinstance(item, Problem)]
+        problems += [skill.flaw for skill in skills if skill.flaw]
+        if len(names) > MAX_SKILLS:
+            problems.append(Problem("skills", f"only the first {MAX_SKILLS} entries are loaded"))
+        return skills, problems
+
+
+def _parse(path: str, text: str) -> Skill:
+    name = path.split("/")[1]
+    try:
+        fields, body = split_frontmatter(text)
+        settings = _settings(fields.get("metadata"))
+        requires = _mapping(settings.get("requires"), "requires")
+        programs, variables = _names(requires, "bins"), _names(requires, "env")
+    except BadInput as error:
+        return Skill(name, path, name, flaw=Problem(path, f"{error}, so the skill is listed by its name alone"))
+    description = fields.get("description")
+    description = " ".join(description.split()) if isinstance(description, str) else ""
+    always = _is_true(fields.get("always")) or _is_true(settings.get("always"))
+    description = storable(clip(description or name, MAX_DESCRIPTION_CHARACTERS))
+    return Skill(name, path, description, body.strip() if always else None, programs, variables)
+
+
+def _settings(metadata: Any) -> dict[str, Any]:
+    if metadata and isinstance(metadata, str) and metadata != "~":
+        try:
+            metadata = json.loads(metadata)
+        except (ValueError, RecursionError) as error:
+            raise BadInput("metadata is neither a mapping nor JSON") from error
+    metadata = _mapping(metadata, "metadata")
+    return _mapping(metadata.get("vikingbot", metadata), "metadata.vikingbot")
+
+
+def _mapping(value: Any, key: str) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return value
+    if value and value not in ("null", "~"):
+        raise BadInput(f"{key} is not a mapping")
+    return {}
+
+
+def _names(requires: dict[str, Any], key: str) -> frozenset[str]:
+    names = requires.get(key) or []
+    names = [names] if isinstance(names, str) else names
+    if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
+        raise BadInput(f"requires.{key} is not a list of names")
+    return frozenset(names)
+
+
+def _is_true(value: Any) -> bool:
+    return value is True or (isinstance(value, str) and value.lower() in ("true", "yes", "on"))
