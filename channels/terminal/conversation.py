@@ -1,0 +1,157 @@
+"""Carries messages from the terminal to the bus, and the answers back."""
+
+import asyncio
+import json
+import logging
+import signal
+import sys
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...core.errors import BadInput, VikingError
+from ...core.events import Listener, TurnEnded, TurnEvent, ignore
+from ...core.messages import Attachment, Inbound, Origin
+from ...core.text import storable
+from .prompt import Prompt, keyboard, pipe
+from .signals import on_signal
+from .text import note, printable
+
+if TYPE_CHECKING:
+    from ...bus.bus import Bus
+    from .view import TurnView
+
+EXIT_WORDS = frozenset({"exit", "quit", "/exit", "/quit", ":q"})
+ONE_SHOT_SECONDS = 3000
+FRAME_SECONDS = 0.08
+INTERRUPTED = 130
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class ChatOptions:
+    origin: Origin
+    message: str | None
+    images: tuple[Attachment, ...]
+    markdown: bool
+    evaluating: bool
+
+
+async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
+    """Print the answer and nothing else. Returns the exit code."""
+    started = time.perf_counter()
+    try:
+        async with asyncio.timeout(ONE_SHOT_SECONDS):
+            ended = await _run_turn(bus, Inbound(options.origin, storable(text), options.images), ignore)
+    except TimeoutError:
+        await bus.stop(options.origin.key)
+        raise VikingError(f"No answer came within {ONE_SHOT_SECONDS} seconds, so the turn was stopped.") from None
+    if ended.status == "failed":
+        raise VikingError(ended.text)
+    if ended.status == "stopped":
+        note("Stopped.")
+        return INTERRUPTED
+    if options.evaluating:
+        print(_evaluation(ended, time.perf_counter() - started), flush=True)
+    elif ended.text:
+        await asyncio.to_thread(_print_answer, ended.text, options.markdown)
+    return 0
+
+
+async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
+    """Take turns until the person leaves. Returns the exit code, which for piped input tells of any failure."""
+    from rich.console import Console
+
+    from .view import TurnView
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    typing = sys.stdin.isatty()
+    prompt = await asyncio.to_thread(keyboard, history) if typing else pipe()
+    if typing:
+        console.print("/help lists the commands. Ctrl-C stops a turn; exit or Ctrl-D leaves.\n", style="dim")
+    images, failed = options.images, False
+    while (text := await _next_message(prompt)) is not None:
+        message = Inbound(options.origin, storable(text), images)
+        ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
+        failed |= ended.status == "failed"
+        if ended.response_id:  # a slash command or a failure leaves the images for the next message
+            images = ()
+    return 1 if failed and not typing else 0
+
+
+async def _next_message(prompt: Prompt) -> str | None:
+    while True:
+        asking = asyncio.ensure_future(prompt())
+        with on_signal(signal.SIGINT, asking.cancel):
+            await asyncio.wait([asking])
+        line = None if asking.cancelled() else asking.result()
+        if line is None or line.strip().lower() in EXIT_WORDS:
+            return None
+        if line.strip():
+            return line.rstrip()
+
+
+async def _run_turn(bus: "Bus", message: Inbound, listener: Listener) -> TurnEnded:
+    """Ctrl-C stops the turn, which then ends like any other."""
+    interrupted = asyncio.Event()
+
+    async def stop_when_interrupted() -> None:
+        await interrupted.wait()
+        await bus.stop(message.origin.key)
+
+    with on_signal(signal.SIGINT, interrupted.set):
+        try:
+            ticket = await bus.submit(message, listener=listener)
+        except BadInput as refusal:
+            return TurnEnded("failed", str(refusal))
+        stopper = asyncio.create_task(stop_when_interrupted())
+        try:
+            ended = await ticket.ended()
+            log.debug("Turn of %s %s; tools: %s; %s", message.origin.key, ended.status, ended.tools_used, ended.usage)
+            if interrupted.is_set():
+                await stopper
+            return ended
+        finally:
+            stopper.cancel()
+
+
+async def _watch_turn(bus: "Bus", message: Inbound, view: "TurnView") -> TurnEnded:
+    """Events are drawn a frame at a time, in a thread, so a slow terminal never slows the turn."""
+    events: list[TurnEvent] = []
+    turn = asyncio.create_task(_run_turn(bus, message, events.append))
+    try:
+        await asyncio.to_thread(view.show, [])
+        while events or not turn.done():
+            await asyncio.wait([turn], timeout=FRAME_SECONDS)
+            if frame := events.copy():
+                events.clear()
+                await asyncio.to_thread(view.show, frame)
+        await asyncio.to_thread(view.finish, turn.result())
+        return turn.result()
+    finally:
+        turn.cancel()
+        view.close()
+
+
+def _print_answer(text: str, markdown: bool) -> None:
+    if markdown and sys.stdout.isatty():
+        from rich.console import Console
+
+        from .markdown import print_markdown
+
+        print_markdown(Console(), text)
+    else:
+        print(printable(text), flush=True)
+
+
+def _evaluation(ended: TurnEnded, seconds: float) -> str:
+    report = {
+        "text": ended.text,
+        "token_usage": asdict(ended.usage),
+        "time_cost": round(seconds, 3),
+        "iteration": ended.iterations,
+        "tools_used_names": ended.tools_used,
+    }
+    return json.dumps(report)

@@ -1,0 +1,110 @@
+"""Draws a turn as it runs."""
+
+import json
+from collections.abc import Iterable
+from itertools import groupby
+
+from rich.console import Console
+from rich.control import Control
+from rich.segment import ControlType
+from rich.text import Text
+
+from ...core.events import ContentDelta, Iteration, ReasoningDelta, ToolCalled, ToolFinished, TurnEnded, TurnEvent
+from ...core.text import clip
+from .markdown import MarkdownStream
+from .text import note, one_line, printable
+
+REASONING_CHARS = 100
+TOOL_CHARS = 150
+
+
+class _PlainStream:
+    def __init__(self, console: Console) -> None:
+        self._file = console.file
+
+    def write(self, text: str) -> None:
+        print(text, end="", file=self._file, flush=True)
+
+    def close(self) -> None:
+        self.write("\n")
+
+
+class TurnView:
+    def __init__(self, console: Console, *, markdown: bool) -> None:
+        self._console = console
+        self._open_stream = MarkdownStream if markdown and console.is_interactive else _PlainStream
+        self._stream: MarkdownStream | _PlainStream | None = None
+        self._said: list[str] = []
+        self._reasoning = ""
+
+    def show(self, events: Iterable[TurnEvent]) -> None:
+        """Draw one frame."""
+        self._erase_hint()
+        for is_text, run in groupby(events, lambda event: isinstance(event, ContentDelta)):
+            if is_text:
+                self._say("".join(event.text for event in run if isinstance(event, ContentDelta)))
+            else:
+                for event in run:
+                    self._report(event)
+        if self._stream is None and self._console.is_interactive:
+            hint = self._reasoning_line() or "Working…"
+            self._console.print(Text(hint, "dim"), end="\r", no_wrap=True, overflow="ellipsis")
+
+    def finish(self, ended: TurnEnded) -> None:
+        if ended.status == "answered" and "".join(self._said).strip() != ended.text.strip():
+            self.close()
+            self._say(ended.text)
+        self.close()
+        if ended.status == "stopped":
+            self._activity("Stopped.")
+        elif ended.status == "failed":
+            note(f"Error: {ended.text}")
+        self._console.line()
+
+    def close(self) -> None:
+        """Complete whatever is half drawn."""
+        self._erase_hint()
+        if self._stream is not None:
+            self._stream.close()
+            self._stream = None
+        if line := self._reasoning_line():
+            self._activity(line)
+        self._reasoning = ""
+
+    def _report(self, event: TurnEvent) -> None:
+        match event:
+            case Iteration():
+                self.close()
+                self._said.clear()
+            case ReasoningDelta() if len(self._reasoning) <= REASONING_CHARS:
+                self._reasoning += event.text
+            case ToolCalled():
+                self.close()
+                self._activity(f"→ {event.name} {_glimpse(json.dumps(event.arguments, ensure_ascii=False))}")
+            case ToolFinished():
+                self.close()
+                self._activity(f"{'✗' if event.failed else '✓'} {event.name} {_glimpse(event.text)}")
+
+    def _say(self, text: str) -> None:
+        self._said.append(text)
+        if self._stream is None:
+            if not text.strip():
+                return
+            self.close()
+            self._console.print(Text("Bot:", "bold green"))
+            self._stream = self._open_stream(self._console)
+        self._stream.write(printable(text))
+
+    def _reasoning_line(self) -> str:
+        return f"Thinking: {_glimpse(self._reasoning, REASONING_CHARS)}" if self._reasoning.strip() else ""
+
+    def _activity(self, line: str) -> None:
+        self._console.print(Text(one_line(line), "dim"), soft_wrap=True)
+
+    def _erase_hint(self) -> None:
+        if self._stream is None and self._console.is_interactive:
+            self._console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
+
+
+def _glimpse(text: str, limit: int = TOOL_CHARS) -> str:
+    return one_line(clip(text, limit))

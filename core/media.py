@@ -1,0 +1,19 @@
+"""Which images a message may carry."""
+
+import re
+
+MAX_IMAGES = 4
+MAX_IMAGE_BYTES = 10 * 2**20
+IMAGE_FORMATS = "PNG, JPEG, GIF or WebP"
+
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF.{4}WEBP",
+}
+
+
+def image_type(data: bytes) -> str | None:
+    """The media type that the first 12 bytes show, or None if models do not take it as an image."""
+    return next((name for name, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
