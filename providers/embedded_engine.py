@@ -114,9 +114,9 @@ def _load(transformers: Any, model_name: str) -> tuple[Any, Any]:
 def _from_pretrained(transformers: Any, model_name: str, *, download: bool) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     config = transformers.AutoConfig.from_pretrained(model_name, local_files_only=not download)
-    if download:
-        import_module("huggingface_hub.utils").enable_progress_bars()
     tokenizer = transformers.AutoTokenizer.from_pretrained(model_name, local_files_only=not download)
+    if download:  # Only the weights are worth a bar.
+        import_module("huggingface_hub.utils").enable_progress_bars()
     model = transformers.AutoModelForCausalLM.from_pretrained(
         model_name, config=config, dtype="bfloat16", use_safetensors=True, local_files_only=not download
     )

@@ -20,7 +20,7 @@ MAX_ATTEMPTS = 3
 
 IMAGE_NOTE = "(An image is attached. You cannot see images: say so.)"
 ANSWER_NOW = "Now answer me in one or two plain sentences."
-TRY_AGAIN = "Correct the call, or tell me what went wrong."
+TRY_AGAIN = "If you can answer me without a tool, do so in plain words. Otherwise correct the call."
 TIME_STAMP = re.compile(r"\A\[\d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\]\s*")
 
 Line = dict[str, str]
