@@ -1,0 +1,75 @@
+"""The model and the agent loop: root `vlm` and `bot.agents`."""
+
+from typing import Any, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, model_validator
+
+from .section import NO_SECRET, Name, Section
+
+
+class CredentialSettings(Section):
+    id: str = ""
+    provider: Name = ""
+    model: str = ""
+    api_key: SecretStr = NO_SECRET
+    api_base: str = ""
+    api_version: str = ""
+    forward_api_key: bool | None = None
+    extra_headers: dict[str, str] = Field(default={}, repr=False)
+    extra_request_body: dict[str, Any] = Field(default={}, repr=False)
+    reasoning_effort: str = ""
+    keepalive_expiry: NonNegativeFloat | None = None
+    max_tokens: PositiveInt | None = None
+    stream: Any = Field(default=None, repr=False, exclude=True)
+
+    @model_validator(mode="after")
+    def _refuse_stream(self) -> Self:
+        if self.stream is not None or "stream" in self.extra_request_body:
+            raise ValueError("'stream' is not a setting, here or in extra_request_body: remove it")
+        return self
+
+
+class ModelSettings(CredentialSettings):
+    """What `vlm` and `bot.agents` share. Its own keys are the defaults of each entry in `credentials`."""
+
+    credentials: list[CredentialSettings] = []
+    failback_timeout_seconds: NonNegativeFloat = 600
+    failback_request_count: NonNegativeInt = 50
+    temperature: float = Field(default=0.7, ge=0, le=2)
+    thinking: bool = False
+    timeout: PositiveFloat | None = None
+    max_retries: NonNegativeInt = 3
+
+
+class VlmSettings(ModelSettings):
+    backend: Name = ""  # the old name of `provider`
+    providers: dict[str, CredentialSettings] = {}
+    default_provider: Name = ""
+    backup: "VlmSettings | None" = None
+
+    @model_validator(mode="after")
+    def _refuse_nested_backup(self) -> Self:
+        if self.backup and self.backup.backup:
+            raise ValueError("a backup cannot have a backup: list them under 'credentials'")
+        return self
+
+
+class AgentSettings(ModelSettings):
+    thinking: bool = True
+    max_tool_iterations: PositiveInt = 50
+    memory_window: PositiveInt = 50
+    context_window: PositiveInt | None = None
+    keep_checkpoints: PositiveInt = 1
+    subagent_enabled: bool = True
+    subagent_max_concurrency: PositiveInt = 8
+    gen_image_model: str = "openai/doubao-seedream-4-5-251128"
+    session_context_enabled: bool = True
+    session_context_token_budget: NonNegativeInt = 3000
+    commit_token_threshold: NonNegativeInt = 200_000
+    commit_keep_recent_turn_count: NonNegativeInt = 3
+    commit_retained_message_token_budget: NonNegativeInt = 6000
+    commit_min_raw_tail_steps: NonNegativeInt = 1
+
+    @property
+    def has_own_model(self) -> bool:
+        return bool(self.model or self.credentials)

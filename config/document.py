@@ -1,0 +1,90 @@
+"""ov.conf as its author wrote it: JSON in which environment references still stand."""
+
+import json
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import ConfigError
+from .section import snake_case
+
+MAX_FILE_BYTES = 1024 * 1024
+MAX_DEPTH = 64
+
+# Private-use characters carry two spellings through parsing, so that saving can restore them.
+LITERAL_DOLLAR = "\ue024"  # written \u0024
+UNQUOTED = "\ue025"  # starts a reference that had no quotes around it
+
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\$\{\w+\}|\$\w+|NaN|Infinity|[\[\]{}]')
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise ConfigError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes.")
+        document = _parse(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path} is not UTF-8 text (at byte {error.start}).") from None
+    except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at")
+        raise ConfigError(f"{path}, line {error.lineno}, column {error.colno}: not valid JSON: {problem}.") from None
+    except ValueError:
+        raise ConfigError(f"{path} holds a number with too many digits.") from None
+    if not isinstance(document, dict):
+        raise ConfigError(f"{path} must hold one JSON object.")
+    return document
+
+
+def _parse(text: str) -> Any:
+    """An unquoted reference goes through the parser as a padded NaN, so errors keep their line and column."""
+    unquoted: list[str] = []
+    depth = 0
+
+    def disguise(match: re.Match[str]) -> str:
+        nonlocal depth
+        token = match[0]
+        if token[0] == '"':
+            return re.sub(r"\\u0024|\\.", lambda escape: escape[0].replace("u0024", "ue024"), token)
+        if token[0] == "$":
+            unquoted.append(UNQUOTED + token)
+            return "NaN".ljust(len(token))
+        if token in ("NaN", "Infinity"):
+            raise json.JSONDecodeError("Expecting value", text, match.start())
+        depth += 1 if token in "[{" else -1
+        if depth > MAX_DEPTH:
+            raise json.JSONDecodeError(f"Nested more than {MAX_DEPTH} deep", text, match.start())
+        return token
+
+    plain = _TOKEN.sub(disguise, text)
+    references = iter(unquoted)
+    return json.loads(plain, parse_constant=lambda _: next(references))
+
+
+def write_document(path: Path, document: dict[str, Any]) -> None:
+    """Replace the file in one step, readable by its owner only. A symbolic link stays a link."""
+    text = json.dumps(document, indent=2, ensure_ascii=False).replace(LITERAL_DOLLAR, r"\u0024")
+    text = re.sub(f'"{UNQUOTED}([^"]*)"', r"\1", text)
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            draft = Path(scratch, target.name)
+            draft.touch(mode=0o600)
+            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def spelling(section: dict[str, Any], key: str) -> str:
+    """How this section writes a snake_case key."""
+    return next((written for written in reversed(section) if snake_case(written) == key), key)

@@ -1,0 +1,101 @@
+"""Finding ov.conf and turning it into a Config. A bad file is an error, never a reason to use defaults."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..core.errors import ConfigError
+from .channels import OtherChannel
+from .document import read_document
+from .environment import Place, add_fallbacks, expand
+from .model_plan import plan_from
+from .root import BotSettings, Config
+from .section import Section, snake_case
+
+PATH_VARIABLE = "OPENVIKING_CONFIG_FILE"
+MAX_PROBLEMS_SHOWN = 5
+
+_PLAINER = {"extra_forbidden": "Unknown key", "model_type": "Input should be an object"}
+
+
+def config_path(flag: Path | None = None) -> Path:
+    return Path(flag or os.environ.get(PATH_VARIABLE) or "~/.openviking/ov.conf").expanduser()
+
+
+def load_config(flag: Path | None = None) -> Config:
+    """Read the configuration. Blocks on the disk."""
+    path = config_path(flag)
+    if os.path.lexists(path):
+        return config_from(read_document(path), path)
+    if flag or os.environ.get(PATH_VARIABLE):
+        raise ConfigError(f"{path} does not exist. 'vikingbot init' can write it.")
+    return config_from({}, None)
+
+
+def config_from(document: dict[str, Any], path: Path | None) -> Config:
+    unset: dict[Place, str] = {}
+    expanded = expand(document, unset)
+    fallbacks = add_fallbacks(expanded, set(BotSettings.model_fields))
+    try:
+        config = _validate(expanded, fallbacks)
+        for place, variable in unset.items():
+            if _is_used(config, place):
+                raise ConfigError(
+                    f"{_dotted(place)}: the environment variable {variable} is not set. "
+                    r"(For a literal dollar sign, write \u0024.)"
+                )
+        plan_from(config)
+    except ConfigError as error:
+        raise ConfigError(f"{path or 'Settings from the environment'}: {error}") from None
+    config._path = path
+    config.storage.workspace = _absolute(config.storage.workspace, path)
+    return config
+
+
+def _absolute(folder: str, path: Path | None) -> str:
+    try:
+        return str(Path(folder).expanduser().absolute())
+    except RuntimeError:
+        raise ConfigError(f"{path}: storage.workspace starts with the home of an unknown user.") from None
+
+
+def _validate(document: dict[str, Any], fallbacks: dict[Place, str]) -> Config:
+    try:
+        return Config.model_validate(document)
+    except ValidationError as error:
+        problems = [
+            f"{fallbacks.get(each['loc']) or _dotted(each['loc'])}: "
+            + _PLAINER.get(each["type"], each["msg"].removeprefix("Value error, "))
+            for each in error.errors(include_input=False)[:MAX_PROBLEMS_SHOWN]
+        ]
+        raise ConfigError("; ".join(problems) + ".") from None
+
+
+def _is_used(config: Config, place: Place) -> bool:
+    """Whether the value at this place in the file has any effect."""
+    bot = config.bot
+    backends = [backend for name, backend in bot.sandbox.backends if name != bot.sandbox.backend]
+    idle = [bot.providers, bot.remote_skills, bot.compile, *backends]
+    idle += [config.vlm] if bot.agents.has_own_model else []
+    idle += [config.server] if bot.ov_server.server_url else []
+    node: Any = config
+    for step in place:
+        if any(node is each for each in idle):
+            return False
+        if isinstance(node, Section):
+            key = snake_case(str(step))
+            unsupported = isinstance(node, OtherChannel) and node.type
+            if unsupported or key not in type(node).model_fields or not getattr(node, "enabled", True):
+                return False
+            node = getattr(node, key)
+        elif isinstance(node, dict):
+            node = node.get(step)
+        elif isinstance(node, list) and isinstance(step, int) and step < len(node):
+            node = node[step]
+    return True
+
+
+def _dotted(place: Place) -> str:
+    return ".".join(map(str, place))

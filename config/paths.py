@@ -1,0 +1,45 @@
+"""Where things are kept inside the data folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class DataPaths:
+    root: Path
+
+    @property
+    def sessions(self) -> Path:
+        return self.root / "sessions"
+
+    @property
+    def workspaces(self) -> Path:
+        return self.root / "workspace"
+
+    @property
+    def media(self) -> Path:
+        return self.workspaces / "media"
+
+    @property
+    def images(self) -> Path:
+        return self.root / "images"
+
+    @property
+    def cron_jobs(self) -> Path:
+        return self.root / "cron" / "jobs.json"
+
+    @property
+    def cli_history(self) -> Path:
+        return self.root / "history" / "cli_history"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "log"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "vikinggraph.sqlite3"
+
+    @property
+    def run(self) -> Path:
+        return self.root / "run"

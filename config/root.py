@@ -1,0 +1,80 @@
+"""The whole of ov.conf."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, PrivateAttr, model_validator
+
+from .agents import AgentSettings, CredentialSettings, VlmSettings
+from .channels import AnyChannel, OtherChannel, TelegramChannel
+from .gateway import GatewaySettings, HeartbeatSettings, LangfuseSettings
+from .openviking import OvServerSettings, ServerSettings, StorageSettings
+from .paths import DataPaths
+from .sandbox import SandboxSettings
+from .section import AnyCase, Section
+from .tools import ToolSettings
+
+BotMode = Literal["normal", "readonly", "debug"]
+
+
+class BotSettings(Section):
+    model_config = ConfigDict(extra="forbid")
+
+    mode: Annotated[BotMode, AnyCase] = "normal"
+    agents: AgentSettings = Field(default_factory=AgentSettings)
+    channels: list[AnyChannel] = []
+    gateway: GatewaySettings = Field(default_factory=GatewaySettings)
+    heartbeat: HeartbeatSettings = Field(default_factory=HeartbeatSettings)
+    langfuse: LangfuseSettings = Field(default_factory=LangfuseSettings)
+    ov_server: OvServerSettings = Field(default_factory=OvServerSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    tools: ToolSettings = Field(default_factory=ToolSettings)
+    hooks: list[str] = []
+    skills: list[str] = ["github-proxy", "github", "memory", "cron", "weather", "tmux", "skill-creator", "summarize"]
+    use_local_memory: bool = False
+
+    # Accepted, so that a file written for VikingBot loads.
+    providers: dict[str, CredentialSettings] = Field(default={}, repr=False)
+    remote_skills: dict[str, Any] = {}
+    compile: dict[str, Any] = {}
+    storage_workspace: str = ""
+
+    @model_validator(mode="after")
+    def _keep_groq_key(self) -> Self:
+        if groq := self.providers.get("groq"):
+            for channel in self.channels:
+                if isinstance(channel, TelegramChannel) and not channel.groq_api_key:
+                    channel.groq_api_key = groq.api_key
+        return self
+
+
+class Config(Section):
+    vlm: VlmSettings = Field(default_factory=VlmSettings)
+    server: ServerSettings | None = None  # having one at all is what links us to that server
+    storage: StorageSettings = Field(default_factory=StorageSettings)
+    bot: BotSettings = Field(default_factory=BotSettings)
+
+    _path: Path | None = PrivateAttr(default=None)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that this came from, if there was one."""
+        return self._path
+
+    @property
+    def paths(self) -> DataPaths:
+        return DataPaths(Path(self.storage.workspace).expanduser() / "bot")
+
+    @property
+    def notices(self) -> list[str]:
+        """One-line warnings to show at start-up."""
+        notices = []
+        if any(provider.api_key or provider.api_base for provider in self.bot.providers.values()):
+            notices.append("bot.providers no longer chooses a model: use vlm or bot.agents.")
+        others = [each.type for each in self.bot.channels if isinstance(each, OtherChannel) and each.enabled]
+        for kind in dict.fromkeys(others):
+            if not kind:
+                notices.append("An entry of bot.channels has no type, so it starts nothing.")
+            elif kind != "openapi":  # HTTP chat is always on
+                notices.append(f"The channel type '{kind}' is not supported, so it starts nothing.")
+        return notices

@@ -1,0 +1,40 @@
+"""What every object in ov.conf has in common."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+
+NO_SECRET = SecretStr("")
+
+
+def snake_case(key: str) -> str:
+    return key.lower() if key.isupper() else re.sub(r"(?<!^)(?=[A-Z])", "_", key).lower()
+
+
+def _as_ids(value: Any) -> Any:
+    """People write a lone id without its list, and a numeric id without its quotes."""
+    if isinstance(value, str):
+        return [value] if value else []
+    if isinstance(value, list):
+        return [str(item) if type(item) is int else item for item in value]
+    return value
+
+
+Ids = Annotated[list[str], BeforeValidator(_as_ids)]
+Name = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
+Port = Annotated[int, Field(ge=0, le=65535)]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+class Section(BaseModel):
+    """Keys may be camelCase or snake_case, and null means "not set". Keys inside a map are left as written."""
+
+    model_config = ConfigDict(defer_build=True, hide_input_in_errors=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalise_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {snake_case(key): value for key, value in data.items() if value is not None}

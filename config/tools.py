@@ -1,0 +1,54 @@
+"""`bot.tools`."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+
+from .section import NO_SECRET, Section
+
+McpTransport = Literal["stdio", "sse", "streamableHttp"]
+
+
+class CronSettings(Section):
+    enabled: bool = True
+
+
+class ExecSettings(Section):
+    timeout: PositiveFloat = 60
+    pass_env: list[str] = []
+
+
+class SearchSettings(Section):
+    api_key: SecretStr = NO_SECRET  # Brave's
+    tavily_api_key: SecretStr = NO_SECRET
+    max_results: PositiveInt = 5
+
+
+class WebSettings(Section):
+    search: SearchSettings = Field(default_factory=SearchSettings)
+
+
+class McpServerSettings(Section):
+    type: McpTransport | None = None
+    command: str = ""
+    args: list[str] = Field(default=[], repr=False)
+    env: dict[str, str] = Field(default={}, repr=False)
+    url: str = Field(default="", repr=False)
+    headers: dict[str, str] = Field(default={}, repr=False)
+    tool_timeout: PositiveFloat = 30
+    enabled_tools: list[str] = ["*"]
+
+    @property
+    def transport(self) -> McpTransport:
+        if self.type:
+            return self.type
+        if self.command:
+            return "stdio"
+        return "sse" if self.url.partition("?")[0].rstrip("/").endswith("/sse") else "streamableHttp"
+
+
+class ToolSettings(Section):
+    cron: CronSettings = Field(default_factory=CronSettings)
+    exec: ExecSettings = Field(default_factory=ExecSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
+    mcp_servers: dict[str, McpServerSettings] = {}
