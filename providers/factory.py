@@ -1,0 +1,48 @@
+"""From a model plan to a chat model."""
+
+from langchain_core.language_models import BaseChatModel
+
+from ..config.model_plan import Credential, ModelPlan
+from ..core.errors import ConfigError
+from .chat_model import EndpointChatModel
+from .direct import DirectEndpoint
+from .endpoint import Endpoint
+from .failover import Failover
+from .foreign import ForeignEndpoint
+from .litellm_endpoint import LiteLLMEndpoint
+from .quirks import DIRECT_BASES
+from .windows import window_of
+
+
+def build_model(plan: ModelPlan) -> BaseChatModel:
+    """Does no I/O: connections and heavy imports wait for the first call."""
+    if [credential.provider for credential in plan.credentials] == ["embedded"]:
+        return _embedded(plan.credentials[0])  # its first call downloads it, which no deadline should cut
+    return EndpointChatModel.of(Failover([_endpoint(credential, plan) for credential in plan.credentials], plan))
+
+
+def context_window(plan: ModelPlan) -> int:
+    """In tokens. The smallest among the credentials, since any of them may have to answer."""
+    return min(map(window_of, plan.credentials))
+
+
+async def close_model(model: BaseChatModel) -> None:
+    """Close the connections that one of our models holds on this event loop. Any other model is left alone."""
+    if isinstance(model, EndpointChatModel):
+        await model.endpoint.close()
+
+
+def _endpoint(credential: Credential, plan: ModelPlan) -> Endpoint:
+    if credential.provider in DIRECT_BASES:
+        return DirectEndpoint(credential, plan)
+    if credential.provider == "embedded":  # handlers already see the call once, on the outer model
+        return ForeignEndpoint(_embedded(credential), "embedded", {"callbacks": []})
+    if credential.provider == "openai-codex":
+        raise ConfigError("Provider 'openai-codex' is not supported. Use 'openai' with an API key.")
+    return LiteLLMEndpoint(credential, plan)
+
+
+def _embedded(credential: Credential) -> BaseChatModel:
+    from .embedded import EmbeddedChatModel
+
+    return EmbeddedChatModel(model_name=credential.model)

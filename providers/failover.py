@@ -1,0 +1,121 @@
+"""Retries, and moves between credentials, under one deadline."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+from langchain_core.messages import AIMessage
+
+from ..config.model_plan import ModelPlan
+from ..core.errors import ModelAccessDenied, ModelError, ModelUnavailable
+from ..core.events import Delta
+from .endpoint import Emit, Endpoint, Request
+
+FIRST_BACKOFF_SECONDS = 0.5
+MAX_BACKOFF_SECONDS = 8.0
+MAX_WAIT_WITH_FALLBACK_SECONDS = 10.0
+
+
+class Failover:
+    def __init__(
+        self,
+        endpoints: Sequence[Endpoint],
+        plan: ModelPlan,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    ) -> None:
+        self.name = endpoints[0].name
+        self._endpoints = endpoints
+        self._plan = plan
+        self._clock = clock
+        self._sleep = sleep
+        self._active = 0
+        self._active_since = 0.0
+        self._served = 0
+
+    async def prepare(self) -> None:
+        await self._endpoints[self._active].prepare()
+
+    async def complete(self, request: Request, emit: Emit) -> AIMessage:
+        first, count = self._first_choice(), len(self._endpoints)
+        watch = _Watch(emit, self._plan.timeout)
+        time_left = self._plan.timeout
+        failures: list[ModelError] = []
+        for tried in range(count):
+            index, untried = (first + tried) % count, count - tried
+            await self._endpoints[index].prepare()
+            began = self._clock()
+            try:
+                reply = await self._retrying(
+                    self._endpoints[index], request, watch, began + time_left / untried, has_fallback=untried > 1
+                )
+            except (ModelUnavailable, ModelAccessDenied) as failure:
+                if watch.has_streamed or count == 1:
+                    raise
+                failures.append(failure)
+                time_left -= self._clock() - began
+            else:
+                self._note_answer(index, failed_over=tried > 0)
+                return reply
+        denied = all(isinstance(failure, ModelAccessDenied) for failure in failures)
+        summary = "Every model failed. " + " | ".join(map(str, failures))
+        raise ModelAccessDenied(summary) if denied else ModelUnavailable(summary)
+
+    async def close(self) -> None:
+        for endpoint in self._endpoints:
+            await endpoint.close()
+
+    async def _retrying(
+        self, endpoint: Endpoint, request: Request, watch: "_Watch", deadline: float, has_fallback: bool
+    ) -> AIMessage:
+        retries, backoff = 0, FIRST_BACKOFF_SECONDS
+        while True:
+            try:
+                return await watch.attempt(endpoint, request, deadline - self._clock())
+            except ModelUnavailable as failure:
+                wait = max(failure.retry_after or 0, backoff * random.uniform(0.75, 1))
+                too_slow = self._clock() + wait >= deadline or (has_fallback and wait > MAX_WAIT_WITH_FALLBACK_SECONDS)
+                if watch.has_streamed or retries >= self._plan.max_retries or too_slow:
+                    raise
+            await self._sleep(wait)
+            retries, backoff = retries + 1, min(2 * backoff, MAX_BACKOFF_SECONDS)
+
+    def _first_choice(self) -> int:
+        rested = self._clock() - self._active_since >= self._plan.failback_timeout_seconds
+        if rested or self._served >= self._plan.failback_request_count:
+            self._active = 0
+        return self._active
+
+    def _note_answer(self, index: int, failed_over: bool) -> None:
+        if failed_over:
+            self._active, self._active_since, self._served = index, self._clock(), 0
+        self._served += 1
+
+
+class _Watch:
+    """Times one call's attempts. Once a reply flows, only silence ends it."""
+
+    def __init__(self, emit: Emit, silence: float) -> None:
+        self.has_streamed = False
+        self._emit = emit
+        self._silence = silence
+
+    async def attempt(self, endpoint: Endpoint, request: Request, seconds: float) -> AIMessage:
+        loop = asyncio.get_running_loop()
+        timer, renew_at = asyncio.timeout(seconds), 0.0
+
+        def forward(delta: Delta) -> None:
+            nonlocal renew_at
+            self.has_streamed = True
+            if (now := loop.time()) >= renew_at and not timer.expired():  # a new timer for every delta is costly
+                renew_at = now + self._silence / 20
+                timer.reschedule(renew_at + self._silence)
+            self._emit(delta)
+
+        try:
+            async with timer:
+                return await endpoint.complete(request, forward)
+        except TimeoutError:
+            waited = self._silence if self.has_streamed else round(seconds, 1)
+            raise ModelUnavailable(f"{endpoint.name} timed out: it sent nothing for {waited:g} s.") from None

@@ -1,0 +1,174 @@
+"""Builds one message from the chunks of a chat-completions stream."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+from langchain_core.messages import AIMessage
+from langchain_core.messages.ai import UsageMetadata
+
+from ..core.errors import ModelError, ModelUnavailable
+from ..core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
+from .endpoint import Emit, Json
+from .tool_calls import ToolCalls, is_too_deep
+from .vendor_fields import VENDOR, VendorFields
+
+MAX_REPLY_CHARS = 8 * 2**20
+MAX_TOOL_CALLS = 256
+
+_KNOWN = frozenset(
+    {"role", "content", "refusal", "reasoning_content", "reasoning", "tool_calls"}
+    | {"index", "annotations", "audio", "images", "token_id", "token_ids"}  # describe a reply; refused in a request
+)
+_KNOWN_IN_CALL = frozenset({"index", "id", "type", "function"})
+
+
+@dataclass(slots=True)
+class _Call:
+    position: int
+    id: str = ""
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+    vendor: VendorFields = field(default_factory=VendorFields)
+
+
+class Reply:
+    """Feed it with `add`, and call `flush` whenever the network has no more for now."""
+
+    def __init__(self, issuer: str, emit: Emit) -> None:
+        self.finish_reason: str | None = None
+        self._issuer = issuer
+        self._emit = emit
+        self._content: list[str] = []
+        self._reasoning: list[str] = []
+        self._reasoning_field: str | None = None
+        self._calls: list[_Call] = []
+        self._call_at: dict[int | None, _Call] = {}
+        self._vendor = VendorFields()
+        self._usage: UsageMetadata | None = None
+        self._size = 0
+        self._unsent: list[tuple[Any, list[str]]] = []
+
+    def add(self, chunk: Json) -> None:
+        try:
+            if usage := chunk.get("usage"):
+                self._usage = _usage(usage)
+            if choices := chunk.get("choices"):
+                choice = choices[0]
+                self._add_delta(choice.get("delta") or choice.get("message") or {})
+                self.finish_reason = choice.get("finish_reason") or self.finish_reason
+                if usage := choice.get("usage"):  # where Moonshot puts it
+                    self._usage = _usage(usage)
+        except (AttributeError, LookupError, TypeError, ValueError) as fault:
+            raise ModelError(f"{self._issuer} sent a reply that is not in the chat-completions format.") from fault
+
+    def flush(self) -> None:
+        unsent, self._unsent = self._unsent, []
+        for target, pieces in unsent:
+            text = "".join(pieces)
+            if isinstance(target, _Call):
+                self._emit(ToolArgumentsDelta(target.position, target.name, text))
+            else:
+                self._emit(target(text))
+
+    def message(self) -> AIMessage:
+        self.flush()
+        content = "".join(self._content)
+        if self.finish_reason in ("error", "network_error", "insufficient_system_resource"):
+            raise ModelUnavailable(f"{self._issuer} failed in the middle of its reply.")
+        if self.finish_reason == "content_filter" and not content and not self._calls:
+            raise ModelError(f"The content filter of {self._issuer} withheld the reply.")
+        calls, call_fields = ToolCalls(), {}
+        for call in self._calls:
+            call_id = calls.add(call.id, call.name, "".join(call.arguments))
+            if fields := call.vendor.joined():
+                call_fields[call_id] = fields
+        attached: Json = {"reasoning_content": "".join(self._reasoning)} if self._reasoning else {}
+        vendor = {"reasoning_field": self._reasoning_field, "message": self._vendor.joined(), "calls": call_fields}
+        if vendor := {key: value for key, value in vendor.items() if value}:
+            attached[VENDOR] = {"issuer": self._issuer, **vendor}
+        return AIMessage(
+            content,
+            tool_calls=calls.valid,
+            invalid_tool_calls=calls.invalid,
+            additional_kwargs=attached,
+            usage_metadata=self._usage or _usage({}),
+            response_metadata={"model_name": self._issuer, "finish_reason": self.finish_reason},
+        )
+
+    def _add_delta(self, delta: Json) -> None:
+        name = "reasoning" if delta.get("reasoning") and not delta.get("reasoning_content") else "reasoning_content"
+        if (thought := delta.get(name)) is not None:
+            if not self._reasoning:
+                self._reasoning_field = name
+            self._keep(ReasoningDelta, self._reasoning, thought)
+        if content := delta.get("content") or delta.get("refusal"):
+            if isinstance(content, list):
+                self._add_blocks(content)
+            else:
+                self._keep(ContentDelta, self._content, content)
+        for piece in delta.get("tool_calls") or ():
+            self._add_call(piece)
+        if not _KNOWN.issuperset(delta):
+            self._attach(self._vendor, delta, _KNOWN)
+
+    def _add_blocks(self, blocks: list[Json]) -> None:
+        for block in blocks:
+            if block.get("type") == "text":
+                self._keep(ContentDelta, self._content, block["text"])
+            elif thought := block.get("thinking"):
+                text = thought if isinstance(thought, str) else "".join(part.get("text", "") for part in thought)
+                self._keep(ReasoningDelta, self._reasoning, text)
+
+    def _add_call(self, piece: Json) -> None:
+        function = piece.get("function") or {}
+        call_id, name, index = str(piece.get("id") or ""), str(function.get("name") or ""), piece.get("index")
+        call = self._call_at.get(index)
+        # Some servers give every call the same index, or none.
+        if call is None or (name and call.name and (call_id != call.id if call_id else index is None)):
+            if len(self._calls) == MAX_TOOL_CALLS:
+                raise ModelError(f"{self._issuer} made more than {MAX_TOOL_CALLS} tool calls in one reply.")
+            call = self._call_at[index] = _Call(len(self._calls))
+            self._calls.append(call)
+        call.id, call.name = call.id or call_id, call.name or name
+        if (arguments := function.get("arguments")) is not None:
+            text = arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+            self._keep(call, call.arguments, text)
+        if not _KNOWN_IN_CALL.issuperset(piece):
+            self._attach(call.vendor, piece, _KNOWN_IN_CALL)
+
+    def _attach(self, fields: VendorFields, source: Json, known: frozenset[str]) -> None:
+        if values := [value for key, value in source.items() if key not in known and value is not None]:
+            if is_too_deep(values):
+                raise ValueError("nested too deeply")
+            self._count(len(orjson.dumps(values)))
+            fields.add(source, known)
+
+    def _keep(self, target: Any, pieces: list[str], text: Any) -> None:
+        if not isinstance(text, str):
+            raise TypeError("expected text")
+        if not text:
+            return
+        self._count(len(text))
+        pieces.append(text)
+        if self._unsent and self._unsent[-1][0] is target:
+            self._unsent[-1][1].append(text)
+        else:
+            self._unsent.append((target, [text]))
+
+    def _count(self, chars: int) -> None:
+        self._size += chars
+        if self._size > MAX_REPLY_CHARS:
+            raise ModelError(f"The reply of {self._issuer} passed the limit of {MAX_REPLY_CHARS:,} characters.")
+
+
+def _usage(usage: Json) -> UsageMetadata:
+    prompt, completion = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
+    details = usage.get("prompt_tokens_details") or {}
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
+    return UsageMetadata(
+        input_tokens=prompt,
+        output_tokens=completion,
+        total_tokens=int(usage.get("total_tokens") or prompt + completion),
+        input_token_details={"cache_read": int(cached or 0)},
+    )

@@ -1,0 +1,33 @@
+"""The one way that nodes call a chat model."""
+
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables.config import var_child_runnable_config
+
+from ..core.events import Delta
+from .chat_model import EndpointChatModel
+from .endpoint import Request
+from .foreign import ForeignEndpoint
+
+
+async def respond(
+    model: BaseChatModel, messages: list[BaseMessage], tools: list[dict[str, Any]], emit: Callable[[Delta], None]
+) -> AIMessage:
+    """Stream one reply into `emit` and return all of it. `tools` are schemas in OpenAI's format.
+
+    Every call has an id that is unique in the reply; one whose arguments are no JSON object is in
+    `invalid_tool_calls`. Read the answer from `.text`, which leaves reasoning blocks out.
+    """
+    request = Request(messages, tools)
+    if isinstance(model, EndpointChatModel) and not _is_observed(model):
+        return await model.endpoint.complete(request, emit)
+    return await ForeignEndpoint(model, type(model).__name__).complete(request, emit)
+
+
+def _is_observed(model: BaseChatModel) -> bool:
+    """Whether a LangChain handler, such as a tracer or Studio's token stream, wants to see this call."""
+    callbacks = (var_child_runnable_config.get() or {}).get("callbacks")
+    return bool(model.callbacks or getattr(callbacks, "handlers", callbacks))

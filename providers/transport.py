@@ -1,0 +1,119 @@
+"""Posts one chat request and reads its event stream. Importing this loads certificates, so do it in a thread."""
+
+import asyncio
+import contextlib
+import urllib.request
+from urllib.parse import urlsplit
+
+import aiohttp
+import orjson
+
+from ..config.model_plan import Credential
+from ..core.errors import ModelError, ModelUnavailable
+from .failures import label, one_line, refusal
+from .pool import Pool
+from .reply import Reply
+
+MAX_EVENT_BYTES = 16 * 2**20
+MAX_STREAM_BYTES = 256 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+_DRAIN_SECONDS = 0.25
+
+
+class Transport:
+    def __init__(self, credential: Credential, url: str, headers: dict[str, str]) -> None:
+        self.pool = Pool(credential.keepalive_expiry)
+        self._credential = credential
+        self._name = label(credential)
+        self._url = url
+        self._host = urlsplit(url).netloc.rpartition("@")[2]
+        self._proxy = _proxy_for(urlsplit(url).scheme, self._host)
+        self._headers = headers
+
+    async def post(self, body: bytes, reply: Reply) -> None:
+        session = await self.pool.session()
+        try:
+            # A redirect would carry the key to an address that nobody configured.
+            async with session.post(
+                self._url, data=body, headers=self._headers, proxy=self._proxy, allow_redirects=False
+            ) as response:
+                if response.status != 200:
+                    raise await self._refusal(response)
+                if response.content_type in ("application/json", "text/html"):  # the server does not stream
+                    self._add(await _read(response, MAX_EVENT_BYTES), reply, whole=True)
+                else:
+                    await self._read_events(response, reply)
+        except (aiohttp.ClientError, TimeoutError) as fault:
+            # The full text of a response error quotes the proxy's address, password included.
+            cause = fault.message if isinstance(fault, aiohttp.ClientResponseError) else str(fault)
+            cause = one_line(cause or type(fault).__name__, self._credential)
+            raise ModelUnavailable(f"The connection to {self._name} at {self._host} failed: {cause}") from None
+
+    async def _refusal(self, response: aiohttp.ClientResponse) -> ModelError:
+        raw = await _read(response, MAX_ERROR_BYTES)
+        try:
+            body = orjson.loads(raw)
+        except orjson.JSONDecodeError:
+            body = response.reason if response.content_type == "text/html" else raw.decode(errors="replace")
+        return refusal(self._credential, response.status, body or response.reason, response.headers)
+
+    async def _read_events(self, response: aiohttp.ClientResponse, reply: Reply) -> None:
+        partial, received = bytearray(), 0
+        async for data in response.content.iter_any():
+            received += len(data)
+            if received > MAX_STREAM_BYTES or len(partial) > MAX_EVENT_BYTES:
+                raise ModelError(f"The reply of {self._name} passed the size limit.")
+            lines = data.split(b"\n")
+            if len(lines) > 1:
+                lines[0] = bytes(partial) + lines[0]
+                partial.clear()
+            partial += lines.pop()
+            done = self._add_lines(lines, reply)
+            reply.flush()
+            if done:
+                return await _drain(response)
+        if partial.strip() not in (b"data: [DONE]", b"data:[DONE]") and not reply.finish_reason:
+            raise ModelUnavailable(f"The reply of {self._name} was cut short.")
+
+    def _add_lines(self, lines: list[bytes], reply: Reply) -> bool:
+        """Returns whether the stream is over."""
+        for line in lines:
+            if line.startswith(b"data:") and (payload := line[5:].strip()):
+                if payload == b"[DONE]":
+                    return True
+                self._add(payload, reply)
+        return False
+
+    def _add(self, payload: bytes, reply: Reply, whole: bool = False) -> None:
+        try:
+            chunk = orjson.loads(payload)
+        except orjson.JSONDecodeError:
+            chunk = None
+        if isinstance(chunk, dict) and chunk.get("error"):
+            raise refusal(self._credential, None, chunk, {})
+        if not isinstance(chunk, dict) or (whole and "choices" not in chunk):
+            raise ModelError(f"{self._name} at {self._host} did not send a chat completion. Check api_base.")
+        reply.add(chunk)
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    try:
+        return await response.content.readexactly(limit)
+    except asyncio.IncompleteReadError as shorter:
+        return shorter.partial
+
+
+async def _drain(response: aiohttp.ClientResponse) -> None:
+    """Only a response that is read to its end gives its connection back. The reply is whole either way."""
+    if not response.content.is_eof():
+        with contextlib.suppress(TimeoutError, aiohttp.ClientError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                await response.content.readany()
+
+
+def _proxy_for(scheme: str, host: str) -> str | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
