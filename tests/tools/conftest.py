@@ -1,0 +1,20 @@
+import pytest
+
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.session_key import SessionKey
+from vikinggraph.core.tool import ToolContext
+from vikinggraph.sandboxes.direct import DirectSandbox
+from vikinggraph.tools.files import file_tools
+from vikinggraph.tools.registry import ToolRegistry
+from vikinggraph.tools.shell import exec_tool
+
+
+@pytest.fixture
+def context(tmp_path):
+    return ToolContext(Origin(SessionKey("cli", "default", "a")), DirectSandbox(tmp_path), "call-1")
+
+
+@pytest.fixture
+def call(context):
+    registry = ToolRegistry([*file_tools(), exec_tool(30)])
+    return lambda name, **arguments: registry.call(name, arguments, context)

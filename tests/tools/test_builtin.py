@@ -1,0 +1,122 @@
+import json
+import re
+
+import pytest
+
+from vikinggraph.core.tool import ToolResult
+from vikinggraph.tools.files import MAX_FILE_BYTES, file_tools
+from vikinggraph.tools.long_results import shorten
+from vikinggraph.tools.registry import ToolRegistry
+from vikinggraph.tools.shell import exec_tool
+
+
+def test_the_schemas_are_compact():
+    schemas = json.dumps([tool.schema() for tool in (*file_tools(), exec_tool(60))])
+    assert len(schemas) < 1900
+    assert not re.search("title|anyOf|null", schemas)
+
+
+async def test_write_then_list_and_read(call):
+    assert (await call("write_file", path="b/c.txt", content="é\n", why="extra")).text.endswith("to b/c.txt.")
+    await call("write_file", path="a.txt", content="")
+    assert (await call("list_dir", path=".")).text == "📄 a.txt\n📁 b"
+    assert await call("read_file", path="b/c.txt") == ToolResult("é\n")
+
+
+@pytest.mark.parametrize(
+    ("window", "expected"),
+    [
+        ({"offset": None}, "a\nb\nc"),
+        ({"offset": 2}, "b\nc"),
+        ({"offset": 2, "limit": 1}, "b\n"),
+        ({"limit": 10**30}, "a\nb\nc"),
+        ({"limit": 0}, ""),
+        ({"offset": 10**30}, ""),
+    ],
+)
+async def test_read_a_range_of_a_windows_file(call, tmp_path, window, expected):
+    (tmp_path / "f").write_bytes(b"\xef\xbb\xbfa\r\nb\r\nc")
+    assert await call("read_file", path="f", **window) == ToolResult(expected)
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after"),
+    [
+        ("a\nb\n", "b", "c", "a\nc\n"),
+        ("\ufeffa\r\nb\r\nc\r\n", "a\nb", "x\ny\nz", "\ufeffx\r\ny\r\nz\r\nc\r\n"),
+        ("a\r\nb\r\n", "\nb", "", "a\r\n"),
+        ("a\r\nb\r\n", "a\r\n", "x\r\n", "x\r\nb\r\n"),
+        ("a\r\nb\nc\nd\n", "c\n", "x\n", "a\r\nb\nx\nd\n"),
+    ],
+)
+async def test_an_edit_changes_only_the_match(call, tmp_path, before, old, new, after):
+    (tmp_path / "f").write_bytes(before.encode())
+    assert not (await call("edit_file", path="f", old_text=old, new_text=new)).failed
+    assert (tmp_path / "f").read_bytes() == after.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "advice"),
+    [
+        ("read_file", {}, "path: Field required"),
+        ("read_file", {"path": "f", "offset": "2"}, "offset: Input should be a valid integer"),
+        ("read_file", {"path": "f", "offset": 0}, "greater than or equal to 1"),
+        ("read_file", {"path": "binary"}, "binary or not UTF-8"),
+        ("read_file", {"path": "huge"}, "head or grep"),
+        ("read_file", {"path": "absent"}, "absent does not exist"),
+        ("read_file", {"path": "../f"}, "outside the workspace"),
+        ("list_dir", {"path": "f"}, "not a folder"),
+        ("write_file", {"path": "f", "content": 5}, "content: Input should be a valid string"),
+        ("edit_file", {"path": "f", "old_text": "b", "new_text": ""}, "is not in f"),
+        ("edit_file", {"path": "f", "old_text": "a", "new_text": ""}, "occurs 3 times"),
+        ("edit_file", {"path": "f", "old_text": "aa", "new_text": ""}, "occurs 2 times"),
+        ("edit_file", {"path": "f", "old_text": "", "new_text": "x"}, "old_text: String should have"),
+    ],
+)
+async def test_bad_input_gets_advice_and_changes_nothing(call, tmp_path, name, arguments, advice):
+    (tmp_path / "f").write_text("aaa")
+    (tmp_path / "binary").write_bytes(b"\x89PNG")
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    result = await call(name, **arguments)
+    assert result.failed and result.text.startswith("Error: ") and advice in result.text
+    assert (tmp_path / "f").read_text() == "aaa"
+
+
+@pytest.mark.parametrize("text", ["".join(f"line {n}\n" for n in range(4000)), "a\n" + str(list(range(6000)))], ids=len)
+async def test_following_the_notes_reads_a_long_result_whole(call, context, tmp_path, text):
+    page = await shorten(text, context.sandbox)
+    assert page.startswith(text[:4000]) and page.endswith(text[-2000:])
+    path, seen = re.search(r"\.tool-results/[0-9a-f]+\.txt", page)[0], text[:4000]
+    while position := re.findall(r"(offset|column)=(\d+)", page):
+        page = (await call("read_file", path=path, **{key: int(value) for key, value in position})).text
+        seen += page.partition("\n[Continues")[0]
+    assert seen == text
+    assert len(list((tmp_path / ".tool-results").iterdir())) == 1
+
+
+async def test_a_result_that_cannot_be_saved_is_still_shortened(context, tmp_path):
+    (tmp_path / ".tool-results").touch()
+    short = await shorten("x" * 5000, context.sandbox, 400)
+    assert "could not be saved" in short and len(short) < 400
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("true", ToolResult("(no output)")),
+        ("printf a; printf b >&2", ToolResult("a\nSTDERR:\nb")),
+        ("printf a; exit 3", ToolResult("Error: The command failed.\na\nExit code: 3", failed=True)),
+    ],
+)
+async def test_exec(call, command, expected):
+    assert await call("exec", command=command) == expected
+
+
+async def test_long_output_keeps_its_exit_code(call):
+    assert (await call("exec", command="seq 50000; exit 2")).text.endswith("50000\n\nExit code: 2")
+
+
+async def test_f25_a_timeout_gives_the_reason_and_the_output_so_far(context):
+    result = await ToolRegistry([exec_tool(1)]).call("exec", {"command": "echo begun; sleep 300 & sleep 300"}, context)
+    assert result.failed and "timed out after 1 s" in result.text and result.text.endswith("\nbegun")
