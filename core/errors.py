@@ -64,3 +64,15 @@ class ModelRequestTooLong(ModelRequestInvalid):
 
 class ModelReplyEmpty(ModelError):
     """The model keeps answering with nothing."""
+
+
+class SessionBusy(VikingError):
+    """The session has a turn under way, and the caller chose not to wait."""
+
+
+class NothingToSteer(VikingError):
+    """No running turn can take this message."""
+
+
+class Overloaded(VikingError):
+    """Too many messages are waiting, or the process is shutting down. Nothing was stored."""

@@ -65,10 +65,10 @@ class ToolFinished:
 class TurnEnded:
     """Always the last event. `text` is the answer, or one line on the failure.
 
-    A slash command ends as `answered` with no `response_id`.
+    A slash command ends as `answered` with no `response_id`. A `postponed` turn is stored and will go on later.
     """
 
-    status: Literal["answered", "stopped", "failed"]
+    status: Literal["answered", "stopped", "failed", "postponed"]
     text: str = ""
     response_id: str | None = None
     usage: Usage = field(default_factory=Usage)

@@ -21,7 +21,7 @@ class Origin:
     sender_name: str = ""
     """Set in groups, where the model must know who said what."""
     metadata: dict[str, Any] = field(default_factory=dict)
-    """The channel's own JSON facts, such as the thread to answer in."""
+    """The channel's own JSON facts, such as the `thread` to answer in."""
     disabled_tools: frozenset[str] = frozenset()
     memory_peers: tuple[str, ...] = ()
     cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"

@@ -1,1 +1,5 @@
-"""The graph."""
+"""The graph. `build_graph` is public."""
+
+from .embedding import build_graph
+
+__all__ = ["build_graph"]

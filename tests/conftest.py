@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from support.bot import Bot
 from support.model_server import model_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -24,3 +25,11 @@ def scratch_home(tmp_path_factory, monkeypatch):
 async def model():
     async with model_server() as server:
         yield server
+
+
+@pytest.fixture
+async def bot(tmp_path, model):
+    """An agent that is not started yet: `await bot.start(...)`."""
+    bot = Bot(tmp_path, model)
+    yield bot
+    await bot.close()

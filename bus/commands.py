@@ -1,0 +1,74 @@
+"""Slash commands. They and their replies are not stored, and each reply says what really happened."""
+
+from collections.abc import Callable
+
+from langchain_core.messages import BaseMessage, RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+
+from ..core.context import Run, Services
+from ..core.errors import ModelError
+from ..core.messages import Inbound, Origin
+from ..core.state import SessionState
+from ..graph.wiring import Graph
+from ..nodes.briefing import briefing_for
+from ..nodes.summary import summarise
+from ..storage.store import Store
+from .turns import thread_of
+
+HELP = """\
+/new - start a new conversation
+/compact - replace the conversation so far with a summary
+/remember - save what matters from this conversation to long-term memory
+/stop - stop the running turn
+/help - show this list"""
+REFUSED = "You may not use this command here."
+AT_ONCE = frozenset({"/stop", "/help", "/start"})
+"""These never wait for the session's turn to end."""
+_QUEUED = frozenset({"/new", "/compact", "/remember"})
+
+
+def command_in(message: Inbound) -> str | None:
+    word = message.text.strip().lower() if len(message.text) < 100 else ""
+    if message.origin.cause != "user" or (word == "/start" and message.origin.key.type != "telegram"):
+        return None
+    return word if word in AT_ONCE or word in _QUEUED else None
+
+
+class Commands:
+    def __init__(self, graph: Graph, services: Services, store: Store, allows: Callable[[Origin], bool]) -> None:
+        self._graph, self._services, self._store, self._allows = graph, services, store, allows
+
+    async def run(self, command: str, run: Run) -> str:
+        if not self._allows(run.origin):
+            return REFUSED
+        match command:
+            case "/new":
+                await self._store.sessions.start_afresh(run.origin.key)
+                return "Started a new conversation. The old one is in the archive, and the workspace is unchanged."
+            case "/compact":
+                return await self._compact(run)
+            case _:
+                return "Nothing was saved: no long-term memory is set up."
+
+    async def _compact(self, run: Run) -> str:
+        state = await self._state(run)
+        if not (messages := state["messages"]):
+            return "There is nothing to compact."
+        try:
+            async with run.stop.scope():
+                room = (await briefing_for(state, run)).room
+                summary = await summarise(state.get("summary", ""), messages, room, run)
+        except ModelError as error:
+            return f"Nothing was compacted, because the summary failed: {error}"
+        update = {"messages": [RemoveMessage(REMOVE_ALL_MESSAGES)], "summary": summary}
+        await self._graph.aupdate_state(thread_of(run.origin.key), update, as_node="compact")
+        return f"Replaced {len(messages)} messages with a summary. The transcript still has them all."
+
+    async def _state(self, run: Run) -> SessionState:
+        values = (await self._graph.aget_state(thread_of(run.origin.key))).values
+        if "summary" in values:
+            return SessionState(messages=values.get("messages", []), summary=values["summary"])
+        earlier: list[BaseMessage] = await self._store.transcripts.recent(
+            run.origin.key, self._services.limits.memory_window
+        )
+        return SessionState(messages=earlier, summary="")  # pyright: ignore[reportArgumentType]

@@ -1,0 +1,42 @@
+"""One session's line of messages. The first is the running turn's."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from ..core.messages import Origin
+from ..core.stop import Stop
+from .ticket import Ticket
+
+
+@dataclass(eq=False)
+class Lane:
+    tickets: list[Ticket] = field(default_factory=list)
+    arriving: int = 0
+    """Messages that are being stored and will join `tickets`."""
+    stop: Stop = field(default_factory=Stop)
+    steerable: bool = False
+    worker: asyncio.Task[None] | None = None
+
+    def add(self, ticket: Ticket) -> None:
+        self.tickets.append(ticket)
+        self.tickets.sort(key=lambda queued: queued.entry.position)
+
+    def steering(self, opening: Ticket) -> list[Ticket]:
+        """The messages that ask to join the turn which `opening` began."""
+        return [
+            ticket
+            for ticket in self.tickets
+            if ticket.entry.steers and ticket is not opening and _may_join(ticket, opening)
+        ]
+
+
+def _may_join(ticket: Ticket, opening: Ticket) -> bool:
+    """A chat message joins only its own sender's turn in its own thread: the turn has one's rights and one reply."""
+    new, running = ticket.entry.message, opening.entry.message
+    if not new.deliver:
+        return running.need_reply
+    return running.need_reply and running.deliver and _voice(new.origin) == _voice(running.origin)
+
+
+def _voice(origin: Origin) -> tuple[object, ...]:
+    return origin.cause, origin.sender_id, origin.metadata.get("thread")

@@ -1,0 +1,58 @@
+"""An accepted message on its way to an answer."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+from langchain_core.messages import HumanMessage
+
+from ..core.events import Listener, TurnEnded, TurnEvent
+from ..core.history import Notes, noted
+from ..core.tool import OpenVikingConnection
+from ..storage.inbox import Entry
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Ticket:
+    entry: Entry
+    listeners: Sequence[Listener] = ()
+    openviking: OpenVikingConnection | None = None
+    _end: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
+
+    async def ended(self) -> TurnEnded:
+        """How the turn ended. Giving up on the wait does not touch the turn."""
+        return await asyncio.shield(self._end)
+
+    def emit(self, event: TurnEvent) -> None:
+        for listener in self.listeners:
+            try:
+                listener(event)
+            except Exception:
+                log.exception("A listener failed; the turn goes on")
+
+    def end(self, ended: TurnEnded) -> None:
+        if not self._end.done():
+            self._end.set_result(ended)
+            self.emit(ended)
+
+    def as_opening(self, quiet: bool) -> HumanMessage:
+        return self._as_message({"quiet": True} if quiet else {})
+
+    @cached_property
+    def as_steering(self) -> HumanMessage:
+        return self._as_message({"steered": True})
+
+    def _as_message(self, facts: Notes) -> HumanMessage:
+        message, origin = self.entry.message, self.entry.message.origin
+        facts["at"], facts["sender_id"] = message.sent_at.isoformat(), origin.sender_id
+        if origin.sender_name:
+            facts["sender_name"] = origin.sender_name
+        if origin.cause != "user":
+            facts["cause"] = origin.cause
+        if message.attachments:
+            facts["attachments"] = [*map(asdict, message.attachments)]
+        return HumanMessage(message.text, id=self.entry.id, response_metadata=noted(**facts))

@@ -1,0 +1,113 @@
+"""Runs one turn of the graph, new or resumed, and stores how it ended."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.runnables import RunnableConfig
+
+from ..core.context import Run, Services
+from ..core.errors import StorageError, TurnStopped, VikingError
+from ..core.events import Iteration, TurnEnded, TurnEvent
+from ..core.history import answered, notes, replies, usage_of
+from ..core.messages import Outbound
+from ..core.session_key import SessionKey
+from ..graph.wiring import Graph
+from ..storage.store import Store
+from .lane import Lane
+from .ticket import Ticket
+
+log = logging.getLogger(__name__)
+RESUMES_ALLOWED = 3
+GAVE_UP = f"I was restarted {RESUMES_ALLOWED + 1} times while working on this, so I gave up. Please send it again."
+
+
+def thread_of(key: SessionKey) -> RunnableConfig:
+    return {"configurable": {"thread_id": str(key)}}
+
+
+class Turn:
+    def __init__(self, graph: Graph, services: Services, store: Store, lane: Lane, ticket: Ticket) -> None:
+        self._graph, self._store, self._lane, self._ticket = graph, store, lane, ticket
+        self._message = ticket.entry.message
+        self._thread = thread_of(self._message.origin.key)
+        self._run = Run(services, self._message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
+
+    async def play(self, attempt: int, quiet: bool) -> tuple[list[Ticket], TurnEnded]:
+        """Returns the tickets that the turn has dealt with. Only a `StorageError` leaves it unfinished."""
+        self._lane.steerable = not quiet
+        try:
+            turn, ended = await self._converse(attempt, quiet)
+        finally:
+            self._lane.steerable = False
+        heard = {message.id for message in turn}
+        tickets = [self._ticket, *(t for t in self._lane.steering(self._ticket) if t.entry.id in heard)]
+        reply = None
+        if self._message.deliver and ended.text:
+            reply = Outbound(self._message.origin, ended.text, answers=self._message.id)
+        entries = [ticket.entry for ticket in tickets]
+        await self._store.finish_turn(self._message.origin, turn, entries, reply, resumed=attempt > 1)
+        return tickets, ended
+
+    async def _converse(self, attempt: int, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
+        opening = self._ticket.as_opening(quiet)
+        try:
+            if attempt > RESUMES_ALLOWED + 1:
+                raise VikingError(GAVE_UP)
+            begun = attempt > 1 and await self._stored_turn()
+            turn = await self._invoke(None if begun else [opening])
+            while late := self._late_steering(turn):
+                turn = await self._invoke(late)
+            return turn, TurnEnded("answered") if quiet else answered(turn)
+        except StorageError:
+            raise
+        except TurnStopped:
+            ended = TurnEnded("stopped")
+        except VikingError as error:
+            ended = TurnEnded("failed", str(error))
+        except Exception as error:
+            # A fault in a hook, a plugin or our own code must not leave the message unanswered.
+            log.exception("The turn in %s failed", self._message.origin.key)
+            ended = TurnEnded(
+                "failed", f"The turn failed with an internal error ({type(error).__name__}); see the log."
+            )
+        turn = await self._stored_turn() or [opening]
+        if ended.status == "stopped" and (late := self._unheard(turn)):
+            # They were meant for the stopped turn, so they become history with it.
+            await self._graph.aupdate_state(self._thread, {"messages": late}, as_node="compact")
+            turn = [*turn, *late]
+        return turn, replace(ended, usage=usage_of(turn), iterations=len(replies(turn)))
+
+    async def _invoke(self, messages: list[HumanMessage] | None) -> Sequence[BaseMessage]:
+        # A tool may start only once the step that asked for it is stored, or a resumed turn could ask again.
+        start = None if messages is None else {"messages": [*messages]}
+        state = await self._graph.ainvoke(start, self._thread, context=self._run, durability="sync")  # pyright: ignore
+        return self._own_part(state["messages"])
+
+    async def _stored_turn(self) -> Sequence[BaseMessage]:
+        return self._own_part((await self._graph.aget_state(self._thread)).values.get("messages", []))
+
+    def _own_part(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+        start = next((i for i in reversed(range(len(messages))) if messages[i].id == self._ticket.entry.id), None)
+        return [] if start is None else messages[start:]
+
+    def _steering(self) -> list[HumanMessage]:
+        tickets = self._lane.steering(self._ticket)
+        if banned := {name for ticket in tickets for name in ticket.entry.message.origin.disabled_tools}:
+            self._run.origin = replace(self._run.origin, disabled_tools=self._run.origin.disabled_tools | banned)
+        return [ticket.as_steering for ticket in tickets]
+
+    def _unheard(self, turn: Sequence[BaseMessage]) -> list[HumanMessage]:
+        heard = {message.id for message in turn}
+        return [message for message in self._steering() if message.id not in heard]
+
+    def _late_steering(self, turn: Sequence[BaseMessage]) -> list[HumanMessage]:
+        """What arrived during the last model call. In a chat it gets a turn, and so an answer, of its own."""
+        over = self._message.deliver or notes(turn[-1]).get("exhausted") or notes(turn[-1]).get("quiet")
+        return [] if over else self._unheard(turn)
+
+    def _emit(self, event: TurnEvent) -> None:
+        if isinstance(event, Iteration) and event.number == event.limit:
+            self._lane.steerable = False
+        self._ticket.emit(event)

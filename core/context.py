@@ -1,0 +1,104 @@
+"""What a run of the graph is handed. None of it reaches a checkpoint."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage, HumanMessage
+
+from .events import Listener, ignore
+from .messages import Origin
+from .sandbox import Sandbox
+from .session_key import SessionKey
+from .stop import Stop
+from .tool import Arguments, OpenVikingConnection, Tool, ToolContext, ToolResult
+
+
+class Toolbox(Protocol):
+    def offered(self, origin: Origin) -> dict[str, Tool]: ...
+
+    async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult: ...
+
+
+class Place(Protocol):
+    """A workspace folder together with the sandbox that works in it."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def sandbox(self) -> Sandbox: ...
+
+    async def prompt_sections(self) -> list[str]: ...
+
+
+class Places(Protocol):
+    async def open(self, origin: Origin) -> Place: ...
+
+
+class History(Protocol):
+    async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
+        """The last messages of the session's transcript."""
+        ...
+
+
+class Claims(Protocol):
+    async def claim(self, key: SessionKey, call_id: str) -> ToolResult | None:
+        """Durably take the right to run a call, giving None; or give the answer to a call that was started before."""
+        ...
+
+    async def settle(self, key: SessionKey, call_id: str, result: ToolResult) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    profile: str = ""
+    """Changes seldom, so it closes the system prompt."""
+    memories: str = ""
+    """Memories and experiences that bear on this turn. They travel with its message and are never stored."""
+
+
+class Memory(Protocol):
+    async def recall(self, run: "Run", query: str) -> Recall: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    max_tool_iterations: int = 50
+    memory_window: int = 50
+    context_tokens: int = 128_000
+    reply_tokens: int = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """The parts that all turns share."""
+
+    model: BaseChatModel
+    tools: Toolbox
+    places: Places
+    limits: Limits = field(default_factory=Limits)
+    history: History | None = None
+    claims: Claims | None = None
+    memory: Memory | None = None
+
+
+@dataclass(slots=True)
+class Run:
+    """One turn's context."""
+
+    services: Services
+    origin: Origin
+    emit: Listener = ignore
+    stop: Stop = field(default_factory=Stop)
+    steering: Callable[[], Sequence[HumanMessage]] = tuple
+    """Every message that has asked to join this turn so far."""
+    openviking: OpenVikingConnection | None = None
+
+    def offered_tools(self) -> dict[str, Tool]:
+        return self.services.tools.offered(self.origin)
+
+    async def place(self) -> Place:
+        return await self.services.places.open(self.origin)

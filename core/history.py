@@ -1,0 +1,92 @@
+"""Reading a list of messages as turns. Counters are derived here, so the state needs none."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict, TypeGuard, Unpack, cast
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from .events import TurnEnded, Usage
+
+_NOTES_KEY = "vikinggraph"
+
+
+class Notes(TypedDict, total=False):
+    """Our facts about a message. They ride in `response_metadata`, which no provider is sent."""
+
+    at: str
+    sender_id: str
+    sender_name: str
+    cause: str
+    attachments: list[dict[str, Any]]
+    steered: bool
+    """The message joined a running turn."""
+    quiet: bool
+    """The message is history only and gets no answer."""
+    malformed: dict[str, str]
+    """The raw arguments of the calls that could not be parsed, by call id."""
+    exhausted: bool
+    """The answer was forced by the limit on tool rounds."""
+    forgetful: bool
+    """Old turns were left out of the request without a summary."""
+    duration_ms: float
+
+
+def notes(message: BaseMessage) -> Notes:
+    return cast(Notes, message.response_metadata.get(_NOTES_KEY, {}))
+
+
+def noted(**facts: Unpack[Notes]) -> dict[str, Any]:
+    """The `response_metadata` that holds these facts."""
+    return {_NOTES_KEY: facts}
+
+
+def opens_turn(message: BaseMessage) -> bool:
+    return isinstance(message, HumanMessage) and not notes(message).get("steered")
+
+
+def calls_tools(message: BaseMessage) -> TypeGuard[AIMessage]:
+    return isinstance(message, AIMessage) and bool(message.tool_calls)
+
+
+def is_answer(message: BaseMessage) -> TypeGuard[AIMessage]:
+    return isinstance(message, AIMessage) and not message.tool_calls
+
+
+def split_turns(messages: Sequence[BaseMessage]) -> list[list[BaseMessage]]:
+    turns: list[list[BaseMessage]] = []
+    for message in messages:
+        if not turns or opens_turn(message):
+            turns.append([])
+        turns[-1].append(message)
+    return turns
+
+
+def current_turn(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+    start = next((i for i in reversed(range(len(messages))) if opens_turn(messages[i])), 0)
+    return messages[start:]
+
+
+def replies(turn: Sequence[BaseMessage]) -> list[AIMessage]:
+    return [message for message in turn if isinstance(message, AIMessage)]
+
+
+def usage_of(turn: Sequence[BaseMessage]) -> Usage:
+    counts = [reply.usage_metadata for reply in replies(turn) if reply.usage_metadata]
+    return Usage(
+        prompt_tokens=sum(count["input_tokens"] for count in counts),
+        completion_tokens=sum(count["output_tokens"] for count in counts),
+        total_tokens=sum(count["total_tokens"] for count in counts),
+        cache_read_input_tokens=sum(count.get("input_token_details", {}).get("cache_read") or 0 for count in counts),
+    )
+
+
+def answered(turn: Sequence[BaseMessage]) -> TurnEnded:
+    """The last event of a turn that ends in an answer. Its response id is the id of the message that opened it."""
+    steps = replies(turn)
+    text = steps[-1].text
+    if notes(steps[-1]).get("forgetful"):
+        text += (
+            "\n\n(Older messages did not fit and could not be summarised, so I answered without them. None is lost.)"
+        )
+    tools_used = tuple(call["name"] for step in steps for call in step.tool_calls)
+    return TurnEnded("answered", text, turn[0].id, usage_of(turn), len(steps), tools_used)

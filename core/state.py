@@ -1,0 +1,42 @@
+"""What the graph keeps for a session."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, NotRequired
+
+from langchain_core.messages import AnyMessage, BaseMessage
+from langgraph.channels import UntrackedValue
+from langgraph.graph import add_messages
+from typing_extensions import TypedDict
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """What one turn derives for its model calls. It reaches no checkpoint, so a resumed turn derives it again."""
+
+    system: str
+    recall: str
+    room: int
+    """How many bytes the summary and the history may fill."""
+    crowded: bool = False
+    rejections: int = 0
+    """How often the provider has called this turn's request too long."""
+    summary_failed: bool = False
+
+
+class Conversation(TypedDict):
+    """The graph's input and output."""
+
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+class SessionState(Conversation):
+    summary: NotRequired[str]
+    """Covers the turns that have left `messages`. Absent until the transcript has been consulted."""
+    briefing: NotRequired[Annotated[Briefing, UntrackedValue]]
+
+
+class SessionUpdate(TypedDict, total=False):
+    messages: Sequence[BaseMessage]
+    summary: str
+    briefing: Briefing

@@ -1,0 +1,61 @@
+"""The agent as a part of someone else's program."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.tools import BaseTool
+from langgraph.types import Checkpointer
+
+from ..config.root import Config
+from ..core.context import Limits, Services
+from ..sandboxes.direct import DirectSandbox
+from ..tools.files import file_tools
+from ..tools.langchain import from_langchain
+from ..tools.registry import ToolRegistry
+from ..tools.shell import exec_tool
+from ..workspace.folders import SHARED
+from ..workspace.places import Places
+from .hosted import hosted_graph
+from .wiring import Graph
+
+
+def build_graph(
+    model: BaseChatModel,
+    tools: Iterable[BaseTool | Callable[..., Any]] = (),
+    checkpointer: Checkpointer = None,
+    *,
+    workspace: str | Path | None = None,
+    builtin_tools: bool = True,
+    max_tool_iterations: int = 50,
+) -> Graph:
+    """Compile the agent. Its input and output are `{"messages": [...]}`. `ov.conf` is not read.
+
+    Args:
+        model: Any LangChain chat model.
+        tools: LangChain tools or plain functions. One named like a built-in tool replaces it.
+        checkpointer: Any LangGraph checkpointer. Leave it out in a node of another graph, to use that graph's.
+        workspace: The folder for prompt files, skills and the agent's work. It is seeded on first use.
+            The default is the shared workspace of the default data folder.
+        builtin_tools: False leaves out the file tools and `exec`.
+        max_tool_iterations: How many rounds of tool calls one turn may make.
+    """
+    defaults = Config()
+
+    def folder(workspace_id: str) -> Path:
+        return Path(workspace or defaults.paths.workspaces / workspace_id).expanduser().absolute()
+
+    builtin = [*file_tools(), exec_tool(defaults.bot.tools.exec.timeout)] if builtin_tools else []
+    window = (model.profile or {}).get("max_input_tokens") or Limits().context_tokens
+    services = Services(
+        model,
+        ToolRegistry([*builtin, *map(from_langchain, tools)]),
+        Places(SHARED, folder, lambda _, root: DirectSandbox(root)),
+        Limits(max_tool_iterations=max_tool_iterations, context_tokens=window),
+    )
+
+    async def ready() -> Services:
+        return services
+
+    return hosted_graph(ready, services.limits, checkpointer)

@@ -1,0 +1,51 @@
+"""The graph inside a host that knows nothing of our run context: LangGraph's server, or someone else's graph."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langgraph.config import get_stream_writer
+from langgraph.types import Checkpointer
+
+from ..core.context import Limits, Run, Services
+from ..core.history import answered, current_turn, is_answer
+from ..core.messages import Origin
+from ..core.session_key import SessionKey
+from ..core.state import SessionState, SessionUpdate
+from ..nodes.model_call import model_call
+from .wiring import Graph, Node, wire
+
+Recorder = Callable[[Origin, Sequence[BaseMessage]], Awaitable[None]]
+
+
+def hosted_graph(
+    services: Callable[[], Awaitable[Services]],
+    limits: Limits,
+    checkpointer: Checkpointer = None,
+    record: Recorder | None = None,
+) -> Graph:
+    """Events go to the `custom` stream, and `record` is given each answered turn."""
+
+    def bind(node: Node) -> Any:
+        async def run_node(state: SessionState, config: RunnableConfig) -> SessionUpdate:
+            run = Run(await services(), Origin(_key_of(config)), emit=get_stream_writer())
+            update = await node(state, run)
+            if node is model_call and (added := update.get("messages")) and is_answer(added[-1]):
+                turn = [*current_turn(state["messages"]), *added]
+                if record:
+                    await record(run.origin, turn)
+                run.emit(answered(turn))
+            return update
+
+        def run_blocking(state: SessionState, config: RunnableConfig) -> SessionUpdate:
+            return asyncio.run(run_node(state, config))
+
+        return RunnableLambda(run_blocking, run_node, name=node.__name__)
+
+    return wire(limits, checkpointer, bind)
+
+
+def _key_of(config: RunnableConfig) -> SessionKey:
+    return SessionKey("graph", "default", str(config.get("configurable", {}).get("thread_id", "default")))

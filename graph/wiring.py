@@ -1,0 +1,58 @@
+"""The agent's loop."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Checkpointer
+
+from ..core.context import Limits, Run
+from ..core.history import calls_tools, is_answer, notes
+from ..core.state import Conversation, SessionState, SessionUpdate
+from ..nodes.compact import compact
+from ..nodes.context_build import context_build
+from ..nodes.model_call import REJECTIONS_ALLOWED, model_call
+from ..nodes.tool_dispatch import tool_dispatch
+
+Graph = CompiledStateGraph[SessionState, Any, Conversation, Conversation]
+Node = Callable[[SessionState, Run], Awaitable[SessionUpdate]]
+
+
+def with_run_context(node: Node) -> Any:
+    async def run_node(state: SessionState, runtime: Runtime[Any]) -> SessionUpdate:
+        return await node(state, runtime.context)
+
+    return run_node
+
+
+def wire(limits: Limits, checkpointer: Checkpointer, bind: Callable[[Node], Any] = with_run_context) -> Graph:
+    """`bind` decides where each node's `Run` comes from."""
+    builder = StateGraph(SessionState, input_schema=Conversation, output_schema=Conversation)
+    for node in (context_build, compact, model_call, tool_dispatch):
+        builder.add_node(node.__name__, bind(node))
+    builder.add_edge(START, "context_build")
+    builder.add_conditional_edges("context_build", after_context)
+    builder.add_edge("compact", "model_call")
+    builder.add_conditional_edges("model_call", after_model)
+    builder.add_edge("tool_dispatch", "context_build")
+    steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED
+    return builder.compile(checkpointer, name="vikinggraph").with_config(recursion_limit=steps)
+
+
+# The routers are async only because LangGraph sends a plain function to a thread.
+
+
+async def after_context(state: SessionState) -> Literal["model_call", "compact", "__end__"]:
+    if notes(state["messages"][-1]).get("quiet"):
+        return "__end__"
+    briefing = state.get("briefing")
+    return "compact" if briefing and briefing.crowded else "model_call"
+
+
+async def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "__end__"]:
+    last = state["messages"][-1]
+    if calls_tools(last):
+        return "tool_dispatch"
+    return "__end__" if is_answer(last) else "compact"

@@ -1,0 +1,65 @@
+"""Makes the history fit: old turns become a summary, then this turn's largest results shrink."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
+
+from ..core.context import Run
+from ..core.errors import ModelError
+from ..core.history import current_turn, split_turns
+from ..core.state import SessionState, SessionUpdate
+from ..tools.long_results import shorten
+from .briefing import briefing_for
+from .sizes import size_of, spoken_count, text_size
+from .summary import summarise
+from .tool_dispatch import MIN_RESULT_CHARS
+
+log = logging.getLogger(__name__)
+
+
+async def compact(state: SessionState, run: Run) -> SessionUpdate:
+    messages, summary = state["messages"], state.get("summary", "")
+    changes: list[BaseMessage] = []
+    async with run.stop.scope():
+        briefing = await briefing_for(state, run)
+        old = _old_turns(messages, briefing.room, run.services.limits.memory_window)
+        if old and not briefing.summary_failed:
+            try:
+                summary = await summarise(summary, old, briefing.room, run)
+            except ModelError as error:
+                log.warning("Old turns of %s stay, because their summary failed: %s", run.origin.key, error)
+                briefing = replace(briefing, summary_failed=True)
+            else:
+                changes += [RemoveMessage(str(message.id)) for message in old]
+        changes += await _shrunk_results(current_turn(messages), briefing.room - text_size(summary), run)
+    return {"messages": changes, "summary": summary, "briefing": replace(briefing, crowded=True)}
+
+
+def _old_turns(messages: Sequence[BaseMessage], room: int, memory_window: int) -> Sequence[BaseMessage]:
+    """All but the newest few turns. What stays is small, so that the next compaction is far off."""
+    room, count = room // 2, min(10, max(2, memory_window // 2))
+    kept = 0
+    for turn in reversed(split_turns(messages)):
+        room, count = room - size_of(turn), count - spoken_count(turn)
+        if kept and min(room, count) < 0:
+            break
+        kept += len(turn)
+    return messages[:-kept]
+
+
+async def _shrunk_results(turn: Sequence[BaseMessage], room: int, run: Run) -> list[BaseMessage]:
+    if (size := size_of(turn)) <= room:
+        return []
+    results = [message for message in turn if isinstance(message, ToolMessage)]
+    allowed = room * 3 // 4 - (size - size_of(results))
+    limit = max((len(result.text) for result in results), default=0)
+    while limit > MIN_RESULT_CHARS and sum(text_size(result.text[:limit]) for result in results) > allowed:
+        limit = max(limit * 3 // 4, MIN_RESULT_CHARS)
+    sandbox = (await run.place()).sandbox
+    return [
+        result.model_copy(update={"content": await shorten(result.text, sandbox, limit)})
+        for result in results
+        if len(result.text) > limit
+    ]

@@ -1,0 +1,75 @@
+"""Gets everything ready for the next model call."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from langchain_core.messages import BaseMessage, HumanMessage, RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+
+from ..core.context import Run
+from ..core.errors import BadInput, ModelError
+from ..core.history import current_turn, noted, notes, replies
+from ..core.state import SessionState, SessionUpdate
+from .briefing import briefing_for
+from .sizes import size_of, spoken_count, text_size
+
+MALFORMED_STEPS_ALLOWED = 3
+QUIET_WINDOWS_KEPT = 4
+
+
+async def context_build(state: SessionState, run: Run) -> SessionUpdate:
+    if not state["messages"]:
+        raise BadInput('There is nothing to answer. The input is {"messages": [...]}.')
+    limits = run.services.limits
+    update: SessionUpdate = {}
+    messages: list[BaseMessage] = [*state["messages"]]
+    if "summary" not in state:
+        update["summary"] = ""
+        messages = await _earlier(messages, run) + messages
+    if notes(messages[-1]).get("quiet"):
+        # Nobody asked for anything, so no model is paid to summarise; the transcript keeps what falls off.
+        messages = messages[-QUIET_WINDOWS_KEPT * limits.memory_window :]
+    else:
+        _give_up_on_malformed_calls(current_turn(messages))
+        messages[-1] = _timed(messages[-1])
+        known = {message.id for message in messages}
+        messages += [message for message in run.steering() if message.id not in known]
+        async with run.stop.scope():
+            briefing = await briefing_for(state, run)
+        too_big = size_of(messages) + text_size(state.get("summary", "")) > briefing.room
+        too_many = spoken_count(messages) > limits.memory_window and not briefing.summary_failed
+        update["briefing"] = replace(briefing, crowded=too_big or too_many)
+    if changes := _changes(state["messages"], messages):
+        update["messages"] = changes
+    return update
+
+
+async def _earlier(messages: Sequence[BaseMessage], run: Run) -> list[BaseMessage]:
+    """A session with a transcript and no checkpoint starts from the transcript."""
+    if run.services.history is None:
+        return []
+    known = {message.id for message in messages}
+    recent = await run.services.history.recent(run.origin.key, run.services.limits.memory_window)
+    return [message for message in recent if message.id not in known]
+
+
+def _timed(message: BaseMessage) -> BaseMessage:
+    """A message from Studio or an embedder comes without its time."""
+    if not isinstance(message, HumanMessage) or "at" in notes(message):
+        return message
+    facts = noted(at=datetime.now().astimezone().isoformat())
+    return message.model_copy(update={"response_metadata": message.response_metadata | facts})
+
+
+def _give_up_on_malformed_calls(turn: Sequence[BaseMessage]) -> None:
+    latest = replies(turn)[-MALFORMED_STEPS_ALLOWED:]
+    failed = [step for step in latest if 0 < len(step.tool_calls) == len(notes(step).get("malformed", ()))]
+    if len(failed) == MALFORMED_STEPS_ALLOWED:
+        raise ModelError(f"The model sent unreadable tool arguments {MALFORMED_STEPS_ALLOWED} times in a row.")
+
+
+def _changes(before: Sequence[BaseMessage], after: Sequence[BaseMessage]) -> list[BaseMessage]:
+    if before[0].id != after[0].id:
+        return [RemoveMessage(REMOVE_ALL_MESSAGES), *after]
+    return [new for index, new in enumerate(after) if index >= len(before) or new is not before[index]]

@@ -1,0 +1,81 @@
+"""Asks the model for its next step."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall
+
+from ..core.context import Run
+from ..core.errors import ModelReplyEmpty, ModelRequestTooLong
+from ..core.events import Iteration
+from ..core.history import Notes, current_turn, noted, replies
+from ..core.messages import new_id
+from ..core.state import SessionState, SessionUpdate
+from ..core.text import clip
+from ..providers.respond import respond
+from .briefing import briefing_for
+from .prompt import fitting, render
+from .sizes import size_of, text_size
+
+EMPTY_REPLY_ATTEMPTS = 3
+REJECTIONS_ALLOWED = 4
+LAST_CALL = "You have used all your tool calls for this turn. Answer now: say what is done and what is left."
+
+
+async def model_call(state: SessionState, run: Run) -> SessionUpdate:
+    messages, summary = state["messages"], state.get("summary", "")
+    limit = run.services.limits.max_tool_iterations
+    number = len(replies(current_turn(messages))) + 1
+    async with run.stop.scope():
+        briefing = await briefing_for(state, run)
+        shown = fitting(messages, briefing.room - text_size(summary)) if briefing.crowded else messages
+        request = await render(briefing, summary, shown)
+        run.emit(Iteration(min(number, limit), limit))
+        try:
+            reply = await (_next_step(request, run) if number <= limit else _last_word(request, run))
+        except ModelRequestTooLong:
+            if briefing.rejections == REJECTIONS_ALLOWED:
+                raise
+            # The provider knows better than our estimate. With no reply added, the router goes to `compact`.
+            room = (size_of(shown) + text_size(summary)) // 2
+            return {"briefing": replace(briefing, room=room, crowded=True, rejections=briefing.rejections + 1)}
+    facts: Notes = {}
+    if number > limit:
+        facts["exhausted"] = True
+    if len(shown) < len(messages):
+        facts["forgetful"] = True
+    return {"messages": [_for_history(reply, facts, messages)]}
+
+
+async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:
+    schemas = [tool.schema() for tool in run.offered_tools().values()]
+    for _ in range(EMPTY_REPLY_ATTEMPTS):
+        reply = await respond(run.services.model, request, schemas, run.emit)
+        if reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls:
+            return reply
+    raise ModelReplyEmpty(f"The model answered with nothing {EMPTY_REPLY_ATTEMPTS} times. Please try again.")
+
+
+async def _last_word(request: list[BaseMessage], run: Run) -> AIMessage:
+    reply = await respond(run.services.model, [*request, HumanMessage(LAST_CALL)], [], run.emit)
+    limit = run.services.limits.max_tool_iterations
+    explanation = f"(I stopped at the limit of {limit} tool rounds for one turn. Ask me to go on if work is left.)"
+    return AIMessage(f"{reply.text}\n\n{explanation}".strip(), id=reply.id, usage_metadata=reply.usage_metadata)
+
+
+def _for_history(reply: AIMessage, facts: Notes, history: Sequence[BaseMessage]) -> AIMessage:
+    """Give the reply an id of its own, and turn unreadable calls into ones that any provider takes back."""
+    calls = [*reply.tool_calls]
+    for broken in reply.invalid_tool_calls:
+        call = ToolCall(name=broken["name"] or "unnamed", args={}, id=broken["id"] or new_id(), type="tool_call")
+        facts.setdefault("malformed", {})[str(call["id"])] = clip(broken["args"] or "", 200)
+        calls.append(call)
+    is_new = reply.id and all(message.id != reply.id for message in history)
+    return reply.model_copy(
+        update={
+            "id": reply.id if is_new else new_id(),
+            "tool_calls": calls,
+            "invalid_tool_calls": [],
+            "response_metadata": reply.response_metadata | (noted(**facts) if facts else {}),
+        }
+    )

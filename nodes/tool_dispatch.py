@@ -1,0 +1,120 @@
+"""Runs the calls of one step side by side, and gives each exactly one result."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import asdict, dataclass, replace
+from typing import cast
+
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+
+from ..core.context import Run
+from ..core.errors import SandboxError, TurnStopped
+from ..core.events import ToolCalled, ToolFinished
+from ..core.history import Notes, current_turn, noted, notes
+from ..core.state import SessionState, SessionUpdate
+from ..core.tool import Tool, ToolContext, ToolResult
+from ..tools.long_results import shorten
+from .repair import CANCELLED
+
+CALLS_AT_ONCE = 32
+STEP_RESULT_CHARS = 32_000
+MIN_RESULT_CHARS = 500
+
+
+@dataclass(slots=True)
+class _Call:
+    request: ToolCall
+    tool: Tool | None
+    context: ToolContext
+    result: ToolResult | None = None
+    duration_ms: float = 0
+
+
+async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
+    turn = current_turn(state["messages"])
+    step = cast(AIMessage, turn[-1])
+    sandbox, offered = (await run.place()).sandbox, run.offered_tools()
+    calls: list[_Call] = []
+    for index, request in enumerate(step.tool_calls):
+        context = ToolContext(run.origin, sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.openviking)
+        calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
+        run.emit(ToolCalled(str(request["id"]), request["name"], request["args"]))
+    await _run_all([call for call in calls if call.result is None], run)
+    results = await _within_total([cast(ToolResult, call.result) for call in calls], run)
+    for call, result in zip(calls, results, strict=True):
+        run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
+    return {"messages": [*map(_message, calls, results)]}
+
+
+def _refusal(step: AIMessage, request: ToolCall) -> ToolResult | None:
+    raw = notes(step).get("malformed", {}).get(str(request["id"]))
+    if raw is None:
+        return None
+    return ToolResult(f"Error: the call was not run. Its arguments must be one JSON object, not: {raw}", failed=True)
+
+
+async def _run_all(calls: Sequence[_Call], run: Run) -> None:
+    if len(calls) == 1:
+        return await _run_one(calls[0], run)
+    slots = asyncio.Semaphore(CALLS_AT_ONCE)
+    files: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def in_order(call: _Call, file: AbstractAsyncContextManager[None]) -> None:
+        async with file, slots:
+            await _run_one(call, run)
+
+    targets = [await _written_file(call) for call in calls]
+    work = [in_order(call, files[path] if path else nullcontext()) for call, path in zip(calls, targets, strict=True)]
+    # Every call ends before a failure of storage or an interrupt is passed on.
+    for outcome in await asyncio.gather(*work, return_exceptions=True):
+        if outcome is not None:
+            raise outcome
+
+
+async def _written_file(call: _Call) -> str | None:
+    path = call.request["args"].get(call.tool.writes) if call.tool and call.tool.writes else None
+    try:
+        return await call.context.sandbox.canonical(path) if isinstance(path, str) else None
+    except SandboxError:
+        return None  # the tool will refuse the path and say why
+
+
+async def _run_one(call: _Call, run: Run) -> None:
+    key, context = run.origin.key, call.context
+    claims = run.services.claims if call.tool and not call.tool.repeatable else None
+    if claims and (earlier := await claims.claim(key, context.call_id)):
+        call.result = earlier
+        return
+    began = time.perf_counter()
+    try:
+        async with run.stop.scope():
+            call.result = await run.services.tools.call(call.request["name"], call.request["args"], context)
+    except TurnStopped:
+        text = await shorten(f"{CANCELLED}\n{context.output.text()}".strip(), context.sandbox)
+        call.result = ToolResult(text, failed=True)
+    call.duration_ms = round(1000 * (time.perf_counter() - began), 1)
+    if claims:
+        await claims.settle(key, context.call_id, call.result)
+
+
+async def _within_total(results: list[ToolResult], run: Run) -> list[ToolResult]:
+    if sum(len(result.text) for result in results) <= STEP_RESULT_CHARS:
+        return results
+    sandbox, share = (await run.place()).sandbox, max(STEP_RESULT_CHARS // len(results), MIN_RESULT_CHARS)
+    return [replace(result, text=await shorten(result.text, sandbox, share)) for result in results]
+
+
+def _message(call: _Call, result: ToolResult) -> ToolMessage:
+    facts: Notes = {"duration_ms": call.duration_ms}
+    if result.images:
+        facts["attachments"] = [*map(asdict, result.images)]
+    return ToolMessage(
+        result.text,
+        tool_call_id=call.request["id"],
+        name=call.request["name"],
+        status="error" if result.failed else "success",
+        response_metadata=noted(**facts),
+    )

@@ -1,0 +1,83 @@
+"""Accepted messages, kept until their turn has ended."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..core.messages import Inbound
+from .codec import decode, encode
+from .database import Connection, Database
+from .presence import Presence
+
+SEEN_DAYS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    position: int
+    id: str
+    """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
+    message: Inbound
+    steers: bool
+
+
+class Inbox:
+    def __init__(self, database: Database, presence: Presence) -> None:
+        self._database = database
+        self._presence = presence
+
+    async def accept(self, entry_id: str, message: Inbound, steers: bool) -> Entry | None:
+        """Store a message, unless its id was seen before."""
+
+        def store(db: Connection) -> Entry | None:
+            if not first_sight(db, message):
+                return None
+            (position,) = db.execute(
+                "INSERT INTO inbox (id, session, message, steers, owner) VALUES (?, ?, ?, ?, ?) RETURNING position",
+                (entry_id, str(message.origin.key), encode(message), int(steers), self._presence.name),
+            ).fetchone()
+            return Entry(position, entry_id, message, steers)
+
+        return await self._database.write(store)
+
+    async def begin(self, entry: Entry) -> int | None:
+        """Count an attempt at the turn and give its number; None while another process is ahead in the session."""
+
+        def count(db: Connection) -> int | None:
+            ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
+            if db.execute(ahead, (str(entry.message.origin.key), entry.position, self._presence.name)).fetchone():
+                return None
+            counted = "UPDATE inbox SET attempts = attempts + 1 WHERE position = ? RETURNING attempts"
+            return db.execute(counted, (entry.position,)).fetchone()[0]
+
+        return await self._database.write(count)
+
+    async def adopt(self, session: str | None = None) -> list[Entry]:
+        """Take over the entries of dead processes, in one session or in all."""
+        scope, values = ("session = ?", (session,)) if session else ("1 = 1", ())
+
+        def take(db: Connection) -> list[Entry]:
+            owners = {owner for (owner,) in db.execute(f"SELECT DISTINCT owner FROM inbox WHERE {scope}", values)}
+            taken = f"UPDATE inbox SET owner = ? WHERE owner = ? AND {scope} RETURNING position, id, message, steers"
+            rows = [
+                row
+                for owner in owners - {self._presence.name}
+                if not self._presence.is_alive(owner)
+                for row in db.execute(taken, (self._presence.name, owner, *values)).fetchall()
+            ]
+            return [Entry(at, id_, decode(Inbound, body), bool(steers)) for at, id_, body, steers in sorted(rows)]
+
+        return await self._database.write(take)
+
+    async def forget_old_ids(self) -> None:
+        cutoff = time.time() - SEEN_DAYS * 86400
+        await self._database.write(lambda db: db.execute("DELETE FROM seen WHERE at < ?", (cutoff,)).rowcount)
+
+
+def first_sight(db: Connection, message: Inbound) -> bool:
+    sighting = (message.origin.key.channel_key(), message.id, time.time())
+    return bool(db.execute("INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO NOTHING", sighting).rowcount)
+
+
+def remove(db: Connection, entries: Iterable[Entry]) -> None:
+    db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in entries])

@@ -1,0 +1,46 @@
+"""The database's tables. Add a step for every change; never edit a released one."""
+
+STEPS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE sessions (
+            key TEXT PRIMARY KEY,
+            file TEXT NOT NULL,
+            created_at TEXT NOT NULL,
+            last_active TEXT NOT NULL,
+            requests INTEGER NOT NULL,
+            origin TEXT
+        )""",
+        """CREATE TABLE seen (
+            account TEXT NOT NULL,
+            message_id TEXT NOT NULL,
+            at REAL NOT NULL,
+            PRIMARY KEY (account, message_id)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE inbox (
+            position INTEGER PRIMARY KEY,
+            id TEXT NOT NULL,
+            session TEXT NOT NULL,
+            message TEXT NOT NULL,
+            steers INTEGER NOT NULL,
+            owner TEXT NOT NULL,
+            attempts INTEGER NOT NULL DEFAULT 0
+        )""",
+        "CREATE INDEX inbox_by_session ON inbox (session, position)",
+        """CREATE TABLE outbox (
+            position INTEGER PRIMARY KEY,
+            session TEXT NOT NULL,
+            message TEXT NOT NULL,
+            queued_at REAL NOT NULL,
+            attempts INTEGER NOT NULL DEFAULT 0,
+            parts_sent INTEGER NOT NULL DEFAULT 0,
+            failure TEXT
+        )""",
+        "CREATE INDEX outbox_pending ON outbox (session, position) WHERE failure IS NULL",
+        """CREATE TABLE claims (
+            session TEXT NOT NULL,
+            call_id TEXT NOT NULL,
+            result TEXT,
+            PRIMARY KEY (session, call_id)
+        )""",
+    ),
+)

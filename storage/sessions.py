@@ -1,0 +1,108 @@
+"""The index of sessions: the facts about each that change with every turn."""
+
+import asyncio
+from dataclasses import dataclass
+
+from ..core.messages import Origin
+from ..core.session_key import SessionKey
+from . import checkpoints
+from .codec import decode, encode
+from .database import Connection, Database
+from .transcript_lines import timestamp
+from .transcripts import Transcripts, read_file
+
+
+@dataclass(frozen=True, slots=True)
+class SessionInfo:
+    key: SessionKey
+    created_at: str
+    last_active: str
+    """When a person last wrote; scheduled turns do not count."""
+    requests: int
+    origin: Origin | None
+    """Where that person wrote from. Unknown for a session that only VikingBot has served."""
+
+
+class Sessions:
+    def __init__(self, database: Database, transcripts: Transcripts) -> None:
+        self._database = database
+        self._transcripts = transcripts
+
+    async def find(self, key: SessionKey) -> SessionInfo | None:
+        def index(db: Connection) -> None:
+            if self._transcripts.existing(key):
+                self.enrol(db, key)
+
+        await self._database.write(index)
+        found = await self._select("key = ?", str(key))
+        return found[0] if found else None
+
+    async def starting_with(self, prefix: str = "", active_since: str = "") -> list[SessionInfo]:
+        """The sessions whose logical name starts with `prefix`, oldest first."""
+        await self._index_foreign_files()
+        return await self._select("substr(key, 1, ?) = ? AND last_active >= ?", len(prefix), prefix, active_since)
+
+    async def create(self, key: SessionKey) -> None:
+        def create(db: Connection) -> None:
+            self.enrol(db, key)
+            self._transcripts.append(key, [])
+
+        await self._database.write(create)
+
+    async def start_afresh(self, key: SessionKey) -> None:
+        def clear(db: Connection) -> None:
+            self._transcripts.start_afresh(key)
+            checkpoints.prune(db, str(key), keep=0)
+
+        await self._database.write(clear)
+
+    async def erase(self, key: SessionKey) -> None:
+        def erase(db: Connection) -> None:
+            self._transcripts.erase(key)
+            checkpoints.prune(db, str(key), keep=0)
+            db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
+
+        await self._database.write(erase)
+
+    def enrol(self, db: Connection, key: SessionKey) -> None:
+        """Give the session a row, from its transcript if it has one."""
+        if db.execute("SELECT 1 FROM sessions WHERE key = ?", (str(key),)).fetchone():
+            return
+        transcript, now = self._transcripts.read(key), timestamp()
+        db.execute(
+            "INSERT INTO sessions (key, file, created_at, last_active, requests) VALUES (?, ?, ?, ?, ?)",
+            (
+                str(key),
+                self._transcripts.path(key).name,
+                str(transcript.header.get("created_at") or now),
+                str(transcript.header.get("updated_at") or now),
+                sum(line["role"] == "user" for line in transcript.lines),
+            ),
+        )
+
+    def count_requests(self, db: Connection, origin: Origin, requests: int) -> None:
+        db.execute(
+            "UPDATE sessions SET last_active = ?, requests = requests + ?, origin = ? WHERE key = ?",
+            (timestamp(), requests, encode(origin), str(origin.key)),
+        )
+
+    async def _index_foreign_files(self) -> None:
+        known = await self._database.read(lambda db: {name for (name,) in db.execute("SELECT file FROM sessions")})
+
+        def foreign() -> list[SessionKey]:
+            paths = [path for path in self._transcripts.folder.glob("*.jsonl") if path.name not in known]
+            return [key for path in paths if (key := read_file(path).key)]
+
+        for key in await asyncio.to_thread(foreign):
+            await self._database.write(lambda db, key=key: self.enrol(db, key))
+
+    async def _select(self, condition: str, *values: object) -> list[SessionInfo]:
+        query = (
+            f"SELECT key, created_at, last_active, requests, origin FROM sessions WHERE {condition} ORDER BY created_at"
+        )
+        return await self._database.read(
+            lambda db: [
+                SessionInfo(SessionKey.parse(key), created, active, requests, origin and decode(Origin, origin))
+                for key, created, active, requests, origin in db.execute(query, values)
+            ]
+        )

@@ -1,0 +1,75 @@
+"""Everything durable in one data folder."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import asynccontextmanager
+
+from langchain_core.messages import BaseMessage
+
+from ..config.paths import DataPaths
+from ..core.messages import Inbound, Origin, Outbound
+from . import checkpoints, claims, inbox, outbox
+from .database import Connection, Database
+from .presence import Presence
+from .sessions import Sessions
+from .transcript_lines import lines_of
+from .transcripts import Transcripts
+
+
+class Store:
+    def __init__(self, database: Database, presence: Presence, transcripts: Transcripts, keep_checkpoints: int) -> None:
+        self.database = database
+        self.transcripts = transcripts
+        self.checkpoints = checkpoints.Checkpoints(database)
+        self.claims = claims.Claims(database)
+        self.inbox = inbox.Inbox(database, presence)
+        self.outbox = outbox.Outbox(database)
+        self.sessions = Sessions(database, transcripts)
+        self._keep_checkpoints = keep_checkpoints
+
+    async def finish_turn(
+        self,
+        origin: Origin,
+        turn: Sequence[BaseMessage],
+        entries: Sequence[inbox.Entry] = (),
+        reply: Outbound | None = None,
+        resumed: bool = False,
+    ) -> None:
+        """In one transaction: record the turn, queue its reply, and drop what was kept for resuming it."""
+        key = origin.key
+
+        def finish(db: Connection) -> None:
+            if turn:
+                self.sessions.enrol(db, key)
+                lines = lines_of(turn, origin.sender_id)
+                if origin.cause == "user":
+                    self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
+                if resumed:
+                    # The file is outside the transaction, so an earlier attempt may have written these lines.
+                    written = {line.get("message_id") for line in self.transcripts.read(key).lines}
+                    lines = [line for line in lines if line["message_id"] not in written]
+                self.transcripts.append(key, lines)
+            if reply:
+                outbox.put(db, reply)
+            inbox.remove(db, entries)
+            claims.release(db, key)
+            checkpoints.prune(db, str(key), self._keep_checkpoints)
+
+        await self.database.write(finish)
+
+    async def first_sight(self, message: Inbound) -> bool:
+        """Claim the id of a message that is handled at once and so never enters the inbox."""
+        return await self.database.write(lambda db: inbox.first_sight(db, message))
+
+
+@asynccontextmanager
+async def open_store(paths: DataPaths, keep_checkpoints: int = 1) -> AsyncGenerator[Store]:
+    database = await Database.open(paths.database)
+    presence = Presence(paths.run)
+    try:
+        store = Store(database, presence, Transcripts(paths.sessions), keep_checkpoints)
+        await database.call(presence.arrive)
+        await database.call(store.checkpoints.setup)
+        yield store
+    finally:
+        await database.call(presence.leave)
+        await database.close()

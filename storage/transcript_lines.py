@@ -1,0 +1,87 @@
+"""Graph messages as the lines of a VikingBot transcript, and back."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
+
+from ..core.history import is_answer, noted, notes, replies, usage_of
+
+Line = dict[str, Any]
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """Local time with no zone, as VikingBot writes it."""
+    return (moment or datetime.now()).astimezone().replace(tzinfo=None).isoformat()
+
+
+def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
+    """A line for each thing the user said, and one for the answer if there is one."""
+    lines = [_user_line(message, sender_id) for message in turn if isinstance(message, HumanMessage)]
+    steps = _steps(turn)
+    if is_answer(answer := turn[-1]):
+        lines.append(
+            {
+                "role": "assistant",
+                "content": answer.text,
+                "timestamp": timestamp(),
+                "message_id": answer.id,
+                "response_id": turn[0].id,
+                "sender_id": sender_id,
+                "token_usage": asdict(usage_of(turn)),
+                "reasoning_content": answer.additional_kwargs.get("reasoning_content"),
+                "tools_used": [record for step in steps for record in step["tool_calls"]] or None,
+                "agent_turns": steps[:-1] or None,
+            }
+        )
+    elif steps:
+        # The turn has no answer to carry them, yet what its tools did belongs on the record.
+        lines[-1]["agent_turns"] = steps
+    return lines
+
+
+def message_of(line: Line) -> BaseMessage:
+    kind = HumanMessage if line["role"] == "user" else AIMessage
+    facts = noted(sender_name=name) if (name := line.get("sender_name")) else {}
+    return kind(line["content"], id=line.get("message_id"), response_metadata=facts)
+
+
+def _user_line(message: HumanMessage, sender_id: str) -> Line:
+    facts = notes(message)
+    line: Line = {
+        "role": "user",
+        "content": message.text,
+        "timestamp": timestamp(datetime.fromisoformat(facts["at"]) if "at" in facts else None),
+        "message_id": message.id,
+        "sender_id": facts.get("sender_id", sender_id),
+    }
+    return line | {name: facts.get(name) for name in ("sender_name", "cause", "attachments") if name in facts}
+
+
+def _steps(turn: Sequence[BaseMessage]) -> list[Line]:
+    # Some providers use the same call ids in every step, so results are matched by order.
+    results = (message for message in turn if isinstance(message, ToolMessage))
+    return [
+        {
+            "role": "assistant",
+            "content": reply.text,
+            "tool_calls": [_record(call, next(results, None)) for call in reply.tool_calls],
+            "timestamp": timestamp(),
+        }
+        for reply in replies(turn)
+    ]
+
+
+def _record(call: ToolCall, result: ToolMessage | None) -> Line:
+    return {
+        "tool_call_id": call["id"],
+        "tool_name": call["name"],
+        "args": json.dumps(call["args"], ensure_ascii=False),
+        "resolved_args": call["args"],
+        "result": result.text if result else "",
+        "duration": notes(result).get("duration_ms", 0) if result else 0,
+        "execute_success": result is not None and result.status == "success",
+    }

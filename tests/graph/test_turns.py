@@ -1,0 +1,187 @@
+import base64
+import json
+
+import pytest
+
+from support.bot import KEY
+from support.model_server import calls, says, script
+from vikinggraph.core.messages import Attachment, Origin
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
+
+
+async def test_a_turn_with_tools_reports_typed_events_and_is_recorded(bot):
+    await bot.start()
+    write = calls("write_file", path="a.txt", content="hi") | {"think": "First the file."}
+    ended = await bot.hear(script(write, calls("exec", command="cat a.txt"), says("Done.")))
+
+    assert (ended.status, ended.text, ended.iterations) == ("answered", "Done.", 3)
+    assert ended.tools_used == ("write_file", "exec")
+    assert ended.usage.total_tokens == ended.usage.prompt_tokens + 3 > 3
+    step = ["tool_arguments_delta", "tool_call", "tool_result", "iteration"]
+    assert [e.type for e in bot.events] == ["iteration", "reasoning_delta", *step, *step, "content_delta", "turn_ended"]
+    user, answer = bot.transcript()
+    assert (user["role"], answer["content"], answer["response_id"]) == ("user", "Done.", ended.response_id)
+    assert [(r["tool_name"], r["execute_success"]) for r in answer["tools_used"]] == [
+        ("write_file", True),
+        ("exec", True),
+    ]
+    assert answer["agent_turns"][1]["tool_calls"][0]["result"].strip() == "hi"
+
+
+async def test_the_prompt_has_its_parts_in_order_and_sees_edits(bot):
+    await bot.start()
+    await bot.hear("hello")
+    for name in ("AGENTS", "SOUL", "TOOLS", "IDENTITY"):
+        (bot.workspace / f"{name}.md").write_text(f"{name}-mark")
+    (bot.workspace / "skills/x").mkdir()
+    (bot.workspace / "skills/x/SKILL.md").write_text("---\nalways: true\n---\nalways-mark")
+    await bot.hear("again")
+
+    system = bot.last_request["messages"][0]["content"]
+    sandbox = (await bot.agent.services.places.open(Origin(KEY))).sandbox.description
+    marks = [
+        "You are",
+        sandbox,
+        "AGENTS-mark",
+        "SOUL-mark",
+        "TOOLS-mark",
+        "IDENTITY-mark",
+        "always-mark",
+        "- summarize",
+    ]
+    assert sorted(marks, key=system.index) == marks
+
+
+async def test_a_fresh_installs_first_request_is_small(bot):
+    await bot.start()
+    await bot.hear("hello")
+    assert len(json.dumps(bot.last_request)) < 10_000
+
+
+async def test_images_reach_the_model_but_no_checkpoint(bot, tmp_path):
+    await bot.start()
+    (tmp_path / "a.png").write_bytes(PNG)
+    await bot.hear("what is this?", attachments=(Attachment(str(tmp_path / "a.png"), "image/png"),))
+    await bot.hear("and its colour?")
+
+    encoded = base64.b64encode(PNG)
+    assert bot.last_request["messages"][1]["content"][-1]["image_url"]["url"].endswith(encoded.decode())
+    assert not any(encoded in blob for (blob,) in await bot.rows("SELECT checkpoint FROM checkpoints"))
+
+
+async def test_calls_run_side_by_side_but_writers_of_one_file_in_order(bot):
+    await bot.start(tools={"exec": {"timeout": 10}})
+    meeting = [["exec", {"command": f"touch {a}; until [ -e {b} ]; do sleep 0.01; done"}] for a, b in ("ab", "ba")]
+    edits = [["edit_file", {"path": "./" * n + "n.txt", "old_text": str(n), "new_text": str(n + 1)}] for n in range(8)]
+    await bot.hear(script({"call": [*meeting, ["write_file", {"path": "n.txt", "content": "0"}], *edits]}))
+
+    assert not any(result.startswith("Error") for result in bot.tool_results())
+    assert (bot.workspace / "n.txt").read_text() == "8"
+
+
+async def test_a_disabled_tool_is_neither_offered_nor_run(bot):
+    await bot.start()
+    await bot.hear(script(calls("exec", command="touch x")), origin=Origin(KEY, disabled_tools=frozenset({"exec"})))
+    assert "exec" not in [tool["function"]["name"] for tool in bot.last_request["tools"]]
+    assert bot.tool_results()[0].startswith("Error")
+    assert not (bot.workspace / "x").exists()
+
+
+async def test_debug_mode_stores_and_never_answers(bot):
+    await bot.start(mode="debug")
+    assert (await bot.hear("hello")).text == ""
+    assert (bot.said(), bot.model.bodies) == ([("user", "hello")], [])
+
+
+async def test_a_lone_surrogate_and_a_nul_do_not_break_a_session(bot):
+    await bot.start()
+    assert (await bot.hear("a\ud800b\0c")).text == "ok"
+    assert bot.said()[0] == ("user", "a?b\0c")
+
+
+@pytest.mark.parametrize("raw", ['[{"path":"a.txt"}]', '{"path": "a.txt",,}'])
+async def test_f2_f34_unreadable_arguments_get_an_error_result_and_the_chat_goes_on(bot, raw):
+    await bot.start()
+    assert (await bot.hear(script({"call": [["read_file", raw]]}, says("Sorry.")))).text == "Sorry."
+    assert "must be one JSON object" in bot.tool_results()[0]
+    assert (await bot.hear("next")).text == "ok"
+    (call,) = bot.last_request["messages"][2]["tool_calls"]
+    assert call["function"] == {"name": "read_file", "arguments": "{}"}
+
+
+async def test_f34_repeated_unreadable_arguments_end_the_turn_with_a_reason(bot):
+    await bot.start()
+    ended = await bot.hear(script(*[{"call": [["read_file", "{,"]]}] * 9))
+    assert (ended.status, len(bot.model.bodies)) == ("failed", 3)
+    assert "unreadable tool arguments" in ended.text
+    assert (await bot.hear(script(says("fine")))).text == "fine"
+
+
+async def test_f3_what_a_provider_attaches_returns_after_a_restart(bot):
+    await bot.start()
+    signature = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+    await bot.hear(script({"think": "hmm", "call": [["list_dir", {"path": "."}, signature]]}, says("x")))
+    await bot.start()
+    await bot.hear("more")
+    step = bot.last_request["messages"][2]
+    assert step["tool_calls"][0]["extra_content"] == signature["extra_content"]
+    assert (step["reasoning_content"], step["content"] or "") == ("hmm", "")
+
+
+@pytest.mark.parametrize(("step", "requests"), [(says(""), 3), ({"fail": [400, 9]}, 1)])
+async def test_f4_no_empty_reply_or_error_is_stored_as_an_answer(bot, step, requests):
+    await bot.start()
+    ended = await bot.hear(script(step))
+    assert (ended.status, len(bot.model.bodies)) == ("failed", requests)
+    assert (await bot.hear(script(says("back")))).text == "back"
+    assert [role for role, _ in bot.said()] == ["user", "user", "assistant"]
+    assert [message["role"] for message in bot.last_request["messages"]] == ["system", "user", "user"]
+
+
+async def test_f30_each_request_starts_with_the_one_before(bot):
+    await bot.start()
+    await bot.hear(script(calls("list_dir", path="."), says("one")))
+    first = bot.last_request
+    await bot.start()
+    await bot.hear("two")
+    assert bot.last_request["tools"] == first["tools"]
+    assert bot.last_request["messages"][: len(first["messages"])] == first["messages"]
+    assert bot.last_request["messages"][-1]["content"].startswith("[20")
+
+
+async def test_f31_stored_state_stays_bounded_and_holds_no_prompt(bot):
+    await bot.start()
+    await bot.hear("hello")
+    (bot.workspace / "SOUL.md").write_text("static-mark")
+    (bot.workspace / "big.txt").write_text("x" * 5000)
+    for _ in range(200):
+        await bot.hear(script(calls("read_file", path="big.txt"), says("read")))
+
+    ((blob,),) = await bot.rows("SELECT checkpoint FROM checkpoints")
+    assert len(blob) < 200_000
+    assert b"static-mark" not in blob
+    assert b"sk-secret" not in blob
+    assert await bot.rows("SELECT count(*) FROM writes") == [(0,)]
+    assert len(bot.transcript()) == 402
+
+
+async def test_a_setting_keeps_more_checkpoints_and_none_holds_the_prompt(bot):
+    await bot.start(agents={"keep_checkpoints": 6})
+    for _ in range(3):
+        await bot.hear("hello")
+    assert await bot.rows("SELECT count(*) FROM checkpoints") == [(6,)]
+    blobs = await bot.rows("SELECT checkpoint FROM checkpoints UNION ALL SELECT value FROM writes")
+    assert not any(b"You are vikingbot" in blob for (blob,) in blobs)
+
+
+async def test_f32_the_limit_on_tool_rounds_ends_the_turn_with_an_answer(bot):
+    await bot.start()
+    looking = calls("list_dir", path=".")
+    assert (await bot.hear(script(*[looking] * 30, says("found")))).text == "found"
+
+    ended = await bot.hear(script(*[looking] * 60))
+    assert (ended.status, len(ended.tools_used)) == ("answered", 50)
+    assert "limit of 50 tool rounds" in ended.text
+    assert "tools" not in bot.last_request
+    assert (await bot.hear("next")).text == "ok"

@@ -1,0 +1,72 @@
+"""A whole agent in the test's process: the real graph, store and tools against the scripted model."""
+
+import asyncio
+import json
+from contextlib import AsyncExitStack
+
+from vikinggraph.app.assembly import open_agent
+from vikinggraph.config.loading import load_config
+from vikinggraph.core.messages import Inbound, Origin
+from vikinggraph.core.session_key import SessionKey
+
+KEY = SessionKey("cli", "default", "test")
+
+
+async def until(condition, seconds=20):
+    """Wait for something that another task or process brings about, and return it."""
+    async with asyncio.timeout(seconds):
+        while True:
+            found = condition()
+            if found := (await found if asyncio.iscoroutine(found) else found):
+                return found
+            await asyncio.sleep(0.01)
+
+
+class Bot:
+    def __init__(self, folder, model):
+        self.folder, self.model = folder, model
+        self.config_file = folder / "ov.conf"
+        self.data = folder / "data/bot"
+        self.workspace = self.data / "workspace/shared"
+        self.events = []
+        self._stack = AsyncExitStack()
+
+    def configure(self, agents=None, **bot):
+        own_model = {"provider": "openai", "model": "gpt-4o-mini", "api_key": "sk-secret", "api_base": self.model.url}
+        bot["agents"] = own_model | (agents or {})
+        self.config_file.write_text(json.dumps({"storage": {"workspace": str(self.folder / "data")}, "bot": bot}))
+
+    async def start(self, **bot):
+        """Start, or restart on the same data. `bot` is that section of `ov.conf`."""
+        await self.close()
+        if bot or not self.config_file.exists():
+            self.configure(**bot)
+        self.agent = await self._stack.enter_async_context(open_agent(load_config(self.config_file)))
+        self.bus, self.store = self.agent.bus, self.agent.store
+        return self
+
+    async def close(self):
+        await self._stack.aclose()
+
+    async def send(self, text, key=KEY, if_busy="wait", origin=None, **fields):
+        message = Inbound(origin or Origin(key), text, **fields)
+        return await self.bus.submit(message, if_busy=if_busy, listener=self.events.append)
+
+    async def hear(self, text, **options):
+        return await (await self.send(text, **options)).ended()
+
+    def transcript(self, key=KEY):
+        return self.store.transcripts.read(key).lines
+
+    def said(self, key=KEY):
+        return [(line["role"], line["content"]) for line in self.transcript(key)]
+
+    @property
+    def last_request(self):
+        return json.loads(self.model.seen[-1])
+
+    def tool_results(self):
+        return [message["content"] for message in self.last_request["messages"] if message["role"] == "tool"]
+
+    async def rows(self, query):
+        return await self.store.database.read(lambda db: db.execute(query).fetchall())

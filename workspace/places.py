@@ -1,0 +1,59 @@
+"""Pairs each session with its workspace and the sandbox that works in it."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.messages import Origin
+from ..core.sandbox import Sandbox
+from .folders import workspace_id
+from .workspace import Workspace
+
+PLACES_HELD = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    id: str
+    workspace: Workspace
+    sandbox: Sandbox
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    async def prompt_sections(self) -> list[str]:
+        return await self.workspace.prompt_sections(self.sandbox)
+
+
+class Places:
+    def __init__(
+        self, mode: str, folder_of: Callable[[str], Path], sandbox_for: Callable[[str, Path], Sandbox]
+    ) -> None:
+        """Both callables take a workspace id, and may block."""
+        self._mode = mode
+        self._folder_of = folder_of
+        self._sandbox_for = sandbox_for
+        self._held: OrderedDict[str, Place] = OrderedDict()
+
+    async def open(self, origin: Origin) -> Place:
+        name = workspace_id(self._mode, origin.key)
+        if name not in self._held:
+            place = await asyncio.to_thread(self._make, name)
+            await place.workspace.prepare()
+            self._held.setdefault(name, place)
+        self._held.move_to_end(name)
+        place = self._held[name]
+        if len(self._held) > PLACES_HELD:
+            await self._held.popitem(last=False)[1].sandbox.close()
+        return place
+
+    async def close(self) -> None:
+        while self._held:
+            await self._held.popitem()[1].sandbox.close()
+
+    def _make(self, name: str) -> Place:
+        root = self._folder_of(name)
+        return Place(name, Workspace(root), self._sandbox_for(name, root))
