@@ -44,7 +44,7 @@ def hosted_graph(
 
         return RunnableLambda(run_blocking, run_node, name=node.__name__)
 
-    return wire(limits, checkpointer, bind)
+    return wire(limits, checkpointer, bind, route=lambda router: router)
 
 
 def _key_of(config: RunnableConfig) -> SessionKey:

@@ -1,6 +1,7 @@
 """The agent's loop."""
 
 from collections.abc import Awaitable, Callable
+from functools import wraps
 from typing import Any, Literal
 
 from langgraph.graph import START, StateGraph
@@ -18,40 +19,53 @@ from ..nodes.tool_dispatch import tool_dispatch
 
 Graph = CompiledStateGraph[SessionState, Any, Conversation, Conversation]
 Node = Callable[[SessionState, Run], Awaitable[SessionUpdate]]
+Router = Callable[[SessionState], str]
 
 
-def with_run_context(node: Node) -> Any:
+def _with_run_context(node: Node) -> Any:
     async def run_node(state: SessionState, runtime: Runtime[Any]) -> SessionUpdate:
         return await node(state, runtime.context)
 
     return run_node
 
 
-def wire(limits: Limits, checkpointer: Checkpointer, bind: Callable[[Node], Any] = with_run_context) -> Graph:
-    """`bind` decides where each node's `Run` comes from."""
+def _on_the_loop(router: Router) -> Any:
+    """LangGraph would send a plain function to a thread."""
+
+    @wraps(router)
+    async def route(state: SessionState) -> str:
+        return router(state)
+
+    return route
+
+
+def wire(
+    limits: Limits,
+    checkpointer: Checkpointer,
+    bind: Callable[[Node], Any] = _with_run_context,
+    route: Callable[[Router], Any] = _on_the_loop,
+) -> Graph:
+    """`bind` decides where each node's `Run` comes from, and `route` how a router is called."""
     builder = StateGraph(SessionState, input_schema=Conversation, output_schema=Conversation)
     for node in (context_build, compact, model_call, tool_dispatch):
         builder.add_node(node.__name__, bind(node))
     builder.add_edge(START, "context_build")
-    builder.add_conditional_edges("context_build", after_context)
+    builder.add_conditional_edges("context_build", route(after_context))
     builder.add_edge("compact", "model_call")
-    builder.add_conditional_edges("model_call", after_model)
+    builder.add_conditional_edges("model_call", route(after_model))
     builder.add_edge("tool_dispatch", "context_build")
     steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED
     return builder.compile(checkpointer, name="vikinggraph").with_config(recursion_limit=steps)
 
 
-# The routers are async only because LangGraph sends a plain function to a thread.
-
-
-async def after_context(state: SessionState) -> Literal["model_call", "compact", "__end__"]:
+def after_context(state: SessionState) -> Literal["model_call", "compact", "__end__"]:
     if notes(state["messages"][-1]).get("quiet"):
         return "__end__"
     briefing = state.get("briefing")
     return "compact" if briefing and briefing.crowded else "model_call"
 
 
-async def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "__end__"]:
+def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "__end__"]:
     last = state["messages"][-1]
     if calls_tools(last):
         return "tool_dispatch"
