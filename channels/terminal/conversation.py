@@ -10,10 +10,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.errors import BadInput, VikingError
+from ...core.errors import VikingError
 from ...core.events import Listener, TurnEnded, TurnEvent, ignore
 from ...core.messages import Attachment, Inbound, Origin
-from ...core.text import storable
 from .prompt import Prompt, keyboard, pipe
 from .signals import on_signal
 from .text import note, printable
@@ -42,13 +41,13 @@ class ChatOptions:
 async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     """Print the answer and nothing else. Returns the exit code."""
     started = time.perf_counter()
-    try:
-        async with asyncio.timeout(ONE_SHOT_SECONDS):
-            ended = await _run_turn(bus, Inbound(options.origin, storable(text), options.images), ignore)
-    except TimeoutError:
-        await bus.stop(options.origin.key)
-        raise VikingError(f"No answer came within {ONE_SHOT_SECONDS} seconds, so the turn was stopped.") from None
-    if ended.status == "failed":
+    turn = asyncio.create_task(_run_turn(bus, Inbound(options.origin, text, options.images), ignore))
+    await asyncio.wait([turn], timeout=ONE_SHOT_SECONDS)
+    timed_out = not turn.done() and await bus.stop(options.origin.key)
+    ended = await turn
+    if timed_out:
+        raise VikingError(f"No answer came within {ONE_SHOT_SECONDS} seconds, so the turn was stopped.")
+    if ended.status in ("failed", "postponed"):
         raise VikingError(ended.text)
     if ended.status == "stopped":
         note("Stopped.")
@@ -73,9 +72,9 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
         console.print("/help lists the commands. Ctrl-C stops a turn; exit or Ctrl-D leaves.\n", style="dim")
     images, failed = options.images, False
     while (text := await _next_message(prompt)) is not None:
-        message = Inbound(options.origin, storable(text), images)
+        message = Inbound(options.origin, text, images)
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
-        failed |= ended.status == "failed"
+        failed |= ended.status in ("failed", "postponed")
         if ended.response_id:  # a slash command or a failure leaves the images for the next message
             images = ()
     return 1 if failed and not typing else 0
@@ -104,7 +103,7 @@ async def _run_turn(bus: "Bus", message: Inbound, listener: Listener) -> TurnEnd
     with on_signal(signal.SIGINT, interrupted.set):
         try:
             ticket = await bus.submit(message, listener=listener)
-        except BadInput as refusal:
+        except VikingError as refusal:
             return TurnEnded("failed", str(refusal))
         stopper = asyncio.create_task(stop_when_interrupted())
         try:

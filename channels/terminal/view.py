@@ -57,7 +57,7 @@ class TurnView:
         self.close()
         if ended.status == "stopped":
             self._activity("Stopped.")
-        elif ended.status == "failed":
+        elif ended.status != "answered":
             note(f"Error: {ended.text}")
         self._console.line()
 
