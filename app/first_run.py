@@ -32,14 +32,14 @@ class KnownProvider:
 KNOWN_PROVIDERS = (
     KnownProvider("openai", "gpt-5.4-mini", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
     KnownProvider(
-        "anthropic", "claude-sonnet-4-6", ("ANTHROPIC_API_KEY",), ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE")
+        "anthropic", "claude-sonnet-5-5", ("ANTHROPIC_API_KEY",), ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE")
     ),
     KnownProvider("gemini", "gemini-flash-latest", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), ("GEMINI_API_BASE",)),
-    KnownProvider("openrouter", "anthropic/claude-sonnet-4.6", ("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",)),
-    KnownProvider("deepseek", "deepseek-chat", ("DEEPSEEK_API_KEY",), ("DEEPSEEK_BASE_URL", "DEEPSEEK_API_BASE")),
+    KnownProvider("openrouter", "deepseek/deepseek-v4-flash", ("OPENROUTER_API_KEY",), ("OPENROUTER_API_BASE",)),
+    KnownProvider("deepseek", "deepseek-flash", ("DEEPSEEK_API_KEY",), ("DEEPSEEK_BASE_URL", "DEEPSEEK_API_BASE")),
     KnownProvider(
         "volcengine",
-        "doubao-seed-2-0-pro-260215",
+        "doubao-seed-2-1-pro-260915",
         ("ARK_API_KEY", "VOLCENGINE_API_KEY"),
         ("ARK_BASE_URL", "VOLCENGINE_API_BASE"),
     ),

@@ -35,6 +35,7 @@ def load_config(flag: Path | None = None) -> Config:
 
 
 def config_from(document: dict[str, Any], path: Path | None) -> Config:
+    """The Config that a document describes. Errors name the file, if there is one."""
     unset: dict[Place, str] = {}
     expanded = expand(document, unset)
     fallbacks = add_fallbacks(expanded, set(BotSettings.model_fields))
@@ -48,7 +49,7 @@ def config_from(document: dict[str, Any], path: Path | None) -> Config:
                 )
         plan_from(config)
     except ConfigError as error:
-        raise ConfigError(f"{path or 'Settings from the environment'}: {error}") from None
+        raise ConfigError(f"{path}: {error}" if path else str(error)) from None
     config._path = path
     config.storage.workspace = _absolute(config.storage.workspace, path)
     return config

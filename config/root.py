@@ -1,5 +1,7 @@
 """The whole of ov.conf."""
 
+# ruff: noqa: RUF012 (pydantic copies mutable defaults)
+
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 

@@ -1,5 +1,7 @@
 """`bot.tools`."""
 
+# ruff: noqa: RUF012 (pydantic copies mutable defaults)
+
 from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr

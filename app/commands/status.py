@@ -1,0 +1,59 @@
+"""`vikingbot status`: what a run would use. It prints no secret and touches no network."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .options import ConfigOption
+
+if TYPE_CHECKING:
+    from ...config.root import Config
+
+SOURCES = {
+    "vlm": "inherited from vlm",
+    "bot.agents": "from bot.agents",
+    "environment": "from a key in the environment",
+    "embedded": "the small embedded model",
+}
+
+
+def status(config: ConfigOption = None) -> None:
+    """Show the configuration, folders and model in use."""
+    from ...config.loading import config_from, config_path, load_config
+
+    path = config_path(config)
+    settings = load_config(config) if path.exists() else config_from({}, None)
+    bot = settings.bot
+    workspace = settings.paths.workspaces / ("shared" if bot.sandbox.mode == "shared" else "")
+    channels = [each.type for each in bot.channels if each.enabled and each.type]
+    rows = [
+        ("Config", _marked(path)),
+        ("Data", _marked(settings.paths.root)),
+        ("Workspace", _marked(workspace)),
+        ("Mode", bot.mode),
+        ("Sandbox", f"{bot.sandbox.backend}, {bot.sandbox.mode}"),
+        ("Channels", ", ".join(channels) or "none"),
+        *_model_rows(settings),
+        *(("Note", notice) for notice in settings.notices),
+    ]
+    for label, text in rows:
+        print(f"{label + ':' if label else '':<11}{text}")
+
+
+def _marked(path: Path) -> str:
+    return f"{path} ({'exists' if path.exists() else 'missing'})"
+
+
+def _model_rows(settings: "Config") -> Iterator[tuple[str, str]]:
+    from ...core.errors import ConfigError
+    from ..first_run import choose_model
+
+    try:
+        plan = choose_model(settings)
+    except ConfigError as error:
+        yield "Model", str(error)
+        return
+    yield "Model", SOURCES[plan.source]
+    for each in plan.credentials:
+        key, headers = ("set" if value else "not set" for value in (each.api_key, each.extra_headers))
+        yield "", f"{each.id}: provider {each.provider}, model {each.model}, key {key}, headers {headers}"

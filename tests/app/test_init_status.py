@@ -1,0 +1,92 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from vikinggraph.app.commands.init import init
+from vikinggraph.app.commands.status import status
+from vikinggraph.config.loading import load_config
+from vikinggraph.core.errors import VikingError
+
+
+def run(command, *args, answers=None):
+    app = typer.Typer()
+    app.command()(command)
+    result = CliRunner().invoke(app, args, input=answers, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+@pytest.fixture
+def conf(scratch_home):
+    (scratch_home / ".openviking").mkdir()
+    return scratch_home / ".openviking/ov.conf"
+
+
+def test_flags_write_a_private_file_that_refers_to_the_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "hunter2")
+    path = tmp_path / "new/ov.conf"
+    run(init, "--provider", "Gemini", "-c", str(path))
+    assert json.loads(path.read_text())["bot"]["agents"]["api_key"] == "${GEMINI_API_KEY}"
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert list(path.parent.iterdir()) == [path]
+    shown = run(status, "-c", str(path))
+    assert "provider gemini" in shown and "key set" in shown and "hunter2" not in shown
+
+
+def test_questions_keep_a_typed_key_exactly():
+    output = run(init, answers="kimi\nk2\n\nhunter$HOME\n")
+    assert load_config().bot.agents.api_key.get_secret_value() == "hunter$HOME"
+    assert "hunter" not in output
+
+
+def test_an_unset_key_is_pointed_out():
+    assert "OPENAI_API_KEY is not set" in run(init, "--provider", "openai")
+
+
+def test_f28_saving_keeps_references_and_prints_no_secret(conf, monkeypatch):
+    monkeypatch.setenv("BOT_TOKEN", "1:hunter2")
+    monkeypatch.setenv("PORT", "81")
+    before = r"""{"embedding": {"note": "会话"}, "bot": {
+        "agents": {"provider": "openai", "model": "old", "apiKey": "$BOT_TOKEN"},
+        "gateway": {"port": ${PORT}, "token": "\u0024HOME"},
+        "channels": [{"type": "telegram", "token": "${BOT_TOKEN}"}]}}"""
+    conf.write_text(before)
+    output = run(init, "--model", "new") + run(status)
+    assert "".join(conf.read_text().split()) == "".join(before.replace("old", "new").split())
+    assert "hunter2" not in output
+    assert list(conf.parent.iterdir()) == [conf]
+
+
+def test_a_new_provider_leaves_vlm_alone_and_never_gets_the_old_key(conf):
+    vlm = {"provider": "glm", "model": "m", "api_key": "k"}
+    conf.write_text(json.dumps({"vlm": vlm}))
+    run(init, "--model", "n")
+    run(init, "--provider", "kimi", "--model", "k2", "--api-key-env", "KIMI_KEY")
+    run(init, "--provider", "openai", "--model", "local", "--api-base", "http://127.0.0.1:1/v1")
+    agents = {"provider": "openai", "model": "local", "api_base": "http://127.0.0.1:1/v1"}
+    assert json.loads(conf.read_text()) == {"vlm": vlm | {"model": "n"}, "bot": {"agents": agents}}
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "problem"),
+    [
+        ("{broken", "--model m", "line 1"),
+        ('{"bot": 3}', "--model m", "should be an object"),
+        ('{"bot": {"agents": {"credentials": [{}]}}}', "--model m", "by hand"),
+        ("{}", "--provider litellm", "--model"),
+        ("{}", "--provider azure --model m", "api_base is missing"),
+        ("{}", "--api-key-env sk-123", "not the key itself"),
+    ],
+)
+def test_a_refusal_leaves_the_file_as_it_was(conf, content, flags, problem):
+    conf.write_text(content)
+    with pytest.raises(VikingError, match=problem):
+        run(init, *flags.split())
+    assert conf.read_text() == content
+
+
+def test_status_shows_a_missing_file_and_creates_nothing(scratch_home):
+    assert "gone.conf (missing)" in run(status, "-c", str(scratch_home / "gone.conf"))
+    assert not list(scratch_home.iterdir())
