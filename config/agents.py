@@ -1,7 +1,5 @@
 """The model and the agent loop: root `vlm` and `bot.agents`."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from typing import Any, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, model_validator

@@ -1,7 +1,5 @@
 """`bot.channels`: one class for each type of entry."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveInt, SecretStr, SerializeAsAny

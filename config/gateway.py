@@ -1,7 +1,5 @@
 """The long-running process: `bot.gateway`, `bot.heartbeat` and `bot.langfuse`."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 
 from .section import NO_SECRET, Port, Section

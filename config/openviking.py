@@ -1,7 +1,5 @@
 """What we share with the OpenViking server: root `server` and `storage`, and `bot.ov_server`."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, SecretStr

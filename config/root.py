@@ -1,7 +1,5 @@
 """The whole of ov.conf."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """`bot.sandbox`: where files and commands live."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt, SecretStr

@@ -1,7 +1,5 @@
 """`bot.tools`."""
 
-# ruff: noqa: RUF012 (pydantic copies mutable defaults)
-
 from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
