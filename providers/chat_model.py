@@ -60,10 +60,10 @@ class EndpointChatModel(BaseChatModel):
         try:
             while delta := await deltas.get():
                 if isinstance(delta, ContentDelta):
-                    yield ChatGenerationChunk(message=AIMessageChunk(delta.text))
+                    yield ChatGenerationChunk(message=AIMessageChunk(content=delta.text))
                 elif isinstance(delta, ReasoningDelta):
                     thought = {"reasoning_content": delta.text}
-                    yield ChatGenerationChunk(message=AIMessageChunk("", additional_kwargs=thought))
+                    yield ChatGenerationChunk(message=AIMessageChunk(content="", additional_kwargs=thought))
             yield ChatGenerationChunk(message=_last_chunk(await call))
         finally:
             call.cancel()
@@ -85,7 +85,7 @@ def _last_chunk(reply: AIMessage) -> AIMessageChunk:
     calls = [(call["id"], call["name"], encode(call["args"]).decode()) for call in reply.tool_calls]
     calls += [(call.get("id"), call.get("name"), call.get("args")) for call in reply.invalid_tool_calls]
     return AIMessageChunk(
-        "",
+        content="",
         tool_call_chunks=[
             tool_call_chunk(index=index, id=call_id, name=name, args=arguments)
             for index, (call_id, name, arguments) in enumerate(calls)

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import os
+import warnings
 from typing import Any
 
 from langchain_core.messages import AIMessage
@@ -112,6 +113,7 @@ def _plain(chunk: Any) -> Json:
 def _litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads a price list
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it copies the keys of a .env file into the environment
+    warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", UserWarning)  # about its own types
     import litellm
 
     litellm.suppress_debug_info = True

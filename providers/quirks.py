@@ -50,7 +50,7 @@ def chat_url(credential: Credential) -> str:
 
 def request_headers(credential: Credential) -> dict[str, str]:
     headers = {"content-type": "application/json", "user-agent": "vikinggraph"}
-    if key := credential.api_key and credential.api_key.get_secret_value().strip():
+    if key := credential.api_key.get_secret_value().strip() if credential.api_key else "":
         headers |= {"api-key": key} if credential.provider == "azure" else {"authorization": f"Bearer {key}"}
     headers |= {name.lower(): value for name, value in credential.extra_headers.items()}
     if not all((name + value).isprintable() for name, value in headers.items()):

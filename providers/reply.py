@@ -55,7 +55,7 @@ class Reply:
                 self._usage = _usage(usage)
             if choices := chunk.get("choices"):
                 choice = choices[0]
-                self._add_delta(choice.get("delta") or choice.get("message") or {})
+                self._add_delta(choice.get("delta") or _as_delta(choice.get("message") or {}))
                 self.finish_reason = choice.get("finish_reason") or self.finish_reason
                 if usage := choice.get("usage"):  # where Moonshot puts it
                     self._usage = _usage(usage)
@@ -160,6 +160,11 @@ class Reply:
         self._size += chars
         if self._size > MAX_REPLY_CHARS:
             raise ModelError(f"The reply of {self._issuer} passed the limit of {MAX_REPLY_CHARS:,} characters.")
+
+
+def _as_delta(message: Json) -> Json:
+    calls = [call | {"index": index} for index, call in enumerate(message.get("tool_calls") or ())]
+    return message | {"tool_calls": calls}
 
 
 def _usage(usage: Json) -> UsageMetadata:

@@ -108,7 +108,7 @@ async def _drain(response: aiohttp.ClientResponse) -> None:
     if not response.content.is_eof():
         with contextlib.suppress(TimeoutError, aiohttp.ClientError):
             async with asyncio.timeout(_DRAIN_SECONDS):
-                await response.content.readany()
+                await response.content.wait_eof()
 
 
 def _proxy_for(scheme: str, host: str) -> str | None:

@@ -51,7 +51,7 @@ def _extend(held: list[Any], items: list[Any], field: str) -> None:
             continue
         if position or not held or not _continues(held[-1], item, field):
             held.append({})
-        elif item.get("signature") and item.get("thinking") == _joined(held[-1].get("thinking")):
+        elif item.get("signature") and item.get("thinking") and item["thinking"] == _joined(held[-1].get("thinking")):
             item = item | {"thinking": ""}  # LiteLLM repeats the whole thought beside its signature
         _merge(held[-1], item)
 

@@ -1,0 +1,170 @@
+"""What holds for the direct client and for LiteLLM alike."""
+
+import os
+
+import pytest
+from aiohttp import web
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.graph import MessagesState, StateGraph
+
+from support.anthropic_server import THINKING, anthropic_server
+from support.model_server import calls, model_server, says, script, serving
+from vikinggraph.core import errors
+from vikinggraph.core.events import ignore
+from vikinggraph.providers.respond import respond
+
+PARAMETERS = {"type": "object", "properties": {"path": {"type": "string"}}}
+TOOLS = [{"type": "function", "function": {"name": "read_file", "description": "Read.", "parameters": PARAMETERS}}]
+
+
+@pytest.fixture(params=["openai", "litellm"])
+def provider(request):
+    return request.param
+
+
+@pytest.fixture
+def chat(connect, model, provider):
+    return connect(model.url, provider)
+
+
+def asking(*steps):
+    return [HumanMessage(script(*steps))]
+
+
+def answered(history, reply):
+    serializer = JsonPlusSerializer()
+    results = [ToolMessage("text", tool_call_id=call["id"]) for call in reply.tool_calls + reply.invalid_tool_calls]
+    return serializer.loads_typed(serializer.dumps_typed([*history, reply, *results]))
+
+
+def streamed(deltas, kind):
+    return "".join(delta.text for delta in deltas if delta.type == kind)
+
+
+async def test_streams_text_and_reasoning_and_reports_usage(chat, capsys):
+    deltas = []
+    reply = await respond(chat, asking({"words": 3, "think": "Hm.", "cached": 5}), [], deltas.append)
+    assert type(reply) is AIMessage
+    assert reply.content == streamed(deltas, "content_delta") == "w0 w1 w2 "
+    assert reply.additional_kwargs["reasoning_content"] == streamed(deltas, "reasoning_delta") == "Hm."
+    assert reply.usage_metadata["output_tokens"] == 3
+    assert reply.usage_metadata["input_token_details"]["cache_read"] == 5
+    assert capsys.readouterr().out == ""
+    assert "sk-very-secret" not in repr(chat) + repr(dict(os.environ)) + repr(chat.to_json())
+
+
+async def test_f3_tool_calls_return_with_what_the_provider_attached(chat, model):
+    signature = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+    step = {"think": "Hm.", "call": [["read_file", {"path": "é"}, signature], ["read_file", {"path": "b"}]]}
+    history, deltas = asking(step, says("Done.")), []
+    reply = await respond(chat, history, TOOLS, deltas.append)
+    assert [call["args"] for call in reply.tool_calls] == [{"path": "é"}, {"path": "b"}]
+    assert [(d.index, d.name) for d in deltas if d.type == "tool_arguments_delta"] == [
+        (0, "read_file"),
+        (1, "read_file"),
+    ]
+    assert (await respond(chat, answered(history, reply), TOOLS, ignore)).text == "Done."
+    sent = model.bodies[-1]["messages"][1]
+    assert sent["reasoning_content"] == "Hm."
+    assert not sent.get("content")
+    assert [call.get("extra_content") for call in sent["tool_calls"]] == [signature["extra_content"], None]
+
+
+@pytest.mark.parametrize("arguments", ['[{"path":"a.txt"}]', '{"path": "a.txt",,}', '{"path": "a', "null"])
+async def test_f2_f34_bad_arguments_never_run_and_go_back_as_an_object(chat, model, arguments):
+    history = asking({"call": [["read_file", arguments]]}, says("Sorry."))
+    reply = await respond(chat, history, TOOLS, ignore)
+    assert not reply.tool_calls
+    assert [call["args"] for call in reply.invalid_tool_calls] == [arguments]
+    assert (await respond(chat, answered(history, reply), TOOLS, ignore)).text == "Sorry."
+    assert model.bodies[-1]["messages"][1]["tool_calls"][0]["function"] == {"name": "read_file", "arguments": "{}"}
+
+
+async def test_images_go_in(chat, model):
+    blocks = [
+        {"type": "text", "text": "See"},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}},
+    ]
+    await respond(chat, [HumanMessage(blocks)], [], ignore)
+    assert model.bodies[-1]["messages"][0]["content"] == blocks
+
+
+@pytest.mark.parametrize(
+    ("status", "kind"),
+    [
+        (400, errors.ModelRequestInvalid),
+        (401, errors.ModelAccessDenied),
+        (404, errors.ModelAccessDenied),
+        (429, errors.ModelRateLimited),
+        (503, errors.ModelUnavailable),
+    ],
+)
+async def test_failures_are_typed_and_sent_once(chat, model, status, kind):
+    with pytest.raises(kind, match="scripted failure") as caught:
+        await respond(chat, asking({"fail": [status, 9]}), [], ignore)
+    assert caught.type is kind
+    assert len(model.bodies) == 1
+    assert status != 429 or caught.value.retry_after == 1
+
+
+async def test_an_overflow_has_its_own_type(connect, provider):
+    async with model_server(max_prompt_chars=10) as small:
+        with pytest.raises(errors.ModelRequestTooLong):
+            await respond(connect(small.url, provider), asking(), [], ignore)
+
+
+async def test_an_error_is_one_line_without_the_key(connect, provider):
+    async def quote_key(request):
+        return web.json_response({"error": {"message": f"Bad\n{request.headers['authorization']}"}}, status=401)
+
+    app = web.Application()
+    app.router.add_post("/chat/completions", quote_key)
+    async with serving(app) as address:
+        with pytest.raises(errors.ModelAccessDenied, match=r"Bad Bearer \S+$") as caught:
+            await respond(connect(address, provider), asking(), [], ignore)
+    assert "very-secret" not in str(caught.value)
+
+
+async def test_a_cut_stream_is_an_error_and_is_not_retried(connect, model, provider):
+    with pytest.raises(errors.ModelUnavailable):
+        await respond(connect(model.url, provider, plan={"max_retries": 3}), asking({"words": 9, "cut": 4}), [], ignore)
+    assert len(model.bodies) == 1
+
+
+async def test_works_through_langchain(chat):
+    bound = chat.bind_tools(TOOLS)
+    assert (await bound.ainvoke(asking(calls("read_file", path="a")))).tool_calls[0]["args"] == {"path": "a"}
+    assert "".join([chunk.text async for chunk in bound.astream(asking({"words": 2}))]) == "w0 w1 "
+
+
+async def test_a_graph_that_streams_tokens_gets_them_and_the_same_reply(chat):
+    history = asking(
+        {"say": "Hi", "think": "Hm.", "call": [["read_file", {"path": "a"}], ["read_file", '{"path": "a']]}
+    )
+
+    async def node(state):
+        return {"messages": [await respond(chat, history, TOOLS, ignore)]}
+
+    graph = StateGraph(MessagesState).add_node(node).set_entry_point("node").compile()
+    seen = [item async for item in graph.astream({"messages": []}, stream_mode=["messages", "values"])]
+    tokens = [item[0] for mode, item in seen if mode == "messages"]
+    assert len(tokens) > 1
+    assert "".join(token.text for token in tokens) == "Hi"
+    reply, fast = seen[-1][1]["messages"][0], await respond(chat, history, TOOLS, ignore)
+    assert (len(reply.tool_calls), len(reply.invalid_tool_calls)) == (1, 1)
+    assert (reply.additional_kwargs, reply.usage_metadata) == (fast.additional_kwargs, fast.usage_metadata)
+
+
+async def test_f3_signed_thinking_returns_to_anthropic_and_to_no_one_else(connect, model):
+    async with anthropic_server() as (address, bodies):
+        claude, history = connect(address, "anthropic", ["claude-sonnet-4-5"], reasoning_effort="low"), asking()
+        reply = await respond(claude, history, TOOLS, ignore)
+        assert (reply.text, reply.additional_kwargs["reasoning_content"]) == ("", "Let me look.")
+        assert reply.usage_metadata["input_token_details"]["cache_read"] == 90
+        assert (await respond(claude, answered(history, reply), TOOLS, ignore)).text == "Done."
+    use = {"type": "tool_use", "id": "toolu_1", "name": "read_file", "input": {"path": "a.txt"}}
+    assert bodies[-1]["messages"][1]["content"] == [*THINKING, use]
+    assert "thinking" in bodies[-1]
+    await respond(connect(model.url), answered(history, reply), TOOLS, ignore)
+    assert set(model.bodies[-1]["messages"][1]) == {"role", "content", "tool_calls"}
