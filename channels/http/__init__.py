@@ -1,0 +1,1 @@
+"""The HTTP API: `/bot/v1` and `/health`."""

@@ -1,0 +1,68 @@
+"""Who may reach the gateway at all."""
+
+import hmac
+from functools import lru_cache
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from aiohttp.typedefs import Middleware
+
+from ...config.gateway import GatewaySettings
+from .wire import Handler, Refusal
+
+TOKEN_HEADER = "X-Gateway-Token"
+# It tells `ov chat` that the gateway, not OpenViking, wants a credential.
+_FROM_GATEWAY = {"X-VikingBot-Gateway": "true"}
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def same_secret(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="surrogatepass"), expected.encode(errors="surrogatepass"))
+
+
+def guard(settings: GatewaySettings) -> Middleware:
+    token = settings.token.get_secret_value()
+    allowed_hosts = {_hostname(f"//{host}") for host in settings.allowed_hosts} - {""}
+
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if token:
+            _check_token(request, token)
+        else:
+            _check_browser(request, allowed_hosts)
+        return await handler(request)
+
+    return admit
+
+
+def _check_token(request: web.Request, token: str) -> None:
+    if not (given := request.headers.get(TOKEN_HEADER)):
+        raise Refusal(401, f"The {TOKEN_HEADER} header is missing.", _FROM_GATEWAY)
+    if not same_secret(given, token):
+        raise Refusal(403, f"The {TOKEN_HEADER} header is wrong.", _FROM_GATEWAY)
+
+
+def _check_browser(request: web.Request, allowed_hosts: set[str]) -> None:
+    """A foreign page shows in `Origin` or, once it has pointed its own name at this machine, in `Host`."""
+    host = request.headers.get("Host", "localhost").lower()
+    name = _hostname(f"//{host}")
+    if not (is_loopback(name) or name in allowed_hosts):
+        raise Refusal(403, "The Host header is not this machine's. List it in bot.gateway.allowed_hosts.")
+    origin = request.headers.get("Origin")
+    if origin is not None and origin.lower().partition("://")[2] != host and _hostname(origin) not in allowed_hosts:
+        raise Refusal(403, "The Origin header names another site. List its host in bot.gateway.allowed_hosts.")
+
+
+def _hostname(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,53 @@
+"""The `bot_api` entries of `bot.channels`: separate doors, each with its own key, guests and capacity."""
+
+from collections.abc import Iterable
+
+from aiohttp import web
+
+from ...config.channels import BotApiChannel, ChannelSettings
+from ...core.errors import Overloaded
+from .access import same_secret
+from .wire import Refusal
+
+
+class BotChannel:
+    def __init__(self, settings: BotApiChannel) -> None:
+        self.settings = settings
+        self._turns: set[object] = set()
+
+    def check_key(self, request: web.Request) -> None:
+        if not (key := self.settings.api_key.get_secret_value()):
+            return
+        headers = request.headers
+        scheme, _, bearer = headers.get("Authorization", "").partition(" ")
+        given = headers.get("X-Channel-Key") or headers.get("X-API-Key") or (scheme.lower() == "bearer" and bearer)
+        if not given:
+            raise Refusal(401, "This channel needs its api_key in the X-Channel-Key header.")
+        if not same_secret(given, key):
+            raise Refusal(403, "The channel's api_key is wrong.")
+
+    def check_sender(self, sender_id: str) -> None:
+        allowed = self.settings.allow_from
+        if allowed and {"*", sender_id, *sender_id.split("|")}.isdisjoint(allowed):
+            raise Refusal(403, "The user_id is not in this channel's allow_from.")
+
+    def enter(self, turn: object) -> None:
+        if len(self._turns) >= self.settings.max_concurrent_requests:
+            raise Overloaded("This channel is at its max_concurrent_requests. Try again shortly.")
+        self._turns.add(turn)
+
+    def leave(self, turn: object) -> None:
+        self._turns.discard(turn)
+
+
+class BotChannels:
+    def __init__(self, channels: Iterable[ChannelSettings]) -> None:
+        self._by_id = {c.id: BotChannel(c) for c in channels if isinstance(c, BotApiChannel) and c.enabled}
+
+    def unlock(self, request: web.Request, channel_id: str | None) -> BotChannel:
+        if not channel_id:
+            raise Refusal(400, "This route needs a channel_id.")
+        if not (channel := self._by_id.get(channel_id)):
+            raise Refusal(404, "No enabled bot_api channel has this channel_id.")
+        channel.check_key(request)
+        return channel

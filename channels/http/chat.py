@@ -1,0 +1,183 @@
+"""The routes that start, steer and stop turns."""
+
+import asyncio
+import hashlib
+import uuid
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import partial
+
+from aiohttp import web
+
+from ...bus.ticket import Ticket
+from ...core.events import TurnEnded, TurnEvent
+from ...core.messages import Inbound, Origin, new_id
+from ...core.session_key import SessionKey
+from .api import Api
+from .bot_channels import BotChannel
+from .callers import Caller
+from .feed import Feed
+from .images import attach
+from .requests import ChatRequest
+from .responses import ChatEvent, ChatResponse, Interrupted, Steered, StreamEvent
+from .session_names import SESSION_PATH, session_in_path
+from .sse import stream
+from .wire import RETRY_LATER, Refusal, Route, read_body, reply
+
+MAX_TURN_SECONDS = 300.0
+# Over HTTP there is nowhere to send a message in mid-turn.
+_ALWAYS_DISABLED = frozenset({"message"})
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    session_id: str
+    key: SessionKey
+    ticket: Ticket
+    feed: Feed
+
+
+class ChatRoutes:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("POST", "/bot/v1/chat", self.chat, ChatRequest, ChatResponse),
+            Route("POST", "/bot/v1/chat/stream", self.chat_stream, ChatRequest, StreamEvent, streams=True),
+            Route("POST", "/bot/v1/chat/channel", self.channel_chat, ChatRequest, ChatResponse),
+            Route("POST", "/bot/v1/chat/channel/stream", self.channel_stream, ChatRequest, StreamEvent, streams=True),
+            Route("POST", f"{SESSION_PATH}/steer", self.steer, ChatRequest, Steered),
+            Route("POST", f"{SESSION_PATH}/interrupt", self.interrupt, response=Interrupted),
+        ]
+
+    async def chat(self, request: web.Request) -> web.Response:
+        """Send a message and wait for the answer."""
+        return await self._answer(await self._start(request, await read_body(request, ChatRequest)))
+
+    async def chat_stream(self, request: web.Request) -> web.StreamResponse:
+        """Send a message and watch the turn."""
+        return await self._stream(request, await self._start(request, await read_body(request, ChatRequest)))
+
+    async def channel_chat(self, request: web.Request) -> web.Response:
+        """Send a message to a bot_api channel and wait for the answer."""
+        body = await read_body(request, ChatRequest)
+        channel = self._api.channels.unlock(request, body.channel_id)
+        return await self._answer(await self._start(request, body, channel, body.need_reply))
+
+    async def channel_stream(self, request: web.Request) -> web.StreamResponse:
+        """Send a message to a bot_api channel and watch the turn."""
+        body = await read_body(request, ChatRequest)
+        channel = self._api.channels.unlock(request, body.channel_id)
+        return await self._stream(request, await self._start(request, body, channel))
+
+    async def steer(self, request: web.Request) -> web.Response:
+        """Add a message to the running turn. The answer goes to the request that began that turn."""
+        session_id, body = session_in_path(request), await read_body(request, ChatRequest)
+        caller = await self._caller(request, body)
+        await self._api.bus.steer(await self._inbound(request, body, caller, session_id))
+        return reply(Steered(accepted=True))
+
+    async def interrupt(self, request: web.Request) -> web.Response:
+        """Stop the running turn, if there is one."""
+        key = await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
+        return reply(Interrupted(interrupted=await self._api.bus.stop(key)))
+
+    async def _caller(self, request: web.Request, body: ChatRequest) -> Caller:
+        caller = await self._api.identify(request, body.openviking_connection)
+        if body.openviking_connection and not caller.openviking:
+            raise Refusal(503, "openviking_connection cannot be used: this gateway has no OpenViking server.")
+        return caller
+
+    async def _inbound(
+        self,
+        request: web.Request,
+        body: ChatRequest,
+        caller: Caller,
+        session_id: str,
+        channel: BotChannel | None = None,
+        need_reply: bool = True,
+    ) -> Inbound:
+        sender_id = body.user_id or caller.user_id
+        if channel:
+            channel.check_sender(sender_id)
+        attachments = await attach(body.images, self._api.config.paths.media)
+        key = await self._api.names.key(caller, session_id, channel)
+        origin = Origin(
+            key,
+            sender_id,
+            metadata={"self_declared_sender": True},
+            disabled_tools=_ALWAYS_DISABLED.union(body.disabled_tools, caller.banned_tools),
+            memory_peers=tuple(channel.settings.memory_peer) if channel else (),
+        )
+        text = body.message if body.message.strip() else "[Image]"
+        return Inbound(origin, text, attachments, _message_id(request, key), need_reply)
+
+    async def _start(
+        self, request: web.Request, body: ChatRequest, channel: BotChannel | None = None, need_reply: bool = True
+    ) -> Started:
+        caller = await self._caller(request, body)
+        session_id = body.session_id or _new_session_id(request)
+        message = await self._inbound(request, body, caller, session_id, channel, need_reply)
+        feed = Feed(message.origin.disabled_tools)
+
+        def listen(event: TurnEvent) -> None:
+            feed.hear(event)
+            if channel and isinstance(event, TurnEnded):
+                channel.leave(feed)
+
+        if channel:
+            channel.enter(feed)
+        ticket = None
+        try:
+            ticket = await self._api.bus.submit(
+                message, if_busy="refuse", listener=listen, openviking=caller.openviking
+            )
+        finally:
+            if channel and not ticket:
+                channel.leave(feed)
+        if feed.ended == TurnEnded("answered"):
+            raise Refusal(409, "This Idempotency-Key was already accepted. The answer is in the session.")
+        return Started(session_id, message.origin.key, ticket, feed)
+
+    async def _stream(self, request: web.Request, turn: Started) -> web.StreamResponse:
+        return await stream(request, turn.session_id, turn.feed, partial(self._api.bus.stop, turn.key))
+
+    async def _answer(self, turn: Started) -> web.Response:
+        try:
+            async with asyncio.timeout(MAX_TURN_SECONDS):
+                ended = await turn.ticket.ended()
+        except TimeoutError:
+            if not (ended := turn.feed.ended):
+                await self._api.bus.stop(turn.key)
+                raise Refusal(504, f"The turn took over {MAX_TURN_SECONDS:g} seconds and was stopped.") from None
+        if ended.status == "failed":
+            raise Refusal(502, ended.text)
+        if ended.status == "postponed":
+            raise Refusal(503, ended.text, RETRY_LATER)
+        return reply(
+            ChatResponse(
+                session_id=turn.session_id,
+                response_id=ended.response_id,
+                message=ended.text,
+                events=[ChatEvent(type=name, data=data, timestamp=at) for name, data, at in turn.feed.take()],
+                relevant_memories=turn.feed.memories,
+                token_usage=asdict(ended.usage) if ended.iterations else {},
+                timestamp=datetime.now().isoformat(),
+            )
+        )
+
+
+def _message_id(request: web.Request, key: SessionKey) -> str:
+    retry_key = request.headers.get("Idempotency-Key")
+    return _digest(f"{key}\n{retry_key}").hex() if retry_key else new_id()
+
+
+def _new_session_id(request: web.Request) -> str:
+    """A retry that names no session must land in the one that its first attempt opened."""
+    retry_key = request.headers.get("Idempotency-Key")
+    return str(uuid.UUID(bytes=_digest(retry_key)[:16], version=4) if retry_key else uuid.uuid4())
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()

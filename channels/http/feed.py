@@ -1,0 +1,78 @@
+"""One turn's events on their way to one reader. The turn never waits for the reader."""
+
+import asyncio
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from ...core.events import ContentDelta, Iteration, ReasoningDelta, ToolCalled, ToolFinished, TurnEnded, TurnEvent
+from .responses import EventName
+
+MAX_PENDING_CHARS = 4 * 2**20
+_FRAME_CHARS = 80
+_RECALL_TOOL = "auto_memory_search"
+
+Frame = tuple[EventName, str | dict[str, Any], str]
+
+
+class Feed:
+    def __init__(self, disabled_tools: Collection[str]) -> None:
+        self.ended: TurnEnded | None = None
+        self.memories: str | None = None
+        self.heard_at = asyncio.get_running_loop().time()
+        self._disabled_tools = disabled_tools
+        self._frames: list[Frame] = []
+        self._room = MAX_PENDING_CHARS
+        self._news = asyncio.Event()
+
+    def hear(self, event: TurnEvent) -> None:
+        self.heard_at = asyncio.get_running_loop().time()
+        match event:
+            case ContentDelta() | ReasoningDelta():
+                self._progress(event.type, event.text)
+            case Iteration():
+                self._progress(event.type, f"Iteration {event.number}/{event.limit}")
+            case ToolCalled():
+                self._progress(event.type, f"{event.name}({json.dumps(event.arguments, ensure_ascii=False)})")
+            case ToolFinished():
+                self._progress(event.type, event.text)
+                if event.name == _RECALL_TOOL:
+                    self.memories = event.text
+            case TurnEnded() if not self.ended:
+                self.ended = event
+                self._add(*self._last_word(event))
+            case _:
+                pass
+
+    async def wait(self, seconds: float) -> None:
+        """Return once there are frames to take, or after this long."""
+        if not self._frames:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._news.wait()
+
+    def take(self) -> list[Frame]:
+        frames, self._frames, self._room = self._frames, [], MAX_PENDING_CHARS
+        self._news.clear()
+        return frames
+
+    def _progress(self, name: EventName, text: str) -> None:
+        """A reader that is too far behind misses progress. The last word repeats the whole answer."""
+        if self._room > 0 and not self.ended:
+            self._room -= len(text) + _FRAME_CHARS
+            self._add(name, text)
+
+    def _add(self, name: EventName, data: str | dict[str, Any]) -> None:
+        self._frames.append((name, data, datetime.now().isoformat()))
+        self._news.set()
+
+    def _last_word(self, ended: TurnEnded) -> tuple[EventName, dict[str, Any]]:
+        match ended.status:
+            case "answered":
+                return "response", {"content": ended.text, "response_id": ended.response_id}
+            case "stopped":
+                return "interrupt", {"reason": "interrupted", "disabled_tools": sorted(self._disabled_tools)}
+            case _:
+                return "response", {"error": ended.text}

@@ -1,0 +1,110 @@
+"""The bodies that callers get. They are plain dictionaries, so building one costs no validation."""
+
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+EventName = Literal[
+    "iteration", "reasoning_delta", "content_delta", "tool_call", "tool_result", "response", "interrupt"
+]
+
+
+class ChatEvent(TypedDict):
+    type: EventName
+    data: str | dict[str, Any]
+    timestamp: str
+
+
+class StreamEvent(TypedDict):
+    """The JSON on each `data:` line."""
+
+    event: EventName
+    data: str | dict[str, Any]
+    timestamp: str
+
+
+class ChatResponse(TypedDict):
+    session_id: str
+    response_id: str | None
+    message: str
+    events: list[ChatEvent]
+    relevant_memories: str | None
+    token_usage: dict[str, int]
+    timestamp: str
+
+
+class Steered(TypedDict):
+    accepted: bool
+
+
+class Interrupted(TypedDict):
+    interrupted: bool
+
+
+class FeedbackResponse(TypedDict):
+    accepted: bool
+    response_id: str
+    session_id: str
+    feedback_type: str
+    feedback_delay_sec: float | None
+    timestamp: str
+
+
+class SessionSummary(TypedDict):
+    id: str
+    created_at: str
+    last_active: str
+    message_count: int
+
+
+class SessionList(TypedDict):
+    sessions: list[SessionSummary]
+    total: int
+
+
+class SessionMessage(TypedDict):
+    role: str
+    content: str
+    timestamp: str | None
+
+
+class SessionDetail(TypedDict):
+    session: SessionSummary
+    messages: list[SessionMessage]
+
+
+class SessionCreated(TypedDict):
+    session_id: str
+    created_at: str
+
+
+class Deleted(TypedDict):
+    deleted: bool
+
+
+class Health(TypedDict):
+    status: str
+    version: str
+    timestamp: str
+
+
+class GatewayHealth(TypedDict):
+    status: str
+    healthy: bool
+    version: str
+    gateway: str
+    mode: str
+    upstream_source: str
+    upstream_configured: bool
+    upstream_api_key_source: str
+    gateway_token_required: bool
+
+
+class Fault(TypedDict):
+    type: str
+    loc: list[str | int]
+    msg: str
+
+
+class Failure(TypedDict):
+    detail: str | list[Fault]

@@ -1,0 +1,58 @@
+"""Puts the groups of routes on a port."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from aiohttp import web
+
+from ...bus.bus import Bus
+from ...config.root import Config
+from ...core.errors import ConfigError
+from ...storage.store import Store
+from .access import guard, is_loopback
+from .api import Api
+from .bot_channels import BotChannels
+from .callers import standalone_caller
+from .chat import ChatRoutes
+from .health import HealthRoutes
+from .openapi import openapi_route
+from .session_names import SessionNames
+from .sessions import SessionRoutes
+from .wire import MAX_BODY_BYTES, answer_failures
+
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, SessionRoutes)
+LISTEN_BACKLOG = 4096
+LAST_WRITES_SECONDS = 1.0
+
+
+def check_exposure(config: Config, host: str) -> None:
+    if not is_loopback(host) and not config.bot.gateway.token.get_secret_value():
+        raise ConfigError(f"Other machines can reach the address '{host}'. Set bot.gateway.token, or use 127.0.0.1.")
+
+
+@asynccontextmanager
+async def serve_http(bus: Bus, store: Store, config: Config, host: str, port: int) -> AsyncGenerator[int]:
+    """Yield the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
+    check_exposure(config, host)
+    names, release = await SessionNames.load(store), await asyncio.to_thread(version, "vikinggraph")
+    api = Api(bus, store, config, standalone_caller, names, BotChannels(config.bot.channels), release)
+    runner = web.AppRunner(_application(api), access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port, backlog=LISTEN_BACKLOG).start()
+        except (OSError, OverflowError, UnicodeError) as error:
+            raise ConfigError(f"The gateway cannot listen on {host}:{port}: {error}") from error
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+def _application(api: Api) -> web.Application:
+    app = web.Application(middlewares=[answer_failures, guard(api.config.bot.gateway)], client_max_size=MAX_BODY_BYTES)
+    routes = [route for group in ROUTE_GROUPS for route in group(api).routes()]
+    for route in (*routes, openapi_route(routes, api.version)):
+        app.router.add_route(route.method, route.path, route.handler)
+    return app

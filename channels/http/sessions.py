@@ -1,0 +1,112 @@
+"""The routes that list, show, create and delete sessions, and take feedback on their answers."""
+
+import uuid
+
+from aiohttp import web
+
+from ...core.errors import SessionBusy
+from ...storage.feedback import Feedback, record_feedback
+from ...storage.sessions import SessionInfo
+from ...storage.transcript_lines import timestamp
+from .api import Api
+from .callers import STANDALONE_SCOPE
+from .requests import FeedbackRequest, NewSessionRequest
+from .responses import (
+    Deleted,
+    FeedbackResponse,
+    SessionCreated,
+    SessionDetail,
+    SessionList,
+    SessionMessage,
+    SessionSummary,
+)
+from .session_names import SESSION_PATH, plain_key, session_in_path
+from .wire import Refusal, Route, read_body, reply
+
+_NO_SESSION = "No session has this id."
+
+
+class SessionRoutes:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/bot/v1/sessions", self.list_sessions, response=SessionList),
+            Route("POST", "/bot/v1/sessions", self.create_session, NewSessionRequest, SessionCreated),
+            Route("GET", SESSION_PATH, self.show_session, response=SessionDetail),
+            Route("DELETE", SESSION_PATH, self.delete_session, response=Deleted),
+            Route("POST", "/bot/v1/feedback", self.feedback, FeedbackRequest, FeedbackResponse),
+        ]
+
+    async def list_sessions(self, request: web.Request) -> web.Response:
+        """List the caller's sessions, oldest first."""
+        caller = await self._api.identify(request, None)
+        stored = await self._api.store.sessions.starting_with(str(plain_key(f"{caller.scope}:")))
+        sessions = [_summary(name, info) for info in stored if (name := self._api.names.session_id(info.key))]
+        return reply(SessionList(sessions=sessions, total=len(sessions)))
+
+    async def create_session(self, request: web.Request) -> web.Response:
+        """Create an empty session."""
+        await read_body(request, NewSessionRequest)
+        session_id = str(uuid.uuid4())
+        key = await self._api.names.key(await self._api.identify(request, None), session_id)
+        await self._api.store.sessions.create(key)
+        info = await self._api.store.sessions.find(key)
+        return reply(SessionCreated(session_id=session_id, created_at=info.created_at if info else timestamp()))
+
+    async def show_session(self, request: web.Request) -> web.Response:
+        """Show a session and the messages of its finished turns."""
+        session_id = session_in_path(request)
+        key = await self._api.names.key(await self._api.identify(request, None), session_id)
+        busy = self._api.bus.is_busy(key)
+        if not (info := await self._api.store.sessions.find(key)):
+            if not busy:
+                raise Refusal(404, _NO_SESSION)
+            info = SessionInfo(key, timestamp(), timestamp(), 0, None)  # its first turn is still running
+        messages = [
+            SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
+            for line in (await self._api.store.transcripts.load(key)).lines
+            if not line.get("experience_reminder")
+        ]
+        return reply(SessionDetail(session=_summary(session_id, info), messages=messages))
+
+    async def delete_session(self, request: web.Request) -> web.Response:
+        """Erase a session's history. Its id can be used again."""
+        key = await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
+        if self._api.bus.is_busy(key):
+            raise SessionBusy("The session has a turn under way. Interrupt it first.")
+        if not await self._api.names.delete(key):
+            raise Refusal(404, _NO_SESSION)
+        return reply(Deleted(deleted=True))
+
+    async def feedback(self, request: web.Request) -> web.Response:
+        """Record what a person thought of an answer."""
+        api, body = self._api, await read_body(request, FeedbackRequest)
+        caller = await api.identify(request, body.openviking_connection)
+        channel = api.channels.unlock(request, body.channel_id) if body.channel_id else None
+        if channel and body.user_id:
+            channel.check_sender(body.user_id)
+        keys = [await api.names.key(caller, body.session_id, channel)]
+        if caller.scope == STANDALONE_SCOPE and not channel:
+            keys.append(plain_key(body.session_id))  # VikingBot's oldest sessions have no scope
+        feedback = Feedback(**body.model_dump(exclude={"channel_id", "openviking_connection"}))
+        for key in keys:
+            if event := await record_feedback(api.store, key, feedback):
+                return reply(
+                    FeedbackResponse(
+                        accepted=True,
+                        response_id=body.response_id,
+                        session_id=body.session_id,
+                        feedback_type=body.feedback_type,
+                        feedback_delay_sec=event["feedback_delay_sec"],
+                        timestamp=event["created_at"],
+                    )
+                )
+        raise Refusal(404, "That session has no response with this id.")
+
+
+def _summary(session_id: str, info: SessionInfo) -> SessionSummary:
+    return SessionSummary(
+        id=session_id, created_at=info.created_at, last_active=info.last_active, message_count=info.requests
+    )

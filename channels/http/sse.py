@@ -1,0 +1,51 @@
+"""A feed as server-sent events."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+
+from ...core.events import TurnEnded
+from .feed import Feed
+from .responses import StreamEvent
+from .wire import dump
+
+KEEP_ALIVE_SECONDS = 15.0
+MAX_SILENCE_SECONDS = 300.0
+MAX_STALL_SECONDS = 300.0
+_HEADERS = {
+    "Content-Type": "text/event-stream; charset=utf-8",
+    "Cache-Control": "no-cache",
+    "Connection": "keep-alive",
+    "X-Accel-Buffering": "no",
+}
+
+
+async def stream(
+    request: web.Request, session_id: str, feed: Feed, stop_turn: Callable[[], Awaitable[object]]
+) -> web.StreamResponse:
+    response = web.StreamResponse(headers={**_HEADERS, "X-VikingBot-Session-ID": session_id})
+    try:
+        await response.prepare(request)
+        while not feed.ended:
+            if (patience := feed.heard_at + MAX_SILENCE_SECONDS - asyncio.get_running_loop().time()) <= 0:
+                feed.hear(TurnEnded("failed", "timeout"))
+                await stop_turn()
+                break
+            await feed.wait(min(KEEP_ALIVE_SECONDS, patience))
+            if not feed.ended:
+                async with asyncio.timeout(MAX_STALL_SECONDS):
+                    await response.write(_pending(feed) or b": keep-alive\n\n")
+        async with asyncio.timeout(MAX_STALL_SECONDS):
+            await response.write_eof(_pending(feed))
+    except (ConnectionError, TimeoutError):
+        # The reader is gone. The turn goes on, and its answer will be in the session.
+        if request.transport:
+            request.transport.abort()
+    return response
+
+
+def _pending(feed: Feed) -> bytes:
+    return b"".join(
+        b"data: %b\n\n" % dump(StreamEvent(event=name, data=data, timestamp=at)) for name, data, at in feed.take()
+    )

@@ -1,0 +1,128 @@
+"""JSON in, JSON out, and the status that each expected failure gets."""
+
+import asyncio
+import errno
+import json
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import orjson
+from aiohttp import web
+from pydantic import BaseModel, ValidationError
+
+from ...core.errors import BadInput, NothingToSteer, Overloaded, SessionBusy, StorageError, VikingError
+
+MAX_BODY_BYTES = 64 * 2**20
+MAX_BODY_VALUES = 2_000_000
+MAX_BODY_SECONDS = 120
+MAX_FAULTS_SHOWN = 10
+RETRY_LATER = {"Retry-After": "5"}
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+Body = TypeVar("Body", bound=BaseModel)
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """One entry of both the router and the OpenAPI document. The handler's docstring describes it."""
+
+    method: str
+    path: str
+    handler: Handler
+    request: type[BaseModel] | None = None
+    response: type | None = None
+    streams: bool = False
+
+
+class Refusal(VikingError):
+    """An answer other than 200. `detail` never repeats what the caller sent."""
+
+    def __init__(self, status: int, detail: str | list[Any], headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(detail)
+        self.status, self.detail, self.headers = status, detail, headers
+
+
+def invalid(location: tuple[str | int, ...], message: str, kind: str = "value_error") -> Refusal:
+    return Refusal(422, [{"type": kind, "loc": location, "msg": message}])
+
+
+def dump(value: object) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # a model or an old transcript gave a lone surrogate
+        return json.dumps(value).encode()
+
+
+def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    return web.Response(body=dump(value), status=status, headers=headers, content_type="application/json")
+
+
+async def read_body(request: web.Request, model: type[Body]) -> Body:
+    try:
+        return model.model_validate(orjson.loads(await _read_bytes(request)))
+    except orjson.JSONDecodeError as error:
+        raise invalid(("body", error.pos), f"The body is not valid JSON: {error.msg}", "json_invalid") from None
+    except ValidationError as error:
+        faults = error.errors(include_url=False, include_context=False, include_input=False)[:MAX_FAULTS_SHOWN]
+        for fault in faults:
+            # The last step to an unknown key is the caller's own text.
+            fault["loc"] = ("body", *fault["loc"][: -1 if fault["type"] == "extra_forbidden" else None])
+        raise Refusal(422, faults) from None
+
+
+async def _read_bytes(request: web.Request) -> bytes:
+    if (request.content_length or 0) > MAX_BODY_BYTES:
+        raise _too_large()
+    try:
+        async with asyncio.timeout(MAX_BODY_SECONDS):
+            raw = await request.read()
+    except web.HTTPRequestEntityTooLarge:
+        raise _too_large() from None
+    except TimeoutError:
+        raise Refusal(408, f"The body did not arrive within {MAX_BODY_SECONDS} seconds.") from None
+    except (web.RequestPayloadError, ConnectionError):
+        raise Refusal(400, "The body is cut short or does not match its Content-Encoding.") from None
+    # Parsed, a tiny value takes many times the room that it took on the wire.
+    if len(raw) > MAX_BODY_VALUES and sum(map(raw.count, b",[{")) > MAX_BODY_VALUES:
+        raise Refusal(413, f"The body holds more than {MAX_BODY_VALUES:,} JSON values.")
+    return raw.removeprefix(b"\xef\xbb\xbf")
+
+
+def _too_large() -> Refusal:
+    return Refusal(413, f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB.")
+
+
+@web.middleware
+async def answer_failures(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPClientError as error:
+        allow = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+        refusal = Refusal(error.status, error.reason, allow)
+    except VikingError as error:
+        refusal = _refusal_for(error)
+    return reply({"detail": refusal.detail}, refusal.status, refusal.headers)
+
+
+def _refusal_for(error: VikingError) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case BadInput():
+            return invalid(("body",), str(error))
+        case SessionBusy() | NothingToSteer():
+            return Refusal(409, str(error))
+        case Overloaded():
+            return Refusal(429, str(error), RETRY_LATER)
+        case StorageError():
+            return Refusal(507 if _disk_is_full(error.__cause__) else 503, str(error), RETRY_LATER)
+        case _:
+            return Refusal(500, str(error))
+
+
+def _disk_is_full(cause: BaseException | None) -> bool:
+    if isinstance(cause, OSError):
+        return cause.errno in (errno.ENOSPC, errno.EDQUOT)
+    return getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
