@@ -8,6 +8,7 @@ from ..core.messages import Inbound
 from .codec import decode, encode
 from .database import Connection, Database
 from .presence import Presence
+from .sessions import Sessions
 
 SEEN_DAYS = 30
 
@@ -22,9 +23,10 @@ class Entry:
 
 
 class Inbox:
-    def __init__(self, database: Database, presence: Presence) -> None:
+    def __init__(self, database: Database, presence: Presence, sessions: Sessions) -> None:
         self._database = database
         self._presence = presence
+        self._sessions = sessions
 
     async def accept(self, entry_id: str, message: Inbound, steers: bool) -> Entry | None:
         """Store a message, unless its id was seen before."""
@@ -48,7 +50,10 @@ class Inbox:
             if db.execute(ahead, (str(entry.message.origin.key), entry.position, self._presence.name)).fetchone():
                 return None
             counted = "UPDATE inbox SET attempts = attempts + 1 WHERE position = ? RETURNING attempts"
-            return db.execute(counted, (entry.position,)).fetchone()[0]
+            (attempt,) = db.execute(counted, (entry.position,)).fetchone()
+            if attempt == 1:  # a resumed turn needs its checkpoint
+                self._sessions.catch_up(db, entry.message.origin.key)
+            return attempt
 
         return await self._database.write(count)
 

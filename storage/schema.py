@@ -8,7 +8,8 @@ STEPS: tuple[tuple[str, ...], ...] = (
             created_at TEXT NOT NULL,
             last_active TEXT NOT NULL,
             requests INTEGER NOT NULL,
-            origin TEXT
+            origin TEXT,
+            newest TEXT NOT NULL
         )""",
         """CREATE TABLE seen (
             account TEXT NOT NULL,

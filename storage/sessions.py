@@ -1,6 +1,7 @@
 """The index of sessions: the facts about each that change with every turn."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.messages import Origin
@@ -8,8 +9,8 @@ from ..core.session_key import SessionKey
 from . import checkpoints
 from .codec import decode, encode
 from .database import Connection, Database
-from .transcript_lines import timestamp
-from .transcripts import Transcripts, read_file
+from .transcript_lines import Line, from_a_person, timestamp
+from .transcripts import Transcripts
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,15 +71,28 @@ class Sessions:
             return
         transcript, now = self._transcripts.read(key), timestamp()
         db.execute(
-            "INSERT INTO sessions (key, file, created_at, last_active, requests) VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO sessions (key, file, created_at, last_active, requests, newest) VALUES (?, ?, ?, ?, ?, ?)",
             (
                 str(key),
                 self._transcripts.path(key).name,
                 str(transcript.header.get("created_at") or now),
-                str(transcript.header.get("updated_at") or now),
-                sum(line["role"] == "user" for line in transcript.lines),
+                timestamp(transcript.updated_at),
+                sum(map(from_a_person, transcript.lines)),
+                _mark(transcript.lines),
             ),
         )
+
+    def record(self, db: Connection, key: SessionKey, lines: Sequence[Line]) -> None:
+        """Append to the transcript, and note where the checkpoint's knowledge of it ends."""
+        self._transcripts.append(key, lines)
+        newest = _mark(lines or self._transcripts.tail(key, 1))
+        db.execute("UPDATE sessions SET newest = ? WHERE key = ?", (newest, str(key)))
+
+    def catch_up(self, db: Connection, key: SessionKey) -> None:
+        """If another program has added or removed messages, make the next turn start from the transcript."""
+        known = db.execute("SELECT newest FROM sessions WHERE key = ?", (str(key),)).fetchone()
+        if known and known[0] != _mark(self._transcripts.tail(key, 1)):
+            checkpoints.prune(db, str(key), keep=0)
 
     def count_requests(self, db: Connection, origin: Origin, requests: int) -> None:
         db.execute(
@@ -91,7 +105,7 @@ class Sessions:
 
         def foreign() -> list[SessionKey]:
             paths = [path for path in self._transcripts.folder.glob("*.jsonl") if path.name not in known]
-            return [key for path in paths if (key := read_file(path).key)]
+            return [key for path in paths if (key := self._transcripts.key_of(path))]
 
         for key in await asyncio.to_thread(foreign):
             await self._database.write(lambda db, key=key: self.enrol(db, key))
@@ -106,3 +120,8 @@ class Sessions:
                 for key, created, active, requests, origin in db.execute(query, values)
             ]
         )
+
+
+def _mark(lines: Sequence[Line]) -> str:
+    """What tells the last message from any other, also after VikingBot has rewritten the file."""
+    return ascii(lines[-1].get("timestamp")) if lines else ""

@@ -21,9 +21,9 @@ class Store:
         self.transcripts = transcripts
         self.checkpoints = checkpoints.Checkpoints(database)
         self.claims = claims.Claims(database)
-        self.inbox = inbox.Inbox(database, presence)
-        self.outbox = outbox.Outbox(database)
         self.sessions = Sessions(database, transcripts)
+        self.inbox = inbox.Inbox(database, presence, self.sessions)
+        self.outbox = outbox.Outbox(database)
         self._keep_checkpoints = keep_checkpoints
 
     async def finish_turn(
@@ -47,7 +47,7 @@ class Store:
                     # The file is outside the transaction, so an earlier attempt may have written these lines.
                     written = {line.get("message_id") for line in self.transcripts.read(key).lines}
                     lines = [line for line in lines if line["message_id"] not in written]
-                self.transcripts.append(key, lines)
+                self.sessions.record(db, key, lines)
             if reply:
                 outbox.put(db, reply)
             inbox.remove(db, entries)

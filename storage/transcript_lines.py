@@ -13,9 +13,21 @@ from ..core.history import is_answer, noted, notes, replies, usage_of
 Line = dict[str, Any]
 
 
-def timestamp(moment: datetime | None = None) -> str:
+def timestamp(at: datetime | None = None) -> str:
     """Local time with no zone, as VikingBot writes it."""
-    return (moment or datetime.now()).astimezone().replace(tzinfo=None).isoformat()
+    return (at or datetime.now()).astimezone().replace(tzinfo=None).isoformat()
+
+
+def moment(stamp: object) -> datetime | None:
+    """A stored time, with the local zone if it has none."""
+    try:
+        return datetime.fromisoformat(str(stamp)).astimezone()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def from_a_person(line: Line) -> bool:
+    return line["role"] == "user" and line.get("cause", "user") == "user" and not line.get("experience_reminder")
 
 
 def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:

@@ -1,0 +1,115 @@
+"""`vikingbot sessions`: the stored conversations."""
+
+import re
+from collections.abc import Iterator
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ...channels.terminal.text import one_line, printable
+from ...core.errors import BadInput
+from ...core.text import clip
+from .options import ConfigOption
+from .reports import print_json, print_table, reading_transcripts
+
+if TYPE_CHECKING:
+    from ...core.session_key import SessionKey
+    from ...storage.transcript_lines import Line
+    from ...storage.transcripts import Transcript
+
+PREVIEW_CHARS = 50
+TOOL_CHARS = 150
+CANDIDATES_SHOWN = 10
+
+sessions = typer.Typer(no_args_is_help=True, help="List and read stored conversations.")
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@sessions.command("list")
+def list_sessions(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+    """List the sessions, newest first."""
+    with reading_transcripts(config) as transcripts:
+        rows = [_summary(key, transcripts.read(key)) for key in transcripts.sessions()]
+    rows.sort(key=lambda row: row["updated_at"] or "", reverse=True)
+    if as_json:
+        print_json(rows)
+    elif rows:
+        cells = [(r["session_key"], _minute(r["updated_at"]), r["message_count"], r["last_message"]) for r in rows]
+        print_table(("Session", "Updated", "Messages", "Last message"), cells)
+    else:
+        print(one_line(f"No sessions in {transcripts.folder}."))
+
+
+@sessions.command()
+def show(
+    name: Annotated[str, typer.Argument(metavar="KEY", help="A session key, a chat id or an HTTP session id.")],
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a session's messages."""
+    with reading_transcripts(config) as transcripts:
+        key = _choose(name, transcripts.sessions())
+        transcript = transcripts.read(key)
+    if as_json:
+        print_json(_summary(key, transcript) | {"metadata": transcript.metadata, "messages": transcript.lines})
+        return
+    print(one_line(f"Session {key}"))
+    for line in transcript.lines:
+        print("", *_rendered(line), sep="\n")
+
+
+def _choose(name: str, keys: list["SessionKey"]) -> "SessionKey":
+    # The chat id of an HTTP session is its scope, its id and, once it has been deleted, a generation.
+    over_http = re.compile(f"[0-9a-f]{{24}}:{re.escape(name)}(:[0-9a-f]{{32}})?")
+    found = [key for key in keys if str(key) == name] or [
+        key for key in keys if key.chat_id == name or over_http.fullmatch(key.chat_id)
+    ]
+    if not found:
+        raise BadInput(f"No session is called '{name}'. 'vikingbot sessions list' shows them all.")
+    if len(found) > 1:
+        candidates = ", ".join(map(str, found[:CANDIDATES_SHOWN]))
+        raise BadInput(f"'{name}' fits {len(found)} sessions. Give a full key, such as: {candidates}")
+    return found[0]
+
+
+def _summary(key: "SessionKey", transcript: "Transcript") -> dict[str, Any]:
+    from ...storage.transcript_lines import timestamp
+
+    updated, lines = transcript.updated_at, transcript.lines
+    return {
+        "session_key": str(key),
+        "channel": key.channel_key(),
+        "created_at": transcript.header.get("created_at"),
+        "updated_at": updated and timestamp(updated),
+        "message_count": len(lines),
+        "last_message": clip(" ".join(lines[-1]["content"].split()), PREVIEW_CHARS) if lines else "",
+        "damaged_lines": transcript.damaged,
+    }
+
+
+def _minute(stamp: object) -> str:
+    return str(stamp or "-")[:16].replace("T", " ")
+
+
+def _rendered(line: "Line") -> Iterator[str]:
+    """Only a heading starts at the margin, so no message can pass for another."""
+    if line["role"] == "assistant":
+        speaker = "Bot"
+    elif line.get("experience_reminder"):
+        speaker = "Recalled experience"
+    else:
+        speaker = line.get("cause") or line.get("sender_name") or line.get("sender_id") or "user"
+    yield one_line(f"[{_minute(line.get('timestamp'))}] {speaker}")
+    steps = _records(line, "agent_turns")
+    for call in _records(line, "tools_used") or [call for step in steps for call in _records(step, "tool_calls")]:
+        failed = " (failed)" if call.get("execute_success") is False else ""
+        yield "  > " + clip(one_line(f"{call.get('tool_name')} {call.get('args', '')}"), TOOL_CHARS) + failed
+    for attachment in _records(line, "attachments"):
+        yield "  + " + one_line(str(attachment.get("name") or attachment.get("location")))
+    yield indent(printable(line["content"]), "  ")
+
+
+def _records(line: "Line", field: str) -> list["Line"]:
+    records = line.get(field)
+    return [record for record in records if isinstance(record, dict)] if isinstance(records, list) else []
