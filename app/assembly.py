@@ -15,6 +15,7 @@ from ..core.messages import Origin
 from ..core.sandbox import Sandbox
 from ..core.tool import Tool
 from ..graph.wiring import wire
+from ..memory.local import LocalMemory
 from ..providers.factory import build_model, close_model, context_window
 from ..sandboxes.direct import DirectSandbox
 from ..storage.store import Store, open_store
@@ -48,7 +49,9 @@ async def open_agent(config: Config, *, evaluating: bool = False) -> AsyncGenera
         stack.push_async_callback(close_model, model)
         stack.push_async_callback(places.close)
         limits = _limits(config, plan)
-        services = Services(model, ToolRegistry(_tools(config)), places, limits, store.transcripts, store.claims)
+        memory = None if evaluating else LocalMemory(config.bot.use_local_memory)
+        tools = ToolRegistry(_tools(config))
+        services = Services(model, tools, places, limits, store.transcripts, store.claims, memory)
         bus = Bus(wire(limits, store.checkpoints), services, store, _rules(config))
         stack.push_async_callback(bus.close)
         yield Agent(config, plan, services, store, bus)

@@ -10,7 +10,10 @@ import typer
 from ..channels.terminal.text import note
 from ..core.errors import VikingError
 from .commands.chat import chat
+from .commands.feedback_stats import feedback_stats
+from .commands.gateway import gateway
 from .commands.init import init
+from .commands.sessions import sessions
 from .commands.status import status
 
 app = typer.Typer(
@@ -21,8 +24,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 app.command()(chat)
+app.command()(gateway)
 app.command()(init)
 app.command()(status)
+app.command()(feedback_stats)
+app.add_typer(sessions, name="sessions")
 
 
 def _show_version(asked: bool) -> None:

@@ -175,9 +175,10 @@ class Bus:
             try:
                 served = await self._serve(lane, ticket)
             except StorageError as error:
-                log.error("%s The turn in %s will be tried again.", error, key)
-                ticket.end(TurnEnded("postponed", f"{error} Your message is kept and will be answered later."))
-                await asyncio.sleep(STORAGE_RETRY_SECONDS)
+                log.error("The turn in %s will be tried again. %s", key, error)
+                ticket.end(TurnEnded("postponed", f"Your message is kept and will be answered later. {error}"))
+                await asyncio.sleep(STORAGE_RETRY_SECONDS * 2 ** min(ticket.setbacks, 6))
+                ticket.setbacks += 1
                 continue
             if served is None:
                 continue
@@ -196,11 +197,12 @@ class Bus:
         async with lane.stop.slot(self._slots):
             if self._closing:
                 return None
-            if attempt := await self._store.inbox.begin(ticket.entry):
+            ticket.attempt = ticket.attempt or await self._store.inbox.begin(ticket.entry) or 0
+            if ticket.attempt:
                 if command := command_in(message):
                     return [ticket], await self._obey(command, lane, ticket)
                 quiet = not (message.need_reply and self._rules.answering)
-                return await Turn(self._graph, self._services, self._store, lane, ticket).play(attempt, quiet)
+                return await Turn(self._graph, self._services, self._store, lane, ticket).play(quiet)
         if await self.recover(message.origin.key):
             log.warning("Finishing a turn in %s that an earlier run left undone", message.origin.key)
         else:

@@ -6,12 +6,13 @@ from langchain_core.messages import BaseMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from ..core.context import Run, Services
-from ..core.errors import ModelError
+from ..core.errors import MemoryUnavailable, ModelError
 from ..core.messages import Inbound, Origin
 from ..core.state import SessionState
 from ..graph.wiring import Graph
 from ..nodes.briefing import briefing_for
-from ..nodes.summary import summarise
+from ..nodes.compact import pass_to_memory
+from ..nodes.summary import as_text, summarise
 from ..storage.store import Store
 from .turns import thread_of
 
@@ -48,7 +49,18 @@ class Commands:
             case "/compact":
                 return await self._compact(run)
             case _:
-                return "Nothing was saved: no long-term memory is set up."
+                return await self._remember(run)
+
+    async def _remember(self, run: Run) -> str:
+        state = await self._state(run)
+        conversation = f"{state.get('summary', '')}\n{as_text(state['messages'])}".strip()
+        if not conversation or run.services.memory is None:
+            return "Nothing was saved. " + ("Memory is off." if conversation else "The conversation is empty.")
+        try:
+            async with run.stop.scope():
+                return await run.services.memory.remember(run, conversation)
+        except MemoryUnavailable as error:
+            return f"Nothing was saved. {error}"
 
     async def _compact(self, run: Run) -> str:
         state = await self._state(run)
@@ -62,7 +74,9 @@ class Commands:
             return f"Nothing was compacted, because the summary failed: {error}"
         update = {"messages": [RemoveMessage(REMOVE_ALL_MESSAGES)], "summary": summary}
         await self._graph.aupdate_state(thread_of(run.origin.key), update, as_node="compact")
-        return f"Replaced {len(messages)} messages with a summary. The transcript still has them all."
+        done = f"Replaced {len(messages)} messages with a summary. The transcript still has them all."
+        missed = await pass_to_memory(messages, summary, run)
+        return f"{done} Long-term memory was not updated: {missed}" if missed else done
 
     async def _state(self, run: Run) -> SessionState:
         values = (await self._graph.aget_state(thread_of(run.origin.key))).values

@@ -21,6 +21,10 @@ class Ticket:
     entry: Entry
     listeners: Sequence[Listener] = ()
     openviking: OpenVikingConnection | None = None
+    attempt: int = 0
+    """How many processes have begun its turn, this one included."""
+    setbacks: int = 0
+    """How often storage has failed under it in this process."""
     _end: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
 
     async def ended(self) -> TurnEnded:

@@ -31,14 +31,15 @@ class Turn:
     def __init__(self, graph: Graph, services: Services, store: Store, lane: Lane, ticket: Ticket) -> None:
         self._graph, self._store, self._lane, self._ticket = graph, store, lane, ticket
         self._message = ticket.entry.message
+        self._resumed = ticket.attempt > 1 or ticket.setbacks > 0
         self._thread = thread_of(self._message.origin.key)
         self._run = Run(services, self._message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
 
-    async def play(self, attempt: int, quiet: bool) -> tuple[list[Ticket], TurnEnded]:
+    async def play(self, quiet: bool) -> tuple[list[Ticket], TurnEnded]:
         """Returns the tickets that the turn has dealt with. Only a `StorageError` leaves it unfinished."""
         self._lane.steerable = not quiet
         try:
-            turn, ended = await self._converse(attempt, quiet)
+            turn, ended = await self._converse(quiet)
         finally:
             self._lane.steerable = False
         heard = {message.id for message in turn}
@@ -47,15 +48,15 @@ class Turn:
         if self._message.deliver and ended.text:
             reply = Outbound(self._message.origin, ended.text, answers=self._message.id)
         entries = [ticket.entry for ticket in tickets]
-        await self._store.finish_turn(self._message.origin, turn, entries, reply, resumed=attempt > 1)
+        await self._store.finish_turn(self._message.origin, turn, entries, reply, resumed=self._resumed)
         return tickets, ended
 
-    async def _converse(self, attempt: int, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
+    async def _converse(self, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
         opening = self._ticket.as_opening(quiet)
         try:
-            if attempt > RESUMES_ALLOWED + 1:
+            if self._ticket.attempt > RESUMES_ALLOWED + 1:
                 raise VikingError(GAVE_UP)
-            begun = attempt > 1 and await self._stored_turn()
+            begun = self._resumed and await self._stored_turn()
             turn = await self._invoke(None if begun else [opening])
             while late := self._late_steering(turn):
                 turn = await self._invoke(late)

@@ -63,6 +63,14 @@ class Recall:
 class Memory(Protocol):
     async def recall(self, run: "Run", query: str) -> Recall: ...
 
+    async def absorb(self, run: "Run", conversation: str, summary: str) -> None:
+        """Take note of turns that compaction is replacing. Raises `MemoryUnavailable`."""
+        ...
+
+    async def remember(self, run: "Run", conversation: str) -> str:
+        """Save the conversation now, and say where. Raises `MemoryUnavailable`."""
+        ...
+
 
 @dataclass(frozen=True, slots=True)
 class Limits:

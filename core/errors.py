@@ -76,3 +76,7 @@ class NothingToSteer(VikingError):
 
 class Overloaded(VikingError):
     """Too many messages are waiting, or the process is shutting down. Nothing was stored."""
+
+
+class MemoryUnavailable(VikingError):
+    """Long-term memory could not be read or written. A turn goes on without it."""

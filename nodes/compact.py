@@ -7,13 +7,13 @@ from dataclasses import replace
 from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 
 from ..core.context import Run
-from ..core.errors import ModelError
+from ..core.errors import MemoryUnavailable, ModelError
 from ..core.history import current_turn, split_turns
 from ..core.state import SessionState, SessionUpdate
 from ..tools.long_results import shorten
 from .briefing import briefing_for
 from .sizes import size_of, spoken_count, text_size
-from .summary import summarise
+from .summary import as_text, summarise
 from .tool_dispatch import MIN_RESULT_CHARS
 
 log = logging.getLogger(__name__)
@@ -33,8 +33,20 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
                 briefing = replace(briefing, summary_failed=True)
             else:
                 changes += [RemoveMessage(str(message.id)) for message in old]
+                await pass_to_memory(old, summary, run)
         changes += await _shrunk_results(current_turn(messages), briefing.room - text_size(summary), run)
     return {"messages": changes, "summary": summary, "briefing": replace(briefing, crowded=True)}
+
+
+async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run) -> str | None:
+    """Give the reason if long-term memory could not take them. The summary and the transcript stand either way."""
+    try:
+        if run.services.memory:
+            await run.services.memory.absorb(run, as_text(messages), summary)
+    except MemoryUnavailable as error:
+        log.warning("Long-term memory missed a part of %s: %s", run.origin.key, error)
+        return str(error)
+    return None
 
 
 def _old_turns(messages: Sequence[BaseMessage], room: int, memory_window: int) -> Sequence[BaseMessage]:

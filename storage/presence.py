@@ -1,13 +1,19 @@
-"""Which of the processes that share a data folder are alive. The system frees a dead one's lock. All blocking."""
+"""Which of the processes that share a data folder are alive. The system frees a dead one's lock."""
 
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ..core.errors import ConfigError
 from ..core.messages import new_id
 
 
 class Presence:
+    """Every method blocks."""
+
     def __init__(self, folder: Path) -> None:
         self.name = new_id()
         self._folder = folder
@@ -33,3 +39,17 @@ class Presence:
 
     def _lock(self, name: str) -> FileLock:
         return FileLock(self._folder / f"{name}.alive", thread_local=False)
+
+
+@asynccontextmanager
+async def only_gateway(folder: Path) -> AsyncGenerator[None]:
+    """Two gateways on one data folder would both deliver each reply."""
+    lock = FileLock(folder / "gateway.lock", thread_local=False)
+    try:
+        await asyncio.to_thread(lock.acquire, blocking=False)
+    except Timeout:
+        raise ConfigError(f"Another gateway is running on the data folder {folder.parent}.") from None
+    try:
+        yield
+    finally:
+        await asyncio.to_thread(lock.release)

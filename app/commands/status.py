@@ -9,6 +9,7 @@ from .options import ConfigOption
 if TYPE_CHECKING:
     from ...config.root import Config
 
+FAILURES_SHOWN = 10
 SOURCES = {
     "vlm": "inherited from vlm",
     "bot.agents": "from bot.agents",
@@ -19,6 +20,7 @@ SOURCES = {
 
 def status(config: ConfigOption = None) -> None:
     """Show the configuration, folders and model in use."""
+    from ...channels.terminal.text import one_line
     from ...config.loading import config_from, config_path, load_config
 
     path = config_path(config)
@@ -34,10 +36,11 @@ def status(config: ConfigOption = None) -> None:
         ("Sandbox", f"{bot.sandbox.backend}, {bot.sandbox.mode}"),
         ("Channels", ", ".join(channels) or "none"),
         *_model_rows(settings),
+        *_delivery_rows(settings),
         *(("Note", notice) for notice in settings.notices),
     ]
     for label, text in rows:
-        print(f"{label + ':' if label else '':<11}{text}")
+        print(f"{label + ':' if label else '':<11}{one_line(text)}")
 
 
 def _marked(path: Path) -> str:
@@ -57,3 +60,27 @@ def _model_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     for each in plan.credentials:
         key, headers = ("set" if value else "not set" for value in (each.api_key, each.extra_headers))
         yield "", f"{each.id}: provider {each.provider}, model {each.model}, key {key}, headers {headers}"
+
+
+def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:
+    import asyncio
+    from datetime import datetime
+
+    from ...core.text import clip
+    from ...storage.database import Database
+    from ...storage.outbox import Outbox, Parcel
+
+    async def read() -> tuple[list[str], list[Parcel]]:
+        database = await Database.open(settings.paths.database)
+        try:
+            return await Outbox(database).waiting_sessions(), await Outbox(database).failures()
+        finally:
+            await database.close()
+
+    if not settings.paths.database.exists():
+        return
+    waiting, failures = asyncio.run(read())
+    yield "Replies", f"{len(failures)} not delivered; {len(waiting)} chat(s) waiting for one"
+    for parcel in failures[:FAILURES_SHOWN]:
+        key, when = parcel.message.origin.key, datetime.fromtimestamp(parcel.queued_at)
+        yield "", f"{when:%Y-%m-%d %H:%M} {key.type} {key.chat_id}: {parcel.failure} {clip(parcel.message.text, 60)!r}"

@@ -1,0 +1,46 @@
+"""`vikingbot gateway`."""
+
+import gc
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from .options import ConfigOption
+
+OPEN_FILES = 65_536
+
+
+def gateway(
+    port: Annotated[int | None, typer.Option("--port", "-p", min=0, max=65535, help="The port to listen on.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
+    config: ConfigOption = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show debug logs.")] = False,
+) -> None:
+    """Serve the HTTP API and the configured channels until stopped."""
+    gc.disable()  # imports make many objects and no garbage
+    import asyncio
+
+    from ...channels.terminal.text import note
+    from ...config.loading import load_config
+    from ..gateway import run_gateway
+    from ..logs import set_up_logging
+
+    settings = load_config(config)
+    set_up_logging(settings.paths.log, verbose=verbose)
+    for notice in settings.notices:
+        note(f"Warning: {notice}")
+    _allow_many_sockets()
+    defaults = settings.bot.gateway
+    asyncio.run(run_gateway(settings, host or defaults.host, defaults.port if port is None else port))
+
+
+def _allow_many_sockets() -> None:
+    """Each running turn holds two, and the usual soft limit is 256 or 1,024."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if soft < wanted:
+        with suppress(ValueError):  # macOS reports no hard limit and has one
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
