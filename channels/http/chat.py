@@ -128,14 +128,14 @@ class ChatRoutes:
 
         if channel:
             channel.enter(feed)
-        ticket = None
         try:
             ticket = await self._api.bus.submit(
                 message, if_busy="refuse", listener=listen, openviking=caller.openviking
             )
-        finally:
-            if channel and not ticket:
+        except BaseException:
+            if channel:
                 channel.leave(feed)
+            raise
         if feed.ended == TurnEnded("answered"):
             raise Refusal(409, "This Idempotency-Key was already accepted. The answer is in the session.")
         return Started(session_id, message.origin.key, ticket, feed)
