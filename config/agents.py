@@ -62,7 +62,10 @@ class AgentSettings(ModelSettings):
     keep_checkpoints: PositiveInt = 1
     subagent_enabled: bool = True
     subagent_max_concurrency: PositiveInt = 8
+    subagent_timeout: PositiveFloat = 1800
     gen_image_model: str = "openai/doubao-seedream-4-5-251128"
+    gen_image_api_key: SecretStr = NO_SECRET
+    gen_image_api_base: str = ""
     session_context_enabled: bool = True
     session_context_token_budget: NonNegativeInt = 3000
     commit_token_threshold: NonNegativeInt = 200_000

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat
 
-from .section import NO_SECRET, Section
+from .section import Section
+from .web import WebSettings
 
 McpTransport = Literal["stdio", "sse", "streamableHttp"]
 
@@ -16,16 +17,6 @@ class CronSettings(Section):
 class ExecSettings(Section):
     timeout: PositiveFloat = 60
     pass_env: list[str] = []
-
-
-class SearchSettings(Section):
-    api_key: SecretStr = NO_SECRET  # Brave's
-    tavily_api_key: SecretStr = NO_SECRET
-    max_results: PositiveInt = 5
-
-
-class WebSettings(Section):
-    search: SearchSettings = Field(default_factory=SearchSettings)
 
 
 class McpServerSettings(Section):

@@ -1,0 +1,25 @@
+"""The tools that reach beyond the workspace: the web, the chat and an image model."""
+
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+
+from ..config.model_plan import ModelPlan
+from ..config.root import Config
+from ..core.tool import Tool
+from ..providers.images import ImageModel, image_credential
+from ..tools.images import generate_image_tool
+from ..tools.message import message_tool
+from ..tools.web.fetch import web_fetch_tool
+from ..tools.web.fetcher import Fetcher
+from ..tools.web.search import web_search_tool
+
+
+@asynccontextmanager
+async def open_reaching_tools(config: Config, plan: ModelPlan) -> AsyncGenerator[list[Tool]]:
+    """Does no I/O: connections and heavy imports wait for the first call."""
+    web = config.bot.tools.web
+    fetcher = Fetcher(web.fetch.allow_private)
+    tools = [web_search_tool(web.search), web_fetch_tool(fetcher), message_tool(config.paths.media)]
+    if credential := image_credential(config.bot.agents, plan):
+        tools.append(generate_image_tool(ImageModel(credential), fetcher, config.paths.images))
+    yield tools

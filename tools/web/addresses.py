@@ -1,0 +1,46 @@
+"""Which addresses a download may connect to."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+_NAT64 = ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+# Python's own tables call these global, in some releases or all. The first is Azure's host agent.
+_NOT_PUBLIC = tuple(map(ip_network, ("168.63.129.16/32", "192.0.0.0/24", "192.88.99.0/24", "2002::/16", "3fff::/20")))
+
+
+class AddressRules:
+    """Public addresses, plus the hosts, addresses and ranges that the operator lists."""
+
+    def __init__(self, allow_private: Iterable[str] = ()) -> None:
+        self._hosts: set[str] = set()
+        self._networks: list[IPv4Network | IPv6Network] = []
+        for entry in allow_private:
+            try:
+                self._networks.append(ip_network(entry, strict=False))
+            except ValueError:
+                self._hosts.add(plain_host(entry))
+
+    def allow(self, host: str, address: str) -> bool:
+        """`address` is where `host` turned out to be. Any spelling but the standard one is refused."""
+        try:
+            target = _unwrapped(ip_address(address))
+        except ValueError:
+            return False
+        return _is_public(target) or plain_host(host) in self._hosts or any(target in each for each in self._networks)
+
+
+def plain_host(host: str) -> str:
+    return host.lower().removesuffix(".")
+
+
+def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    if isinstance(address, IPv6Address) and (address.ipv4_mapped is not None or address in _NAT64):
+        return IPv4Address(address.packed[-4:])
+    return address
+
+
+def _is_public(address: IPv4Address | IPv6Address) -> bool:
+    if address.version == 6 and address not in _GLOBAL_UNICAST:
+        return False
+    return address.is_global and not address.is_multicast and not any(address in each for each in _NOT_PUBLIC)

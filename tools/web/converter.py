@@ -1,0 +1,85 @@
+"""A program that turns the HTML or PDF on its stdin into text. It imports nothing of ours, so it starts fast."""
+
+import io
+import json
+import re
+import sys
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urljoin
+
+MAX_MEMORY_BYTES = 2**30
+_UNREAD = "head, script, style, noscript, template, svg, iframe, nav, [role=navigation], body > footer"
+_BLOCKS = ["p", "div", "li", "tr", "br", "pre", "blockquote", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6"]
+
+
+def html_text(data: bytes, url: str, charset: str | None, markdown: bool) -> str:
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    page = BeautifulSoup(data, "lxml", from_encoding=charset)
+    title = " ".join(page.head.title.get_text().split()) if page.head and page.head.title else ""
+    if base := page.select_one("base[href]"):
+        url = _absolute(url, str(base["href"]))
+    for clutter in page.select(_UNREAD):
+        clutter.extract()
+    content = next((main for main in page.select("main, [role=main]") if main.get_text(strip=True)), page)
+    if markdown:
+        for attribute in ("href", "src"):
+            for tag in content.select(f"[{attribute}]"):
+                tag[attribute] = _absolute(url, str(tag[attribute]))
+        text = MarkdownConverter(heading_style="ATX", bullets="-", escape_underscores=False).convert_soup(content)
+    else:
+        for block in content.find_all(_BLOCKS):
+            block.insert(0, "\n")
+            block.append("\n")
+        for cell in content.find_all(["td", "th"]):
+            cell.append("\t")
+        text = content.get_text()
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.splitlines())).strip()
+    if title and title not in text.partition("\n")[0]:
+        return f"{'# ' if markdown else ''}{title}\n\n{text}".strip()
+    return text
+
+
+def _absolute(base: str, link: str) -> str:
+    """Inline data and broken links are dropped."""
+    try:
+        return "" if link.startswith("data:") else urljoin(base, link)
+    except ValueError:
+        return ""
+
+
+def pdf_text(data: bytes, max_chars: int) -> str:
+    from pypdf import PdfReader
+
+    pages: list[str] = []
+    length = 0
+    for page in PdfReader(io.BytesIO(data)).pages:
+        if text := page.extract_text().strip():
+            pages.append(text)
+            length += len(text)
+        if length > max_chars:
+            break
+    return "\n\n".join(pages)
+
+
+def main(job: dict[str, Any]) -> None:
+    with suppress(ImportError, ValueError, OSError):  # not every system has these limits
+        import resource
+
+        resource.setrlimit(
+            resource.RLIMIT_CPU, (job["cpu_seconds"], job["cpu_seconds"])
+        )  # in case the parent dies first
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    sys.setrecursionlimit(5000)
+    data = sys.stdin.buffer.read()
+    if job["kind"] == "pdf":
+        text = pdf_text(data, job["max_chars"])
+    else:
+        text = html_text(data, job["url"], job["charset"], job["markdown"])
+    sys.stdout.buffer.write(text[: job["max_chars"] + 1].encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.stdin.buffer.readline()))
