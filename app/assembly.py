@@ -1,5 +1,6 @@
 """Builds a working agent from the configuration."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from ..config.model_plan import ModelPlan
 from ..config.root import Config
 from ..core.context import Limits, Services
 from ..core.errors import ConfigError
-from ..core.messages import Origin
+from ..core.messages import Inbound, Origin
 from ..core.sandbox import Sandbox
+from ..core.subagents import Headcount
 from ..core.tool import Tool
 from ..graph.wiring import wire
 from ..memory.local import LocalMemory
@@ -20,11 +22,17 @@ from ..providers.factory import build_model, close_model, context_window
 from ..sandboxes.direct import DirectSandbox
 from ..storage.store import Store, open_store
 from ..tools.files import file_tools
+from ..tools.hooks import Hooks, load_hooks
 from ..tools.registry import ToolRegistry
 from ..tools.shell import exec_tool
-from ..workspace.folders import workspace_folder
+from ..tools.spawn import spawn_tool
+from ..workspace.folders import workspace_folder, workspace_id
 from ..workspace.places import Places
 from .first_run import choose_model
+from .hooked_memory import HookedMemory
+from .mcp import open_mcp
+from .reach import open_reaching_tools
+from .schedules import cron_tools
 
 # Larger windows are used only on request: every step stores the history, and every call pays for it.
 DEFAULT_WINDOW_CAP_TOKENS = 200_000
@@ -40,7 +48,7 @@ class Agent:
 
 
 @asynccontextmanager
-async def open_agent(config: Config, *, evaluating: bool = False) -> AsyncGenerator[Agent]:
+async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool = False) -> AsyncGenerator[Agent]:
     plan = choose_model(config)
     async with AsyncExitStack() as stack:
         places = build_places(config)
@@ -49,9 +57,20 @@ async def open_agent(config: Config, *, evaluating: bool = False) -> AsyncGenera
         stack.push_async_callback(close_model, model)
         stack.push_async_callback(places.close)
         limits = _limits(config, plan)
-        memory = None if evaluating else LocalMemory(config.bot.use_local_memory)
-        tools = ToolRegistry(_tools(config))
-        services = Services(model, tools, places, limits, store.transcripts, store.claims, memory)
+        hooks = await _hooks(config)
+        memory = (
+            None if evaluating else HookedMemory(LocalMemory(config.bot.use_local_memory), hooks, store.transcripts)
+        )
+        headcount = Headcount(config.bot.agents.subagent_max_concurrency)
+
+        async def start_subagent(task: Inbound) -> None:
+            await bus.submit(task)
+
+        own = _tools(config) + await stack.enter_async_context(open_reaching_tools(config, plan))
+        own += [spawn_tool(start_subagent, headcount)] if config.bot.agents.subagent_enabled else []
+        own += [] if evaluating else cron_tools(config)
+        tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks)
+        services = Services(model, tools, places, limits, store.transcripts, store.claims, memory, headcount)
         bus = Bus(wire(limits, store.checkpoints), services, store, _rules(config))
         stack.push_async_callback(bus.close)
         yield Agent(config, plan, services, store, bus)
@@ -64,12 +83,17 @@ def build_places(config: Config) -> Places:
     if settings.backends.direct.restrict_to_workspace:
         raise ConfigError("bot.sandbox.backends.direct.restrict_to_workspace is not available in this release.")
 
-    def sandbox_for(workspace_id: str, root: Path) -> Sandbox:
-        extra = settings.restrict_workspaces.get(workspace_id)
+    def sandbox_for(name: str, root: Path) -> Sandbox:
+        extra = settings.restrict_workspaces.get(name)
         extra_root = Path(extra).expanduser() if extra else None
         return DirectSandbox(root, extra_root=extra_root, pass_env=config.bot.tools.exec.pass_env)
 
     return Places(settings.mode, partial(workspace_folder, config.paths.workspaces), sandbox_for)
+
+
+async def _hooks(config: Config) -> Hooks:
+    by_event = await asyncio.to_thread(load_hooks, config.bot.hooks)
+    return Hooks(by_event, lambda origin: workspace_id(config.bot.sandbox.mode, origin.key), config.bot)
 
 
 def _tools(config: Config) -> list[Tool]:
@@ -83,7 +107,7 @@ def _limits(config: Config, plan: ModelPlan) -> Limits:
     agents = config.bot.agents
     window = agents.context_window or min(context_window(plan), DEFAULT_WINDOW_CAP_TOKENS)
     reply = plan.credentials[0].max_tokens or min(Limits().reply_tokens, window // 4)
-    return Limits(agents.max_tool_iterations, agents.memory_window, window, reply)
+    return Limits(agents.max_tool_iterations, agents.memory_window, window, reply, agents.subagent_timeout)
 
 
 def _rules(config: Config) -> Rules:

@@ -4,9 +4,8 @@ import asyncio
 import gc
 import logging
 import signal
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
 
 from ..bus.courier import Courier
 from ..channels.http.server import check_exposure, serve_http
@@ -14,6 +13,8 @@ from ..config.root import Config
 from ..core.errors import StorageError
 from ..storage.presence import only_gateway
 from .assembly import Agent, open_agent
+from .background import in_background
+from .schedules import run_schedules
 
 log = logging.getLogger(__name__)
 RECOVERY_SECONDS = 5
@@ -46,22 +47,8 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         stack.push_async_callback(courier.flush, FLUSH_SECONDS)
         stack.push_async_callback(agent.bus.close, config.bot.gateway.drain_seconds)
         await stack.enter_async_context(in_background(_keep_house(agent)))
+        await stack.enter_async_context(in_background(run_schedules(agent)))
         yield agent, bound_port
-
-
-@asynccontextmanager
-async def in_background(work: Coroutine[Any, Any, None]) -> AsyncGenerator[None]:
-    def report(done: asyncio.Task[None]) -> None:
-        if not done.cancelled() and (error := done.exception()):
-            log.critical("%s has stopped", work.__qualname__, exc_info=error)
-
-    task = asyncio.create_task(work)
-    task.add_done_callback(report)
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
 
 
 async def _keep_house(agent: Agent) -> None:

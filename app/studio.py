@@ -22,7 +22,7 @@ _agent: Agent | None = None
 async def _open() -> Agent:
     global _agent
     async with _opening:
-        _agent = _agent or await _held_until_exit.enter_async_context(open_agent(_config))
+        _agent = _agent or await _held_until_exit.enter_async_context(open_agent(_config, one_shot=True))
     return _agent
 
 

@@ -21,7 +21,7 @@ from ..storage.store import Store
 from .commands import AT_ONCE, HELP, Commands, command_in
 from .lane import Lane
 from .ticket import Ticket
-from .turns import Turn
+from .turns import Served, Turn
 
 log = logging.getLogger(__name__)
 MESSAGE_CHARS = 1_000_000
@@ -43,7 +43,7 @@ class Rules:
 class Bus:
     def __init__(self, graph: Graph, services: Services, store: Store, rules: Rules) -> None:
         self.observers: list[Observer] = []
-        """Each is told every event of every turn, resumed and scheduled ones too."""
+        """Each is told every event of every turn, resumed and scheduled ones too. Of an aside, only its end."""
         self._graph, self._services, self._store, self._rules = graph, services, store, rules
         self._commands = Commands(graph, services, store, rules.may_command)
         self._slots = asyncio.Semaphore(rules.max_concurrent_turns)
@@ -66,7 +66,7 @@ class Bus:
         if len(message.text) > MESSAGE_CHARS:
             raise BadInput(f"The message has {len(message.text):,} characters; the limit is {MESSAGE_CHARS:,}.")
         message = replace(message, text=storable(message.text))
-        key, command = message.origin.key, command_in(message)
+        key, command = message.thread, command_in(message)
         ticket = self._ticket(Entry(0, new_id(), message, False), listener, openviking)
         if command in AT_ONCE:
             await self._answer_at_once(command, ticket)
@@ -88,11 +88,16 @@ class Bus:
         return await self.submit(message, if_busy="steer")
 
     async def stop(self, key: SessionKey) -> bool:
-        """Stop the session's running turn, if it has one. Messages that wait behind it still run."""
-        lane = self._lanes.get(key)
-        if lane and lane.tickets:
+        """Stop the session's running turn and its subagents. Messages that wait behind the turn still run."""
+        lanes = [lane for lane in self._lanes.values() if lane.tickets and lane.tickets[0].origin.key == key]
+        for lane in lanes:
             lane.stop.request()
-        return bool(lane and lane.tickets)
+        return bool(lanes)
+
+    async def idle(self) -> None:
+        """Return once nothing runs or waits."""
+        while workers := [lane.worker for lane in self._lanes.values() if lane.worker]:
+            await asyncio.wait(workers)
 
     def is_busy(self, key: SessionKey) -> bool:
         return key in self._lanes
@@ -101,8 +106,7 @@ class Bus:
         """Take over what dead processes left unfinished."""
         entries = await self._store.inbox.adopt(key and str(key))
         for entry in entries:
-            self._waiting += 1
-            self._enqueue(self._lanes.setdefault(entry.message.origin.key, Lane()), self._ticket(entry))
+            self._take_up(entry)
         return len(entries)
 
     async def close(self, drain_seconds: float = 0) -> None:
@@ -120,7 +124,10 @@ class Bus:
     def _ticket(
         self, entry: Entry, listener: Listener = ignore, openviking: OpenVikingConnection | None = None
     ) -> Ticket:
-        return Ticket(entry, [listener, *(partial(watch, entry.message) for watch in self.observers)], openviking)
+        ticket = Ticket(entry, [listener, *(partial(watch, entry.message) for watch in self.observers)], openviking)
+        if aside := entry.message.aside:
+            ticket.when_ended(lambda: self._services.subagents.leave(aside))
+        return ticket
 
     def _check_room(self, key: SessionKey, refuse_if_busy: bool) -> None:
         lane = self._lanes.get(key)
@@ -152,7 +159,7 @@ class Bus:
             lane.arriving -= 1
             if entry is None:
                 self._waiting -= 1
-                self._drop_if_idle(message.origin.key, lane)
+                self._drop_if_idle(message.thread, lane)
         if entry is None:
             ticket.listeners = ticket.listeners[:1]
             ticket.end(TurnEnded("answered"))
@@ -160,10 +167,14 @@ class Bus:
             ticket.entry = entry
             self._enqueue(lane, ticket)
 
+    def _take_up(self, entry: Entry) -> None:
+        self._waiting += 1
+        self._enqueue(self._lanes.setdefault(entry.message.thread, Lane()), self._ticket(entry))
+
     def _enqueue(self, lane: Lane, ticket: Ticket) -> None:
         lane.add(ticket)
         if lane.worker is None:
-            lane.worker = asyncio.create_task(self._work(ticket.entry.message.origin.key, lane))
+            lane.worker = asyncio.create_task(self._work(ticket.entry.message.thread, lane))
 
     def _drop_if_idle(self, key: SessionKey, lane: Lane) -> None:
         if not lane.tickets and not lane.arriving:
@@ -182,16 +193,17 @@ class Bus:
                 continue
             if served is None:
                 continue
-            tickets, ended = served
             lane.stop = Stop()
-            lane.tickets = [waiting for waiting in lane.tickets if waiting not in tickets]
-            self._waiting -= len(tickets)
-            for done in tickets:
-                done.end(ended)
+            lane.tickets = [waiting for waiting in lane.tickets if waiting not in served.tickets]
+            self._waiting -= len(served.tickets)
+            if served.follow_up:
+                self._take_up(served.follow_up)
+            for done in served.tickets:
+                done.end(served.ended)
         lane.worker = None
         self._drop_if_idle(key, lane)
 
-    async def _serve(self, lane: Lane, ticket: Ticket) -> tuple[list[Ticket], TurnEnded] | None:
+    async def _serve(self, lane: Lane, ticket: Ticket) -> Served | None:
         """Run the lane's first message, or give None if it cannot run yet."""
         message = ticket.entry.message
         async with lane.stop.slot(self._slots):
@@ -200,10 +212,11 @@ class Bus:
             ticket.attempt = ticket.attempt or await self._store.inbox.begin(ticket.entry) or 0
             if ticket.attempt:
                 if command := command_in(message):
-                    return [ticket], await self._obey(command, lane, ticket)
+                    return Served([ticket], await self._obey(command, lane, ticket))
+                turn = Turn(self._graph, self._services, self._store, lane, ticket)
                 quiet = not (message.need_reply and self._rules.answering)
-                return await Turn(self._graph, self._services, self._store, lane, ticket).play(quiet)
-        if await self.recover(message.origin.key):
+                return await (turn.play_aside() if message.aside else turn.play(quiet))
+        if await self.recover(message.thread):
             log.warning("Finishing a turn in %s that an earlier run left undone", message.origin.key)
         else:
             await asyncio.sleep(OTHER_PROCESS_POLL_SECONDS)

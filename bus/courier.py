@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ..core.delivery import DeliveryDelayed, DeliveryFailed, Progress, Sender
 from ..core.errors import StorageError
-from ..core.events import TurnEnded, TurnEvent
+from ..core.events import Posted, TurnEnded, TurnEvent
 from ..core.messages import Inbound
 from ..storage.outbox import Outbox, Parcel
 
@@ -35,7 +35,7 @@ class Courier:
         self._news = asyncio.Event()
 
     def observe(self, message: Inbound, event: TurnEvent) -> None:
-        if message.deliver and isinstance(event, TurnEnded):
+        if isinstance(event, Posted) or (message.deliver and isinstance(event, TurnEnded)):
             self.wake()
 
     def wake(self) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from langchain_core.messages import HumanMessage
 
 from ..core.events import Listener, TurnEnded, TurnEvent
 from ..core.history import Notes, noted
+from ..core.messages import Origin
 from ..core.tool import OpenVikingConnection
 from ..storage.inbox import Entry
 
@@ -30,6 +31,13 @@ class Ticket:
     async def ended(self) -> TurnEnded:
         """How the turn ended. Giving up on the wait does not touch the turn."""
         return await asyncio.shield(self._end)
+
+    @property
+    def origin(self) -> Origin:
+        return self.entry.message.origin
+
+    def when_ended(self, callback: Callable[[], None]) -> None:
+        self._end.add_done_callback(lambda _: callback())
 
     def emit(self, event: TurnEvent) -> None:
         for listener in self.listeners:
@@ -53,7 +61,9 @@ class Ticket:
     def _as_message(self, facts: Notes) -> HumanMessage:
         message, origin = self.entry.message, self.entry.message.origin
         facts["at"], facts["sender_id"] = message.sent_at.isoformat(), origin.sender_id
-        if origin.sender_name:
+        if origin.cause == "subagent":
+            facts["sender_id"] = "subagent"
+        if origin.sender_name and origin.cause == "user":
             facts["sender_name"] = origin.sender_name
         if origin.cause != "user":
             facts["cause"] = origin.cause

@@ -2,19 +2,22 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 
 from ..core.context import Run, Services
 from ..core.errors import StorageError, TurnStopped, VikingError
-from ..core.events import Iteration, TurnEnded, TurnEvent
+from ..core.events import Iteration, TurnEnded, TurnEvent, ignore
 from ..core.history import answered, notes, replies, usage_of
 from ..core.messages import Outbound
 from ..core.session_key import SessionKey
 from ..graph.wiring import Graph
+from ..nodes.subagent import time_limit
+from ..storage.inbox import Entry
 from ..storage.store import Store
+from .asides import after_heartbeat, after_subagent
 from .lane import Lane
 from .ticket import Ticket
 
@@ -27,16 +30,33 @@ def thread_of(key: SessionKey) -> RunnableConfig:
     return {"configurable": {"thread_id": str(key)}}
 
 
+@dataclass(frozen=True, slots=True)
+class Served:
+    tickets: list[Ticket]
+    """The message that opened the turn, and those that joined it."""
+    ended: TurnEnded
+    follow_up: Entry | None = None
+
+
 class Turn:
     def __init__(self, graph: Graph, services: Services, store: Store, lane: Lane, ticket: Ticket) -> None:
         self._graph, self._store, self._lane, self._ticket = graph, store, lane, ticket
         self._message = ticket.entry.message
         self._resumed = ticket.attempt > 1 or ticket.setbacks > 0
-        self._thread = thread_of(self._message.origin.key)
+        self._thread = thread_of(self._message.thread)
         self._run = Run(services, self._message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
 
-    async def play(self, quiet: bool) -> tuple[list[Ticket], TurnEnded]:
-        """Returns the tickets that the turn has dealt with. Only a `StorageError` leaves it unfinished."""
+    async def play_aside(self) -> Served:
+        """Run a heartbeat or a background subagent, whose outcome becomes a message of the session."""
+        run = replace(self._run, services=replace(self._run.services, history=None), aside=self._message.thread)
+        is_heartbeat = self._message.origin.cause == "heartbeat"
+        self._run = replace(run, emit=ignore) if is_heartbeat else run.for_subagent()
+        turn, ended = await self._converse(quiet=False)
+        reply, follow_up = (after_heartbeat if is_heartbeat else after_subagent)(self._message, turn, ended)
+        return Served([self._ticket], ended, await self._store.finish_aside(self._ticket.entry, reply, follow_up))
+
+    async def play(self, quiet: bool) -> Served:
+        """Only a `StorageError` leaves the turn unfinished."""
         self._lane.steerable = not quiet
         try:
             turn, ended = await self._converse(quiet)
@@ -49,7 +69,7 @@ class Turn:
             reply = Outbound(self._message.origin, ended.text, answers=self._message.id)
         entries = [ticket.entry for ticket in tickets]
         await self._store.finish_turn(self._message.origin, turn, entries, reply, resumed=self._resumed)
-        return tickets, ended
+        return Served(tickets, ended)
 
     async def _converse(self, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
         opening = self._ticket.as_opening(quiet)
@@ -57,7 +77,8 @@ class Turn:
             if self._ticket.attempt > RESUMES_ALLOWED + 1:
                 raise VikingError(GAVE_UP)
             begun = self._resumed and await self._stored_turn()
-            turn = await self._invoke(None if begun else [opening])
+            async with time_limit(self._run):
+                turn = await self._invoke(None if begun else [opening])
             while late := self._late_steering(turn):
                 turn = await self._invoke(late)
             return turn, TurnEnded("answered") if quiet else answered(turn)

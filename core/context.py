@@ -1,7 +1,7 @@
 """What a run of the graph is handed. None of it reaches a checkpoint."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -9,10 +9,11 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from .events import Listener, ignore
-from .messages import Origin
+from .messages import Origin, Outbound
 from .sandbox import Sandbox
 from .session_key import SessionKey
 from .stop import Stop
+from .subagents import Headcount, narrowed
 from .tool import Arguments, OpenVikingConnection, Tool, ToolContext, ToolResult
 
 
@@ -49,7 +50,9 @@ class Claims(Protocol):
         """Durably take the right to run a call, giving None; or give the answer to a call that was started before."""
         ...
 
-    async def settle(self, key: SessionKey, call_id: str, result: ToolResult) -> None: ...
+    async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
+        """Store the result, and queue what the call sends to the chat, in one transaction."""
+        ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +81,7 @@ class Limits:
     memory_window: int = 50
     context_tokens: int = 128_000
     reply_tokens: int = 8192
+    subagent_seconds: float = 1800
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +95,7 @@ class Services:
     history: History | None = None
     claims: Claims | None = None
     memory: Memory | None = None
+    subagents: Headcount = field(default_factory=Headcount)
 
 
 @dataclass(slots=True)
@@ -104,6 +109,20 @@ class Run:
     steering: Callable[[], Sequence[HumanMessage]] = tuple
     """Every message that has asked to join this turn so far."""
     openviking: OpenVikingConnection | None = None
+    aside: SessionKey | None = None
+    """The thread, when it is not the session's own."""
+    is_subagent: bool = False
+
+    @property
+    def thread(self) -> SessionKey:
+        return self.aside or self.origin.key
+
+    def for_subagent(self) -> "Run":
+        """The same run with less: no history, fewer tools, and nobody watching."""
+        services = replace(self.services, history=None)
+        return replace(
+            self, services=services, origin=narrowed(self.origin), emit=ignore, steering=tuple, is_subagent=True
+        )
 
     def offered_tools(self) -> dict[str, Tool]:
         return self.services.tools.offered(self.origin)

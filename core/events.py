@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .messages import Attachment
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:
@@ -62,6 +64,15 @@ class ToolFinished:
 
 
 @dataclass(frozen=True, slots=True)
+class Posted:
+    """A tool sent something to the chat. A platform gets it through the outbox; other channels show this event."""
+
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    type: Literal["posted"] = "posted"
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEnded:
     """Always the last event. `text` is the answer, or one line on the failure.
 
@@ -78,7 +89,7 @@ class TurnEnded:
 
 
 Delta = ReasoningDelta | ContentDelta | ToolArgumentsDelta
-TurnEvent = Iteration | Delta | ToolCalled | ToolFinished | TurnEnded
+TurnEvent = Iteration | Delta | ToolCalled | ToolFinished | Posted | TurnEnded
 Listener = Callable[[TurnEvent], None]
 """Called on the event loop in the turn's path, so it must return at once."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict, TypeGuard, Unpack, cast
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage, UsageMetadata
 
 from .events import TurnEnded, Usage
 
@@ -28,7 +28,13 @@ class Notes(TypedDict, total=False):
     """The answer was forced by the limit on tool rounds."""
     forgetful: bool
     """Old turns were left out of the request without a summary."""
+    answers_call: str
+    """On a waiting subagent's task: the parent's call."""
     duration_ms: float
+    post: dict[str, Any]
+    """What the call sent to the chat."""
+    usage: list[UsageMetadata]
+    """What the call's subagent spent."""
 
 
 def notes(message: BaseMessage) -> Notes:
@@ -70,8 +76,29 @@ def replies(turn: Sequence[BaseMessage]) -> list[AIMessage]:
     return [message for message in turn if isinstance(message, AIMessage)]
 
 
+def steps_of(turn: Sequence[BaseMessage]) -> list[tuple[AIMessage, dict[str | None, ToolMessage]]]:
+    """Each reply with its results by call id. Some providers use the same ids in every step."""
+    steps: list[tuple[AIMessage, dict[str | None, ToolMessage]]] = []
+    for message in turn:
+        if isinstance(message, AIMessage):
+            steps.append((message, {}))
+        elif isinstance(message, ToolMessage) and steps:
+            steps[-1][1][message.tool_call_id] = message
+    return steps
+
+
+def unanswered_calls(turn: Sequence[BaseMessage]) -> list[ToolCall]:
+    reply, results = steps_of(turn)[-1]
+    return [call for call in reply.tool_calls if call["id"] not in results]
+
+
+def token_counts(turn: Sequence[BaseMessage]) -> list[UsageMetadata]:
+    own = [reply.usage_metadata for reply in replies(turn) if reply.usage_metadata]
+    return own + [count for message in turn for count in notes(message).get("usage", ())]
+
+
 def usage_of(turn: Sequence[BaseMessage]) -> Usage:
-    counts = [reply.usage_metadata for reply in replies(turn) if reply.usage_metadata]
+    counts = token_counts(turn)
     return Usage(
         prompt_tokens=sum(count["input_tokens"] for count in counts),
         completion_tokens=sum(count["output_tokens"] for count in counts),

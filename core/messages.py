@@ -23,8 +23,13 @@ class Origin:
     metadata: dict[str, Any] = field(default_factory=dict)
     """The channel's own JSON facts, such as the `thread` to answer in."""
     disabled_tools: frozenset[str] = frozenset()
+    only_tools: frozenset[str] | None = None
+    """When set, no other tool is offered."""
     memory_peers: tuple[str, ...] = ()
     cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"
+
+    def may_use(self, tool: str) -> bool:
+        return tool not in self.disabled_tools and (self.only_tools is None or tool in self.only_tools)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,14 @@ class Attachment:
 
 
 @dataclass(frozen=True, slots=True)
+class Post:
+    """What a tool sends to the chat in mid-turn."""
+
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Inbound:
     origin: Origin
     text: str
@@ -57,6 +70,15 @@ class Inbound:
     deliver: bool = False
     """Whether the answer goes through the outbox. Otherwise only the submitter and the transcript get it."""
     sent_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
+    aside: str | None = None
+    """Names work that runs beside the conversation with a fresh history: a heartbeat or a background subagent."""
+    label: str = ""
+    """What a background subagent is called when its result arrives."""
+
+    @property
+    def thread(self) -> SessionKey:
+        """The graph thread that its turn runs in."""
+        return self.origin.key if self.aside is None else SessionKey("aside", self.aside, str(self.origin.key))
 
 
 @dataclass(frozen=True, slots=True)

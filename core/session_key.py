@@ -30,6 +30,11 @@ class SessionKey:
     def channel_key(self) -> str:
         return _SEPARATOR.join((self.type, self.channel_id))
 
+    @property
+    def is_on_a_platform(self) -> bool:
+        """Whether replies can be pushed there. The terminal and HTTP callers read theirs from the session."""
+        return self.type not in ("cli", "bot_api", "graph")
+
     def __str__(self) -> str:
         return self.safe_name()
 

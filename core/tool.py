@@ -1,13 +1,15 @@
 """What a tool is, whoever provides it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from .messages import Attachment, Origin
+from .messages import Attachment, Origin, Post
 from .sandbox import CommandOutput, Sandbox
 
 Arguments = dict[str, Any]
+LOAD_TOOLS = "load_tools"
+"""The tool that brings deferred tools into view. Its argument `names` lists them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,11 @@ class ToolResult:
     text: str
     failed: bool = False
     images: tuple[Attachment, ...] = ()
+    """For the model to look at."""
+    post: Post | None = None
+    """For the chat. It is queued together with the result, so it goes out once."""
+    delegated: bool = False
+    """A subagent will give the real result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +61,21 @@ class Tool:
     writes: str | None = None
     """The argument that names the file which a call changes."""
     offered: Callable[[Origin], bool] = lambda origin: True
+    deferred: bool = False
+    """Its schema is sent only while the history holds a call of `load_tools` that names it."""
 
     def schema(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
+
+
+class ToolSource(Protocol):
+    """Tools that come and go while the process runs."""
+
+    def tools(self) -> Sequence[Tool]:
+        """Those known now. Called several times a step, so it does no work."""
+        ...
+
+    async def expect(self, name: str) -> None:
+        """The model called a tool that is not known. If it may be about to appear, wait a bounded time for it."""
+        ...

@@ -7,6 +7,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langgraph.config import get_stream_writer
+from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
 
 from ..core.context import Limits, Run, Services
@@ -30,6 +31,8 @@ def hosted_graph(
 
     def bind(node: Node) -> Any:
         async def run_node(state: SessionState, config: RunnableConfig) -> SessionUpdate:
+            if isinstance(inherited := get_runtime().context, Run):  # a subagent's
+                return await node(state, inherited)
             run = Run(await services(), Origin(_key_of(config)), emit=get_stream_writer())
             update = await node(state, run)
             if node is model_call and (added := update.get("messages")) and is_answer(added[-1]):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
-from langgraph.types import Checkpointer
+from langgraph.types import Checkpointer, Send
 
 from ..core.context import Limits, Run
 from ..core.history import calls_tools, is_answer, notes
@@ -15,11 +15,12 @@ from ..core.state import Conversation, SessionState, SessionUpdate
 from ..nodes.compact import compact
 from ..nodes.context_build import context_build
 from ..nodes.model_call import REJECTIONS_ALLOWED, model_call
+from ..nodes.subagent import Subagent, assignments
 from ..nodes.tool_dispatch import tool_dispatch
 
 Graph = CompiledStateGraph[SessionState, Any, Conversation, Conversation]
 Node = Callable[[SessionState, Run], Awaitable[SessionUpdate]]
-Router = Callable[[SessionState], str]
+Router = Callable[[SessionState], str | list[Send]]
 
 
 def _with_run_context(node: Node) -> Any:
@@ -33,7 +34,7 @@ def _on_the_loop(router: Router) -> Any:
     """LangGraph would send a plain function to a thread."""
 
     @wraps(router)
-    async def route(state: SessionState) -> str:
+    async def route(state: SessionState) -> str | list[Send]:
         return router(state)
 
     return route
@@ -47,15 +48,18 @@ def wire(
 ) -> Graph:
     """`bind` decides where each node's `Run` comes from, and `route` how a router is called."""
     builder = StateGraph(SessionState, input_schema=Conversation, output_schema=Conversation)
-    for node in (context_build, compact, model_call, tool_dispatch):
+    subagent = Subagent()
+    for node in (context_build, compact, model_call, tool_dispatch, subagent.subagent):
         builder.add_node(node.__name__, bind(node))
     builder.add_edge(START, "context_build")
     builder.add_conditional_edges("context_build", route(after_context))
     builder.add_edge("compact", "model_call")
     builder.add_conditional_edges("model_call", route(after_model))
-    builder.add_edge("tool_dispatch", "context_build")
+    builder.add_conditional_edges("tool_dispatch", route(after_tools), ["subagent", "context_build"])
+    builder.add_edge("subagent", "context_build")
     steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED
-    return builder.compile(checkpointer, name="vikinggraph").with_config(recursion_limit=steps)
+    subagent.graph = builder.compile(checkpointer, name="vikinggraph").with_config(recursion_limit=steps)
+    return subagent.graph
 
 
 def after_context(state: SessionState) -> Literal["model_call", "compact", "__end__"]:
@@ -70,3 +74,7 @@ def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "__e
     if calls_tools(last):
         return "tool_dispatch"
     return "__end__" if is_answer(last) else "compact"
+
+
+def after_tools(state: SessionState) -> Literal["context_build"] | list[Send]:
+    return [Send("subagent", task) for task in assignments(state)] or "context_build"

@@ -13,7 +13,7 @@ from ..core.messages import new_id
 from ..core.state import SessionState, SessionUpdate
 from ..core.text import clip
 from ..providers.respond import respond
-from .briefing import briefing_for
+from .briefing import briefing_for, schemas_for
 from .prompt import fitting, render
 from .sizes import size_of, text_size
 
@@ -48,7 +48,7 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
 
 
 async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:
-    schemas = [tool.schema() for tool in run.offered_tools().values()]
+    schemas = schemas_for(request, run)
     for _ in range(EMPTY_REPLY_ATTEMPTS):
         reply = await respond(run.services.model, request, schemas, run.emit)
         if reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls:

@@ -1,4 +1,4 @@
-"""Runs the calls of one step side by side, and gives each exactly one result."""
+"""Runs the calls of one step side by side, and gives each one result. A waiting `spawn` is left to `subagent`."""
 
 import asyncio
 import time
@@ -12,8 +12,9 @@ from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from ..core.context import Run
 from ..core.errors import SandboxError, TurnStopped
-from ..core.events import ToolCalled, ToolFinished
+from ..core.events import Posted, ToolCalled, ToolFinished
 from ..core.history import Notes, current_turn, noted, notes
+from ..core.messages import Outbound
 from ..core.state import SessionState, SessionUpdate
 from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
@@ -43,7 +44,8 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
         run.emit(ToolCalled(str(request["id"]), request["name"], request["args"]))
     await _run_all([call for call in calls if call.result is None], run)
-    results = await _within_total([cast(ToolResult, call.result) for call in calls], run)
+    calls = [call for call in calls if call.result and not call.result.delegated]
+    results = await _within_total([call.result for call in calls if call.result], run)
     for call, result in zip(calls, results, strict=True):
         run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
     return {"messages": [*map(_message, calls, results)]}
@@ -83,9 +85,10 @@ async def _written_file(call: _Call) -> str | None:
 
 
 async def _run_one(call: _Call, run: Run) -> None:
-    key, context = run.origin.key, call.context
-    claims = run.services.claims if call.tool and not call.tool.repeatable else None
-    if claims and (earlier := await claims.claim(key, context.call_id)):
+    context = call.context
+    # A tool that is not known yet may turn up while the call waits for its server.
+    claims = None if call.tool and call.tool.repeatable else run.services.claims
+    if claims and (earlier := await claims.claim(run.thread, context.call_id)):
         call.result = earlier
         return
     began = time.perf_counter()
@@ -96,8 +99,12 @@ async def _run_one(call: _Call, run: Run) -> None:
         text = await shorten(f"{CANCELLED}\n{context.output.text()}".strip(), context.sandbox)
         call.result = ToolResult(text, failed=True)
     call.duration_ms = round(1000 * (time.perf_counter() - began), 1)
+    post = call.result.post
     if claims:
-        await claims.settle(key, context.call_id, call.result)
+        pushed = Outbound(run.origin, post.text, post.attachments) if post and run.origin.key.is_on_a_platform else None
+        await claims.settle(run.thread, context.call_id, call.result, pushed)
+    if post:
+        run.emit(Posted(post.text, post.attachments))
 
 
 async def _within_total(results: list[ToolResult], run: Run) -> list[ToolResult]:
@@ -111,6 +118,8 @@ def _message(call: _Call, result: ToolResult) -> ToolMessage:
     facts: Notes = {"duration_ms": call.duration_ms}
     if result.images:
         facts["attachments"] = [*map(asdict, result.images)]
+    if result.post:
+        facts["post"] = asdict(result.post)
     return ToolMessage(
         result.text,
         tool_call_id=call.request["id"],

@@ -1,7 +1,9 @@
 """The record that keeps a side effect from happening twice."""
 
+from ..core.messages import Outbound
 from ..core.session_key import SessionKey
 from ..core.tool import ToolResult
+from . import outbox
 from .codec import decode, encode
 from .database import Connection, Database
 
@@ -26,9 +28,14 @@ class Claims:
 
         return await self._database.write(take, flushed=True)
 
-    async def settle(self, key: SessionKey, call_id: str, result: ToolResult) -> None:
-        statement = "UPDATE claims SET result = ? WHERE session = ? AND call_id = ?"
-        await self._database.write(lambda db: db.execute(statement, (encode(result), str(key), call_id)).rowcount)
+    async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
+        def store(db: Connection) -> None:
+            statement = "UPDATE claims SET result = ? WHERE session = ? AND call_id = ?"
+            db.execute(statement, (encode(result), str(key), call_id))
+            if post:
+                outbox.put(db, post)
+
+        await self._database.write(store)
 
 
 def release(db: Connection, key: SessionKey) -> None:

@@ -29,30 +29,29 @@ class Inbox:
         self._sessions = sessions
 
     async def accept(self, entry_id: str, message: Inbound, steers: bool) -> Entry | None:
+        return await self._database.write(lambda db: self.add(db, entry_id, message, steers))
+
+    def add(self, db: Connection, entry_id: str, message: Inbound, steers: bool = False) -> Entry | None:
         """Store a message, unless its id was seen before."""
-
-        def store(db: Connection) -> Entry | None:
-            if not first_sight(db, message):
-                return None
-            (position,) = db.execute(
-                "INSERT INTO inbox (id, session, message, steers, owner) VALUES (?, ?, ?, ?, ?) RETURNING position",
-                (entry_id, str(message.origin.key), encode(message), int(steers), self._presence.name),
-            ).fetchone()
-            return Entry(position, entry_id, message, steers)
-
-        return await self._database.write(store)
+        if not first_sight(db, message):
+            return None
+        (position,) = db.execute(
+            "INSERT INTO inbox (id, session, message, steers, owner) VALUES (?, ?, ?, ?, ?) RETURNING position",
+            (entry_id, str(message.thread), encode(message), int(steers), self._presence.name),
+        ).fetchone()
+        return Entry(position, entry_id, message, steers)
 
     async def begin(self, entry: Entry) -> int | None:
         """Count an attempt at the turn and give its number; None while another process is ahead in the session."""
 
         def count(db: Connection) -> int | None:
             ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
-            if db.execute(ahead, (str(entry.message.origin.key), entry.position, self._presence.name)).fetchone():
+            if db.execute(ahead, (str(entry.message.thread), entry.position, self._presence.name)).fetchone():
                 return None
             counted = "UPDATE inbox SET attempts = attempts + 1 WHERE position = ? RETURNING attempts"
             (attempt,) = db.execute(counted, (entry.position,)).fetchone()
             if attempt == 1:  # a resumed turn needs its checkpoint
-                self._sessions.catch_up(db, entry.message.origin.key)
+                self._sessions.catch_up(db, entry.message.thread)
             return attempt
 
         return await self._database.write(count)

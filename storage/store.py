@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from langchain_core.messages import BaseMessage
 
 from ..config.paths import DataPaths
-from ..core.messages import Inbound, Origin, Outbound
+from ..core.messages import Inbound, Origin, Outbound, new_id
 from . import checkpoints, claims, inbox, outbox
 from .database import Connection, Database
 from .presence import Presence
@@ -55,6 +55,21 @@ class Store:
             checkpoints.prune(db, str(key), self._keep_checkpoints)
 
         await self.database.write(finish)
+
+    async def finish_aside(
+        self, entry: inbox.Entry, reply: Outbound | None, follow_up: Inbound | None
+    ) -> inbox.Entry | None:
+        """In one transaction: forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
+
+        def finish(db: Connection) -> inbox.Entry | None:
+            if reply:
+                outbox.put(db, reply)
+            inbox.remove(db, [entry])
+            claims.release(db, entry.message.thread)
+            checkpoints.prune(db, str(entry.message.thread), keep=0)
+            return self.inbox.add(db, new_id(), follow_up) if follow_up else None
+
+        return await self.database.write(finish)
 
     async def first_sight(self, message: Inbound) -> bool:
         """Claim the id of a message that is handled at once and so never enters the inbox."""

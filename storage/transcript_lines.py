@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
-from ..core.history import is_answer, noted, notes, replies, usage_of
+from ..core.history import is_answer, noted, notes, steps_of, usage_of
 
 Line = dict[str, Any]
 
@@ -31,8 +31,12 @@ def from_a_person(line: Line) -> bool:
 
 
 def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
-    """A line for each thing the user said, and one for the answer if there is one."""
-    lines = [_user_line(message, sender_id) for message in turn if isinstance(message, HumanMessage)]
+    """A line for each thing that the user said or a tool posted, and one for the answer if there is one."""
+    lines = [
+        _user_line(message, sender_id) if isinstance(message, HumanMessage) else _posted_line(message, sender_id)
+        for message in turn
+        if isinstance(message, HumanMessage) or "post" in notes(message)
+    ]
     steps = _steps(turn)
     if is_answer(answer := turn[-1]):
         lines.append(
@@ -73,17 +77,27 @@ def _user_line(message: HumanMessage, sender_id: str) -> Line:
     return line | {name: facts.get(name) for name in ("sender_name", "cause", "attachments") if name in facts}
 
 
+def _posted_line(message: BaseMessage, sender_id: str) -> Line:
+    post = notes(message).get("post", {})
+    return {
+        "role": "assistant",
+        "content": post["text"],
+        "timestamp": timestamp(),
+        "message_id": message.id,
+        "sender_id": sender_id,
+        "attachments": post["attachments"],
+    }
+
+
 def _steps(turn: Sequence[BaseMessage]) -> list[Line]:
-    # Some providers use the same call ids in every step, so results are matched by order.
-    results = (message for message in turn if isinstance(message, ToolMessage))
     return [
         {
             "role": "assistant",
             "content": reply.text,
-            "tool_calls": [_record(call, next(results, None)) for call in reply.tool_calls],
+            "tool_calls": [_record(call, results.get(call["id"])) for call in reply.tool_calls],
             "timestamp": timestamp(),
         }
-        for reply in replies(turn)
+        for reply, results in steps_of(turn)
     ]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import replace
 
 from langgraph.errors import GraphBubbleUp
@@ -9,42 +10,67 @@ from langgraph.errors import GraphBubbleUp
 from ..core.errors import SandboxError, ToolFailure
 from ..core.messages import Origin
 from ..core.text import clip, storable
-from ..core.tool import Arguments, Tool, ToolContext, ToolResult
+from ..core.tool import Arguments, Tool, ToolContext, ToolResult, ToolSource
+from .hooks import Denied, Hooks
 from .long_results import shorten
 
 logger = logging.getLogger(__name__)
 
 
 class ToolRegistry:
-    def __init__(self, tools: Iterable[Tool]) -> None:
+    def __init__(self, tools: Iterable[Tool], source: ToolSource | None = None, hooks: Hooks | None = None) -> None:
         """A later tool replaces an earlier one of the same name, and takes its place in the order."""
         self._tools = {tool.name: tool for tool in tools}
+        self._source = source
+        self._hooks = hooks or Hooks()
 
     def offered(self, origin: Origin) -> dict[str, Tool]:
         """What the model is shown, and all that may run."""
-        return {
-            name: tool
-            for name, tool in self._tools.items()
-            if name not in origin.disabled_tools and tool.offered(origin)
-        }
+        tools = (*self._tools.values(), *(self._source.tools() if self._source else ()))
+        return {tool.name: tool for tool in tools if origin.may_use(tool.name) and tool.offered(origin)}
 
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
-        """Answer the call, whatever goes wrong. Only cancellation and LangGraph's interrupts pass through."""
-        result = await self._attempt(name, arguments, context)
-        text = f"Error: {result.text.removeprefix('Error: ')}" if result.failed else result.text
-        return replace(result, text=await shorten(storable(text), context.sandbox))
-
-    async def _attempt(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
+        """Answer the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""
+        if self._source and name not in self.offered(context.origin):
+            await self._source.expect(name)
         offered = self.offered(context.origin)
-        if name not in offered:
-            choices = ", ".join(offered) or "none"
-            return ToolResult(f"The tool {clip(name, 100)!r} is not available. Available: {choices}.", failed=True)
+        if name in offered:
+            result = await self._between_hooks(offered[name], arguments, context)
+        else:
+            result = _failed(
+                f"The tool {clip(name, 100)!r} is not available. Available: {', '.join(offered) or 'none'}."
+            )
+        return replace(result, text=await shorten(storable(result.text), context.sandbox))
+
+    async def _between_hooks(self, tool: Tool, arguments: Arguments, context: ToolContext) -> ToolResult:
+        if not self._hooks.by_event:
+            return await _attempt(tool, arguments, context)
+        call = {"tool_name": tool.name, "params": deepcopy(arguments)}
         try:
-            return await offered[name].run(arguments, context)
-        except (ToolFailure, SandboxError) as failure:
-            return ToolResult(str(failure), failed=True)
-        except GraphBubbleUp:
-            raise
-        except Exception as error:
-            logger.exception("The tool %s failed unexpectedly", name)
-            return ToolResult(f"{name} failed with {type(error).__name__}: {error}", failed=True)
+            await self._hooks.fire("tool.pre_call", context.origin, context.openviking, call)
+        except Denied as denial:
+            return _failed(f"The call was denied: {denial}")
+        result = await _attempt(tool, arguments, context)
+        if result.delegated:
+            return result
+        payload = await self._hooks.fire(
+            "tool.post_call", context.origin, context.openviking, call | {"result": result.text}
+        )
+        return replace(result, text=str(payload["result"]))
+
+
+async def _attempt(tool: Tool, arguments: Arguments, context: ToolContext) -> ToolResult:
+    try:
+        result = await tool.run(arguments, context)
+    except (ToolFailure, SandboxError) as failure:
+        return _failed(str(failure))
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        logger.exception("The tool %s failed unexpectedly", tool.name)
+        return _failed(f"{tool.name} failed with {type(error).__name__}: {error}")
+    return replace(result, text=_failed(result.text).text) if result.failed else result
+
+
+def _failed(text: str) -> ToolResult:
+    return ToolResult(f"Error: {text.removeprefix('Error: ')}", failed=True)

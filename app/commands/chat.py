@@ -73,9 +73,11 @@ async def _run(config: "Config", options: "ChatOptions") -> int:
     from ...channels.terminal.signals import cancel_on_termination
     from ...channels.terminal.text import note
     from ..assembly import open_agent
+    from ..background import in_background
+    from ..schedules import run_schedules
 
     with cancel_on_termination():
-        async with open_agent(config, evaluating=options.evaluating) as agent:
+        async with open_agent(config, evaluating=options.evaluating, one_shot=options.message is not None) as agent:
             gc.freeze()
             gc.enable()
             if agent.plan.source == "environment":
@@ -83,4 +85,5 @@ async def _run(config: "Config", options: "ChatOptions") -> int:
                 note(f"No model is configured: using {first.model} with the {first.provider} key in the environment.")
             if options.message is not None:
                 return await answer_once(agent.bus, options, options.message)
-            return await converse(agent.bus, options, config.paths.cli_history)
+            async with in_background(run_schedules(agent, only=options.origin.key)):
+                return await converse(agent.bus, options, config.paths.cli_history)

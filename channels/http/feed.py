@@ -7,7 +7,17 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from ...core.events import ContentDelta, Iteration, ReasoningDelta, ToolCalled, ToolFinished, TurnEnded, TurnEvent
+from ...core.events import (
+    ContentDelta,
+    Iteration,
+    Posted,
+    ReasoningDelta,
+    ToolCalled,
+    ToolFinished,
+    TurnEnded,
+    TurnEvent,
+)
+from .files import links
 from .responses import EventName
 
 MAX_PENDING_CHARS = 4 * 2**20
@@ -40,6 +50,8 @@ class Feed:
                 self._progress(event.type, event.text)
                 if event.name == _RECALL_TOOL:
                     self.memories = event.text
+            case Posted():
+                self._add(event.type, {"content": event.text, "files": links(event.attachments)})
             case TurnEnded() if not self.ended:
                 self.ended = event
                 self._add(*self._last_word(event))

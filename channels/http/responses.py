@@ -1,11 +1,11 @@
 """The bodies that callers get. They are plain dictionaries, so building one costs no validation."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 EventName = Literal[
-    "iteration", "reasoning_delta", "content_delta", "tool_call", "tool_result", "response", "interrupt"
+    "iteration", "reasoning_delta", "content_delta", "tool_call", "tool_result", "posted", "response", "interrupt"
 ]
 
 
@@ -62,10 +62,17 @@ class SessionList(TypedDict):
     total: int
 
 
+class File(TypedDict):
+    name: str
+    media_type: str
+    url: str
+
+
 class SessionMessage(TypedDict):
     role: str
     content: str
     timestamp: str | None
+    files: NotRequired[list[File]]
 
 
 class SessionDetail(TypedDict):

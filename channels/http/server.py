@@ -16,13 +16,14 @@ from .api import Api
 from .bot_channels import BotChannels
 from .callers import standalone_caller
 from .chat import ChatRoutes
+from .files import FileRoutes
 from .health import HealthRoutes
 from .openapi import openapi_route
 from .session_names import SessionNames
 from .sessions import SessionRoutes
 from .wire import MAX_BODY_BYTES, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, SessionRoutes)
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, SessionRoutes, FileRoutes)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 

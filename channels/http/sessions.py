@@ -5,11 +5,13 @@ import uuid
 from aiohttp import web
 
 from ...core.errors import SessionBusy
+from ...core.messages import Attachment
 from ...storage.feedback import Feedback, record_feedback
 from ...storage.sessions import SessionInfo
-from ...storage.transcript_lines import timestamp
+from ...storage.transcript_lines import Line, timestamp
 from .api import Api
 from .callers import STANDALONE_SCOPE
+from .files import links
 from .requests import FeedbackRequest, NewSessionRequest
 from .responses import (
     Deleted,
@@ -65,7 +67,7 @@ class SessionRoutes:
                 raise Refusal(404, _NO_SESSION)
             info = SessionInfo(key, timestamp(), timestamp(), 0, None)  # its first turn is still running
         messages = [
-            SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
+            _message(line)
             for line in (await self._api.store.transcripts.load(key)).lines
             if not line.get("experience_reminder")
         ]
@@ -110,3 +112,10 @@ def _summary(session_id: str, info: SessionInfo) -> SessionSummary:
     return SessionSummary(
         id=session_id, created_at=info.created_at, last_active=info.last_active, message_count=info.requests
     )
+
+
+def _message(line: Line) -> SessionMessage:
+    message = SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
+    if attached := line.get("attachments"):
+        message["files"] = links(Attachment(**fields) for fields in attached)
+    return message

@@ -6,19 +6,20 @@ import logging
 import signal
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.errors import VikingError
-from ...core.events import Listener, TurnEnded, TurnEvent, ignore
+from ...core.events import Listener, Posted, TurnEnded, TurnEvent, ignore
 from ...core.messages import Attachment, Inbound, Origin
 from .prompt import Prompt, keyboard, pipe
 from .signals import on_signal
 from .text import note, printable
 
 if TYPE_CHECKING:
-    from ...bus.bus import Bus
+    from ...bus.bus import Bus, Observer
     from .view import TurnView
 
 EXIT_WORDS = frozenset({"exit", "quit", "/exit", "/quit", ":q"})
@@ -40,7 +41,8 @@ class ChatOptions:
 
 async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     """Print the answer and nothing else. Returns the exit code."""
-    started = time.perf_counter()
+    started, later = time.perf_counter(), list[str]()
+    bus.observers.append(_unasked(options.origin, later.append))
     turn = asyncio.create_task(_run_turn(bus, Inbound(options.origin, text, options.images), ignore))
     await asyncio.wait([turn], timeout=ONE_SHOT_SECONDS)
     timed_out = not turn.done() and await bus.stop(options.origin.key)
@@ -55,8 +57,33 @@ async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     if options.evaluating:
         print(_evaluation(ended, time.perf_counter() - started), flush=True)
     elif ended.text:
-        await asyncio.to_thread(_print_answer, ended.text, options.markdown)
+        await asyncio.to_thread(_print_answer, "\n\n".join([*later, ended.text]), options.markdown)
+    later.clear()
+    await _subagents_done(bus, options.origin)
+    if later and not options.evaluating:
+        await asyncio.to_thread(_print_answer, "\n\n".join(later), options.markdown)
     return 0
+
+
+def _unasked(origin: Origin, show: Callable[[str], object]) -> "Observer":
+    """Shows what no prompt is waiting for: posts, and the answers to jobs and subagents."""
+
+    def observe(message: Inbound, event: TurnEvent) -> None:
+        if message.thread != origin.key:
+            return
+        if isinstance(event, Posted):
+            show("\n".join(filter(None, (event.text, *(file.location for file in event.attachments)))))
+        elif isinstance(event, TurnEnded) and event.text and message.origin.cause != "user":
+            show(event.text)
+
+    return observe
+
+
+async def _subagents_done(bus: "Bus", origin: Origin) -> None:
+    """They would end with this process. Ctrl-C stops them."""
+    stops: list[asyncio.Task[bool]] = []
+    with on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(bus.stop(origin.key)))):
+        await bus.idle()
 
 
 async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
@@ -71,12 +98,15 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
     if typing:
         console.print("/help lists the commands. Ctrl-C stops a turn; exit or Ctrl-D leaves.\n", style="dim")
     images, failed = options.images, False
+    bus.observers.append(_unasked(options.origin, lambda text: print(f"\nBot: {printable(text)}\n", flush=True)))
     while (text := await _next_message(prompt)) is not None:
         message = Inbound(options.origin, text, images)
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
         failed |= ended.status in ("failed", "postponed")
         if ended.response_id:  # a slash command or a failure leaves the images for the next message
             images = ()
+    if not typing:
+        await _subagents_done(bus, options.origin)
     return 1 if failed and not typing else 0
 
 

@@ -19,6 +19,7 @@ def keyboard(history: Path) -> Prompt:
     from prompt_toolkit import PromptSession
     from prompt_toolkit.history import FileHistory
     from prompt_toolkit.output import create_output
+    from prompt_toolkit.patch_stdout import patch_stdout
 
     try:
         history.parent.mkdir(parents=True, exist_ok=True)
@@ -31,7 +32,8 @@ def keyboard(history: Path) -> Prompt:
 
     async def ask() -> str | None:
         try:
-            return await session.prompt_async(handle_sigint=False, set_exception_handler=False)
+            with patch_stdout():  # a job's or subagent's answer appears above the prompt
+                return await session.prompt_async(handle_sigint=False, set_exception_handler=False)
         except (EOFError, KeyboardInterrupt):
             return None
 

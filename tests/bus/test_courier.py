@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from support.bot import KEY, until
 from support.command import Command
-from vikinggraph.app.gateway import in_background
+from vikinggraph.app.background import in_background
 from vikinggraph.bus.courier import ATTEMPTS, Courier
 from vikinggraph.core.delivery import DeliveryDelayed, DeliveryFailed
 from vikinggraph.core.messages import Origin, Outbound

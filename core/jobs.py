@@ -1,0 +1,119 @@
+"""Scheduled jobs. Times are epoch milliseconds."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Protocol
+
+from .messages import Origin
+
+MAX_JOBS = 5000
+MAX_JOBS_PER_SESSION = 1000
+Clock = Callable[[], int]
+RunStatus = Literal["ok", "error", "skipped"]
+
+
+def now_ms() -> int:
+    return time.time_ns() // 10**6
+
+
+def local_time(at_ms: int | None) -> str:
+    return "-" if at_ms is None else datetime.fromtimestamp(at_ms // 1000).astimezone().isoformat(" ")
+
+
+@dataclass(frozen=True, slots=True)
+class At:
+    at_ms: int
+
+    def __str__(self) -> str:
+        return f"at {local_time(self.at_ms)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Every:
+    every_ms: int
+
+    def __str__(self) -> str:
+        return f"every {self.every_ms / 1000:.12g}s"
+
+
+@dataclass(frozen=True, slots=True)
+class Cron:
+    expression: str
+    zone: str | None = None
+    """An IANA name; None is the host's zone."""
+
+    def __str__(self) -> str:
+        return f"cron {self.expression}" + (f" ({self.zone})" if self.zone else "")
+
+
+Schedule = At | Every | Cron
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    """A schedule as someone asked for it. Of the first three, the first that is given counts."""
+
+    every_seconds: int | None = None
+    cron: str | None = None
+    at: str | None = None
+    zone: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: str
+    name: str
+    schedule: Schedule
+    message: str
+    origin: Origin
+    """Its creator's, so it runs in their session with their tool limits."""
+    deliver: bool = False
+    enabled: bool = True
+    delete_after_run: bool = False
+    next_run_ms: int | None = None
+    last_run_ms: int | None = None
+    last_status: RunStatus | None = None
+    last_error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JobList:
+    jobs: Sequence[Job] = ()
+    damaged: Sequence[str] = ()
+    """One sentence on each stored job that cannot run."""
+
+
+Change = Callable[[Job], Job | None]
+"""Gives a job's new form, or None to delete it. It must not block."""
+
+
+class JobStore(Protocol):
+    """Shared between processes. Failures are `StorageError`, and leave what is stored as it was."""
+
+    async def read(self) -> JobList:
+        """Called every second, so it is cheap while nothing changes."""
+        ...
+
+    async def add(self, job: Job) -> None:
+        """Raises `BadInput` past `MAX_JOBS` or `MAX_JOBS_PER_SESSION`."""
+        ...
+
+    async def change(self, changes: Mapping[str, Change]) -> None:
+        """Apply each change to the job with that id as it is stored now, if there is one, all in one step."""
+        ...
+
+
+class Planner(Protocol):
+    """What people and the model do with jobs. Refusals are `BadInput`."""
+
+    async def add(
+        self, origin: Origin, name: str, message: str, when: When, *, deliver: bool, delete_after_run: bool
+    ) -> Job: ...
+
+    async def listing(self) -> JobList:
+        """Soonest first."""
+        ...
+
+    async def remove(self, job_id: str) -> None: ...

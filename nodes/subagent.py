@@ -1,0 +1,83 @@
+"""Runs the same graph, with a fresh history and fewer tools, for a `spawn` that waits."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langgraph.pregel import Pregel
+
+from ..core.context import Run
+from ..core.errors import StorageError, TurnStopped, VikingError
+from ..core.events import ToolFinished
+from ..core.history import current_turn, noted, notes, token_counts, unanswered_calls
+from ..core.state import Conversation, SessionState, SessionUpdate
+from ..core.tool import ToolResult
+from ..tools.long_results import shorten
+from .repair import CANCELLED
+
+
+def assignments(state: SessionState) -> list[Conversation]:
+    """A fresh history for each call that `tool_dispatch` left unanswered."""
+    turn = current_turn(state["messages"])
+    return [
+        Conversation(
+            messages=[
+                HumanMessage(
+                    call["args"]["task"],
+                    id=f"{turn[0].id}:{len(turn)}:{call['id']}",
+                    response_metadata=noted(answers_call=str(call["id"])),
+                )
+            ]
+        )
+        for call in unanswered_calls(turn)
+    ]
+
+
+class Subagent:
+    graph: Pregel[Any, Any, Any, Any]
+    """Set once the graph that holds this node is compiled. Run from a node, it is checkpointed with its parent."""
+
+    async def subagent(self, state: SessionState, run: Run) -> SessionUpdate:
+        task, child = state["messages"][0], run.for_subagent()
+        turn: Sequence[BaseMessage] = []
+        try:
+            run.services.subagents.enter(str(task.id))
+            async with time_limit(child):
+                turn = (await self.graph.ainvoke({"messages": [task]}, context=child))["messages"]
+            result = result_of(turn)
+        except StorageError:
+            raise
+        except TurnStopped:
+            result = ToolResult(CANCELLED, failed=True)
+        except VikingError as error:
+            result = ToolResult(f"Error: {error}", failed=True)
+        finally:
+            run.services.subagents.leave(str(task.id))
+        call_id, text = notes(task).get("answers_call", ""), await shorten(result.text, (await run.place()).sandbox)
+        run.emit(ToolFinished(call_id, "spawn", text, result.failed))
+        status, facts = "error" if result.failed else "success", noted(usage=token_counts(turn))
+        return {
+            "messages": [ToolMessage(text, tool_call_id=call_id, name="spawn", status=status, response_metadata=facts)]
+        }
+
+
+def result_of(turn: Sequence[BaseMessage]) -> ToolResult:
+    if notes(turn[-1]).get("exhausted"):
+        return ToolResult(f"Error: The subagent ran out of steps before it finished.\n{turn[-1].text}", failed=True)
+    return ToolResult(turn[-1].text)
+
+
+@asynccontextmanager
+async def time_limit(run: Run) -> AsyncGenerator[None]:
+    """Only a subagent has one, since nobody watches it."""
+    seconds = run.services.limits.subagent_seconds if run.is_subagent else None
+    limit = asyncio.timeout(seconds)
+    try:
+        async with limit:
+            yield
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise VikingError(f"The subagent ran out of time after {seconds:g} s. Its work may be half done.") from None
