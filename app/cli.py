@@ -10,8 +10,10 @@ import typer
 from ..channels.terminal.text import note
 from ..core.errors import VikingError
 from .commands.chat import chat
+from .commands.cron import cron
 from .commands.feedback_stats import feedback_stats
 from .commands.gateway import gateway
+from .commands.heartbeat import heartbeat
 from .commands.init import init
 from .commands.sessions import sessions
 from .commands.status import status
@@ -29,6 +31,8 @@ app.command()(init)
 app.command()(status)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")
+app.add_typer(cron, name="cron")
+app.add_typer(heartbeat, name="heartbeat")
 
 
 def _show_version(asked: bool) -> None:

@@ -36,6 +36,9 @@ def status(config: ConfigOption = None) -> None:
         ("Sandbox", f"{bot.sandbox.backend}, {bot.sandbox.mode}"),
         ("Channels", ", ".join(channels) or "none"),
         *_model_rows(settings),
+        ("Heartbeat", _heartbeat(settings)),
+        *_job_rows(settings),
+        *_skill_rows(settings),
         *_delivery_rows(settings),
         *(("Note", notice) for notice in settings.notices),
     ]
@@ -60,6 +63,49 @@ def _model_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     for each in plan.credentials:
         key, headers = ("set" if value else "not set" for value in (each.api_key, each.extra_headers))
         yield "", f"{each.id}: provider {each.provider}, model {each.model}, key {key}, headers {headers}"
+
+
+def _heartbeat(settings: "Config") -> str:
+    from ...core.jobs import local_time
+    from ...schedulers.next_beat import NextBeat
+    from ..schedules import heartbeat_is_on
+
+    if not heartbeat_is_on(settings):
+        return "off"
+    next_beat = NextBeat(settings.paths.run).read()
+    when = f"next at {local_time(next_beat)}" if next_beat else "next one interval after a gateway starts"
+    return f"on, every {settings.bot.heartbeat.interval_seconds:g} s; {when}"
+
+
+def _job_rows(settings: "Config") -> Iterator[tuple[str, str]]:
+    import asyncio
+
+    from ...core.errors import StorageError
+    from ..schedules import cron_is_on, job_store
+
+    state = "on" if cron_is_on(settings) else "off"
+    try:
+        stored = asyncio.run(job_store(settings).read())
+    except StorageError as error:
+        yield "Cron", f"{state}. {error}"
+        return
+    enabled = sum(job.enabled for job in stored.jobs)
+    yield "Cron", f"{state}; {len(stored.jobs)} job(s), {enabled} enabled; {len(stored.damaged)} damaged"
+    for problem in stored.damaged[:FAILURES_SHOWN]:
+        yield "", problem
+
+
+def _skill_rows(settings: "Config") -> Iterator[tuple[str, str]]:
+    """Reads the files alone: asking which programs a skill lacks could start a sandbox."""
+    from ...workspace.skills import SkillFolder
+
+    root, problems = settings.paths.workspaces, []
+    for folder in sorted(root.glob("*/skills")):
+        problems += [f"{folder.parent.name}/{problem}" for problem in SkillFolder(folder.parent).load()[1]]
+    if problems:
+        yield "Skills", f"{len(problems)} broken"
+    for problem in problems[:FAILURES_SHOWN]:
+        yield "", problem
 
 
 def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:

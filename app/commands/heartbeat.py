@@ -1,0 +1,49 @@
+"""`vikingbot heartbeat`: which sessions take part in the heartbeat."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...channels.terminal.text import one_line
+from .options import ConfigOption
+from .reports import reading_transcripts
+from .sessions import _choose
+
+heartbeat = typer.Typer(no_args_is_help=True, help="Opt a session out of the heartbeat, or into it.")
+Session = Annotated[str, typer.Argument(metavar="SESSION", help="A session key, a chat id or an HTTP session id.")]
+
+
+@heartbeat.command()
+def off(session: Session, config: ConfigOption = None) -> None:
+    """Run no heartbeat in this session."""
+    _set(session, config, skip=True)
+
+
+@heartbeat.command()
+def on(session: Session, config: ConfigOption = None) -> None:
+    """Let heartbeats run in this session, even if it is a terminal's."""
+    _set(session, config, skip=False)
+
+
+def _set(session: str, config: Path | None, skip: bool) -> None:
+    import asyncio
+
+    from ...config.loading import load_config
+    from ...storage.database import Database
+    from ...storage.sessions import Sessions
+
+    with reading_transcripts(config) as transcripts:
+        key = _choose(session, transcripts.sessions())
+    path = load_config(config).paths.database
+
+    async def write() -> None:
+        database = await Database.open(path)
+        try:
+            await Sessions(database, transcripts).find(key)  # notes when it was last active, before the file changes
+            await database.write(lambda db: transcripts.change_metadata(key, lambda m: m.update(skip_heartbeat=skip)))
+        finally:
+            await database.close()
+
+    asyncio.run(write())
+    print(one_line(f"Heartbeat is {'off' if skip else 'on'} for {key}."))

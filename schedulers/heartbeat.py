@@ -1,0 +1,91 @@
+"""Runs each workspace's `HEARTBEAT.md` at an interval, in the session that used the workspace last."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from ..bus.bus import Bus
+from ..core.errors import Overloaded, StorageError
+from ..core.jobs import Clock, now_ms
+from ..core.messages import Inbound, Origin
+from ..core.session_key import SessionKey
+from ..storage.sessions import SessionInfo
+from ..storage.store import Store
+from ..storage.transcript_lines import timestamp
+from ..workspace.documents import Problem
+from ..workspace.folders import workspace_folder, workspace_id
+from .heartbeat_tasks import TASK_FILE, read_tasks
+from .reports import Reports
+
+IDLE_DAYS = 2
+PROMPT = (
+    f"[Heartbeat: a periodic check, which nobody has just asked for. Carry out what is due of these tasks from "
+    f"{TASK_FILE}; a ticked one is done. If nothing needs the user's attention, answer exactly HEARTBEAT_OK. "
+    "Any other answer is sent to them.]\n"
+)
+
+
+class Heartbeat:
+    def __init__(self, store: Store, bus: Bus, workspaces: Path, mode: str, clock: Clock = now_ms) -> None:
+        self._store, self._bus, self._workspaces, self._mode, self._clock = store, bus, workspaces, mode, clock
+        self._reports = Reports()
+
+    async def run(self, interval_seconds: float, announce: Callable[[int], Awaitable[None]]) -> None:
+        """`announce` is told the time of each next beat."""
+        while True:
+            await announce(self._clock() + round(interval_seconds * 1000))
+            await asyncio.sleep(interval_seconds)
+            await self.beat()
+
+    async def beat(self) -> None:
+        now, problems = self._clock(), []
+        try:
+            for name, sessions in (await self._sessions_by_workspace(now)).items():
+                try:
+                    problems += await self._beat_in(name, sessions, now)
+                except (Overloaded, StorageError) as error:
+                    problems.append(f"A heartbeat was left out. {error}")
+        except StorageError as error:
+            problems.append(f"A heartbeat was left out. {error}")
+        self._reports.update(problems)
+
+    async def _sessions_by_workspace(self, now: int) -> dict[str, list[SessionInfo]]:
+        """Those that a person has written in lately, the latest first."""
+        since = timestamp(datetime.fromtimestamp(now / 1000) - timedelta(days=IDLE_DAYS))
+        active = await self._store.sessions.starting_with(active_since=since)
+        grouped: dict[str, list[SessionInfo]] = {}
+        for session in sorted(active, key=lambda session: session.last_active, reverse=True):
+            if session.requests:
+                grouped.setdefault(workspace_id(self._mode, session.key), []).append(session)
+        return grouped
+
+    async def _beat_in(self, workspace: str, sessions: list[SessionInfo], now: int) -> list[str]:
+        tasks = await asyncio.to_thread(lambda: read_tasks(workspace_folder(self._workspaces, workspace)))
+        if isinstance(tasks, Problem):
+            return [f"No heartbeat runs in the workspace {workspace}. {tasks}"]
+        if not tasks:
+            return []
+        prompt = PROMPT + tasks
+        beats = [_beat(session.origin or Origin(session.key), prompt, now) for session in sessions]
+        # The previous beat may have gone to another of the sessions.
+        if not any(self._bus.is_busy(beat.thread) for beat in beats):
+            for beat in beats:
+                if not await self._opted_out(beat.origin.key):
+                    await self._bus.submit(beat)
+                    break
+        return []
+
+    async def _opted_out(self, key: SessionKey) -> bool:
+        return bool((await self._store.transcripts.load(key)).metadata.get("skip_heartbeat", key.type == "cli"))
+
+
+def _beat(origin: Origin, prompt: str, now: int) -> Inbound:
+    return Inbound(
+        replace(origin, cause="heartbeat"),
+        prompt,
+        id=f"heartbeat:{origin.key.chat_id}:{now}",
+        aside="heartbeat",
+        deliver=origin.key.is_on_a_platform,
+    )

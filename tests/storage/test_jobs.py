@@ -1,0 +1,73 @@
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from vikinggraph.core.errors import BadInput, StorageError
+from vikinggraph.core.jobs import MAX_JOBS_PER_SESSION, Cron, Every, Job
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.session_key import SessionKey
+from vikinggraph.schedulers.timing import check
+from vikinggraph.storage.jobs import JobFile
+
+KEY = SessionKey("feishu", "app", "chat")
+JOB = Job("0000000a", "water", Every(1000), "Drink", Origin(KEY, "ann", disabled_tools=frozenset({"exec"})))
+VIKINGBOTS = {
+    "id": "c96c838d",
+    "name": "standup",
+    "schedule": {"kind": "cron", "atMs": None, "everyMs": None, "expr": "0 9 * * 1-5", "tz": "Asia/Shanghai"},
+    "payload": {
+        "kind": "agent_turn",
+        "message": "Daily stand-up",
+        "deliver": True,
+        "session_key_str": '{"type":"feishu","channel_id":"app","chat_id":"chat"}',
+        "channel_metadata": {"reply_to": "oc_1"},
+    },
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "jobs.json"
+
+
+async def test_vikingbots_file_opens_as_an_editor_saves_it(path):
+    path.write_text(json.dumps({"version": 1, "jobs": [VIKINGBOTS]}, indent=2), "utf-8-sig", newline="\r\n")
+    (job,) = (await JobFile(path, check).read()).jobs
+    assert (job.schedule, job.enabled, job.deliver) == (Cron("0 9 * * 1-5", "Asia/Shanghai"), True, True)
+    assert job.origin == Origin(KEY, metadata={"reply_to": "oc_1"})
+
+
+async def test_f12_damaged_jobs_and_unknown_keys_survive_a_save(path):
+    bad_zone = VIKINGBOTS | {"id": "z", "schedule": {"kind": "cron", "expr": "@daily", "tz": "Mars"}}
+    damaged = [None, {"id": "x"}, bad_zone, VIKINGBOTS]
+    path.write_text(json.dumps({"note": 1, "jobs": [VIKINGBOTS | {"colour": "red", "state": {"n": 2}}, *damaged]}))
+    store = JobFile(path, check)
+    await store.add(JOB)
+    await store.change({"c96c838d": lambda job: replace(job, enabled=False)})
+    saved, listing = json.loads(path.read_text()), await JobFile(path, check).read()
+    assert (saved["note"], saved["jobs"][0]["colour"], saved["jobs"][0]["state"]["n"]) == (1, "red", 2)
+    assert saved["jobs"][1:5] == damaged
+    assert (len(listing.damaged), listing.jobs[0].enabled, listing.jobs[1]) == (4, False, JOB)
+
+
+@pytest.mark.parametrize("content", [b'{"jobs": [', b"[]", b'{"jobs": 3}', b"\xff\xfe", b"[" * 5000])
+async def test_f12_an_unreadable_store_is_never_overwritten(path, content):
+    path.write_bytes(content)
+    with pytest.raises(StorageError, match=r"jobs\.json cannot be read"):
+        await JobFile(path, check).add(JOB)
+    assert path.read_bytes() == content
+
+
+async def test_writers_do_not_lose_each_others_jobs(path):
+    await asyncio.gather(*(JobFile(path, check).add(replace(JOB, id=str(n))) for n in range(12)))
+    assert len((await JobFile(path, check).read()).jobs) == 12
+
+
+async def test_a_full_session_is_refused_and_an_unchanged_file_is_not_parsed_again(path):
+    path.write_text(json.dumps({"jobs": [VIKINGBOTS | {"id": str(n)} for n in range(MAX_JOBS_PER_SESSION)]}))
+    store = JobFile(path, check)
+    with pytest.raises(BadInput, match="already has 1,000 jobs"):
+        await store.add(JOB)
+    assert await store.read() is await store.read()
