@@ -16,7 +16,7 @@ from ..config.model_plan import Credential, ModelPlan
 from ..core.errors import ConfigError, ModelError, ModelRequestInvalid, ModelUnavailable
 from ..core.media import image_type
 from .failures import label, refusal
-from .litellm_endpoint import _library_errors, _litellm
+from .litellm_endpoint import library_errors, load_litellm
 from .quirks import DIRECT_BASES
 
 IMAGE_SECONDS = 300
@@ -71,13 +71,13 @@ class ImageModel:
 
     def _call(self, request: dict[str, Any], base: bytes | None, mask: bytes | None) -> list[bytes | str]:
         """Synchronous, because LiteLLM's async image calls read files on the event loop."""
-        litellm = _litellm()
+        litellm = load_litellm()
         try:
             if base is None:
                 return self._images(litellm.image_generation(**request))
             request.pop("style", None)
             return self._images(litellm.image_edit(image=_upload(base), mask=_upload(mask), **request))
-        except _library_errors() as fault:
+        except library_errors() as fault:
             detail = str(getattr(fault, "message", fault)).partition("Traceback (most recent")[0]
             raise refusal(self._credential, getattr(fault, "status_code", None), detail, {}) from None
 

@@ -46,7 +46,7 @@ class LiteLLMEndpoint:
                     reply.flush()
             finally:
                 await stream.aclose()
-        except _library_errors() as fault:
+        except library_errors() as fault:
             raise self._typed(fault) from None
         if not (stream.received_finish_reason or stream.intermittent_finish_reason):  # LiteLLM makes up a "stop"
             raise ModelUnavailable(f"The reply of {self.name} was cut short.")
@@ -54,10 +54,10 @@ class LiteLLMEndpoint:
 
     async def close(self) -> None:
         if self._chat is not None:
-            await _litellm().close_litellm_async_clients()
+            await load_litellm().close_litellm_async_clients()
 
     def _load(self) -> None:
-        routes = frozenset(provider.value for provider in _litellm().LlmProviders)
+        routes = frozenset(provider.value for provider in load_litellm().LlmProviders)
         from langchain_litellm import ChatLiteLLM
 
         name = litellm_name(self._credential, routes)
@@ -65,7 +65,7 @@ class LiteLLMEndpoint:
         self._chat = ChatLiteLLM(model=name, max_retries=1)  # one attempt: retries are ours
 
     def _typed(self, fault: Exception) -> ModelError:
-        litellm = _litellm()
+        litellm = load_litellm()
         fault = getattr(fault, "original_exception", None) or fault
         detail = str(getattr(fault, "message", fault)).partition("Traceback (most recent")[0]
         if isinstance(fault, litellm.ContextWindowExceededError):
@@ -110,7 +110,7 @@ def _plain(chunk: Any) -> Json:
 
 
 @functools.cache
-def _litellm() -> Any:
+def load_litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads a price list
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it copies the keys of a .env file into the environment
     warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", UserWarning)  # about its own types
@@ -122,7 +122,7 @@ def _litellm() -> Any:
 
 
 @functools.cache
-def _library_errors() -> tuple[type[Exception], ...]:
+def library_errors() -> tuple[type[Exception], ...]:
     import httpx
     import openai
     from litellm.llms.base_llm.chat.transformation import BaseLLMException

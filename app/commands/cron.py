@@ -9,7 +9,7 @@ import typer
 from ...channels.terminal.text import note, one_line, printable
 from ...core.errors import BadInput, VikingError
 from .reports import print_table, reading_transcripts
-from .sessions import _choose
+from .sessions import choose_session
 
 if TYPE_CHECKING:
     from ...config.root import Config
@@ -70,7 +70,7 @@ def add(
     key = SessionKey("cli", "default", "default")
     if session is not None:
         with reading_transcripts(config) as transcripts:
-            key = _choose(session, transcripts.sessions())
+            key = choose_session(session, transcripts.sessions())
     when = When(every, expression, at, zone)
     job = _wait(planner.add(Origin(key), name, message, when, deliver=deliver, delete_after_run=False))
     print(one_line(f"Added job '{job.name}' ({job.id}). Next run: {local_time(job.next_run_ms)}."))

@@ -8,7 +8,7 @@ import typer
 from ...channels.terminal.text import one_line
 from .options import ConfigOption
 from .reports import reading_transcripts
-from .sessions import _choose
+from .sessions import choose_session
 
 heartbeat = typer.Typer(no_args_is_help=True, help="Opt a session out of the heartbeat, or into it.")
 Session = Annotated[str, typer.Argument(metavar="SESSION", help="A session key, a chat id or an HTTP session id.")]
@@ -34,7 +34,7 @@ def _set(session: str, config: Path | None, skip: bool) -> None:
     from ...storage.sessions import Sessions
 
     with reading_transcripts(config) as transcripts:
-        key = _choose(session, transcripts.sessions())
+        key = choose_session(session, transcripts.sessions())
     path = load_config(config).paths.database
 
     async def write() -> None:

@@ -49,7 +49,7 @@ def show(
 ) -> None:
     """Print a session's messages."""
     with reading_transcripts(config) as transcripts:
-        key = _choose(name, transcripts.sessions())
+        key = choose_session(name, transcripts.sessions())
         transcript = transcripts.read(key)
     if as_json:
         print_json(_summary(key, transcript) | {"metadata": transcript.metadata, "messages": transcript.lines})
@@ -59,7 +59,7 @@ def show(
         print("", *_rendered(line), sep="\n")
 
 
-def _choose(name: str, keys: list["SessionKey"]) -> "SessionKey":
+def choose_session(name: str, keys: list["SessionKey"]) -> "SessionKey":
     # The chat id of an HTTP session is its scope, its id and, once it has been deleted, a generation.
     over_http = re.compile(f"[0-9a-f]{{24}}:{re.escape(name)}(:[0-9a-f]{{32}})?")
     found = [key for key in keys if str(key) == name] or [
