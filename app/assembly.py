@@ -116,10 +116,8 @@ def _rules(config: Config) -> Rules:
     def may_command(origin: Origin) -> bool:
         if bot.mode == "normal":
             return True
-        channel = next(
-            (c for c in bot.channels if (c.type, c.channel_id) == (origin.key.type, origin.key.channel_id)), None
-        )
+        channel = bot.channel_of(origin.key.channel_key())
         allowed = {bot.ov_server.admin_user_id, *(channel.allow_cmd_from if channel else ())}
-        return origin.sender_id in allowed and not origin.metadata.get("self_declared_sender")
+        return not allowed.isdisjoint(origin.names)
 
     return Rules(bot.gateway.max_concurrent_turns, bot.gateway.max_waiting_messages, bot.mode != "debug", may_command)

@@ -9,12 +9,14 @@ import typer
 
 from ..channels.terminal.text import note
 from ..core.errors import VikingError
+from .commands.channels import channels
 from .commands.chat import chat
 from .commands.cron import cron
 from .commands.feedback_stats import feedback_stats
 from .commands.gateway import gateway
 from .commands.heartbeat import heartbeat
 from .commands.init import init
+from .commands.pair import pair
 from .commands.sessions import sessions
 from .commands.status import status
 
@@ -28,6 +30,8 @@ app = typer.Typer(
 app.command()(chat)
 app.command()(gateway)
 app.command()(init)
+app.add_typer(channels, name="channels")
+app.add_typer(pair, name="pair")
 app.command()(status)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")

@@ -14,6 +14,7 @@ from ..core.errors import StorageError
 from ..storage.presence import only_gateway
 from .assembly import Agent, open_agent
 from .background import in_background
+from .channels import chat_channels
 from .schedules import run_schedules
 
 log = logging.getLogger(__name__)
@@ -41,8 +42,11 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         agent = await stack.enter_async_context(open_agent(config))
         await stack.enter_async_context(only_gateway(config.paths.run))
         bound_port = await stack.enter_async_context(serve_http(agent.bus, agent.store, config, host, port))
-        courier = Courier(agent.store.outbox, {})
-        agent.bus.observers.append(courier.observe)
+        channels = await asyncio.to_thread(chat_channels, agent)
+        courier = Courier(agent.store.outbox, {channel.key: channel for channel in channels})
+        agent.bus.observers += [*(channel.observe for channel in channels), courier.observe]
+        for channel in channels:
+            await stack.enter_async_context(in_background(channel.run()))
         await stack.enter_async_context(in_background(courier.run()))
         stack.push_async_callback(courier.flush, FLUSH_SECONDS)
         stack.push_async_callback(agent.bus.close, config.bot.gateway.drain_seconds)

@@ -8,7 +8,16 @@ from functools import partial
 from typing import Literal
 
 from ..core.context import Run, Services
-from ..core.errors import BadInput, NothingToSteer, Overloaded, SessionBusy, StorageError, TurnStopped, VikingError
+from ..core.errors import (
+    BadInput,
+    NothingToSteer,
+    Overloaded,
+    SessionBusy,
+    ShuttingDown,
+    StorageError,
+    TurnStopped,
+    VikingError,
+)
 from ..core.events import Listener, TurnEnded, TurnEvent, ignore
 from ..core.messages import Inbound, Origin, Outbound, new_id
 from ..core.session_key import SessionKey
@@ -132,7 +141,7 @@ class Bus:
     def _check_room(self, key: SessionKey, refuse_if_busy: bool) -> None:
         lane = self._lanes.get(key)
         if self._closing:
-            raise Overloaded("The agent is shutting down. Try again shortly.")
+            raise ShuttingDown("The agent is shutting down. Try again shortly.")
         if lane and refuse_if_busy:
             raise SessionBusy("The session already has a turn under way.")
         if self._waiting >= self._rules.max_waiting_messages:
@@ -141,14 +150,16 @@ class Bus:
             raise Overloaded(f"{WAITING_PER_SESSION} messages are already waiting in this session. Try again shortly.")
 
     async def _answer_at_once(self, command: str, ticket: Ticket) -> None:
-        message, text = ticket.entry.message, ""
-        # Only a chat platform sends a message twice, and stopping must work on a full disk.
-        if not message.deliver or await self._store.first_sight(message):
-            text = HELP
-            if command == "/stop":
-                text = "Stopped." if await self.stop(message.origin.key) else "Nothing is running."
-            if message.deliver:
-                await self._store.outbox.put(Outbound(message.origin, text, answers=message.id))
+        message, text = ticket.entry.message, HELP
+        # Only a chat platform sends a message twice; elsewhere, stopping needs no storage.
+        if message.deliver and await self._store.inbox.has_seen(message):
+            return ticket.end(TurnEnded("answered"))
+        if command == "/stop":
+            text = "Stopped." if await self.stop(message.origin.key) else "Nothing is running."
+        elif command == "/start":
+            text = f"Hello! Tell me what you need.\n\n{HELP}"
+        if message.deliver:
+            await self._store.answer_at_once(message, Outbound(message.origin, text, answers=message.id))
         ticket.end(TurnEnded("answered", text))
 
     async def _accept(self, lane: Lane, ticket: Ticket, steers: bool) -> None:

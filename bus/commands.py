@@ -30,7 +30,12 @@ _QUEUED = frozenset({"/new", "/compact", "/remember"})
 
 def command_in(message: Inbound) -> str | None:
     word = message.text.strip().lower() if len(message.text) < 100 else ""
-    if message.aside or message.origin.cause != "user" or (word == "/start" and message.origin.key.type != "telegram"):
+    if (
+        message.aside
+        or not message.need_reply
+        or message.origin.cause != "user"
+        or (word == "/start" and message.origin.key.type != "telegram")
+    ):
         return None
     return word if word in AT_ONCE or word in _QUEUED else None
 

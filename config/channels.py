@@ -1,5 +1,6 @@
 """`bot.channels`: one class for each type of entry."""
 
+import hashlib
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveInt, SecretStr, SerializeAsAny
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Positiv
 from .section import NO_SECRET, AnyCase, Ids, Name, Port, Section
 
 MIN_POLL_SECONDS = 5
+_OPEN_BY_DEFAULT = ("slack", "feishu", "bot_api")  # each belongs to one organisation
 
 
 class ChannelSettings(Section):
@@ -23,12 +25,32 @@ class ChannelSettings(Section):
         """The middle part of the session key. Stored files are named after it, so it must not change."""
         return "default"
 
+    @property
+    def channel_key(self) -> str:
+        return f"{self.type}__{self.channel_id}"
+
+    @property
+    def shown_id(self) -> str:
+        return self.channel_id
+
+    @property
+    def label(self) -> str:
+        return f"{self.type} {self.shown_id}"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether everyone who can reach the channel may talk."""
+        return "*" in self.allow_from or (not self.allow_from and self.type in _OPEN_BY_DEFAULT)
+
 
 class TelegramChannel(ChannelSettings):
     type: Name = "telegram"
     token: SecretStr = NO_SECRET
     proxy: str | None = Field(default=None, repr=False)
+    api_base: str = "https://api.telegram.org"
+    group_policy: Annotated[Literal["open", "mention"], AnyCase] = "open"
     groq_api_key: SecretStr = NO_SECRET
+    groq_api_base: str = "https://api.groq.com/openai/v1"
 
     @property
     def channel_id(self) -> str:
@@ -46,6 +68,7 @@ class SlackChannel(ChannelSettings):
     type: Name = "slack"
     bot_token: SecretStr = NO_SECRET
     app_token: SecretStr = NO_SECRET
+    api_base: str = "https://slack.com/api"
     mode: Annotated[Literal["socket"], AnyCase] = "socket"
     group_policy: Annotated[Literal["mention", "open", "allowlist"], AnyCase] = "mention"
     group_allow_from: Ids = []
@@ -55,16 +78,26 @@ class SlackChannel(ChannelSettings):
     def channel_id(self) -> str:
         return self.bot_token.get_secret_value()[:20] or "slack"
 
+    @property
+    def shown_id(self) -> str:
+        return _fingerprint(self.channel_id)
+
 
 class DiscordChannel(ChannelSettings):
     type: Name = "discord"
     token: SecretStr = NO_SECRET
     gateway_url: str = "wss://gateway.discord.gg/?v=10&encoding=json"
+    api_base: str = "https://discord.com/api/v10"
     intents: int = 37377
+    group_policy: Annotated[Literal["open", "mention"], AnyCase] = "open"
 
     @property
     def channel_id(self) -> str:
         return self.token.get_secret_value()[:20] or "discord"
+
+    @property
+    def shown_id(self) -> str:
+        return _fingerprint(self.channel_id)
 
 
 class FeishuChannel(ChannelSettings):
@@ -103,6 +136,10 @@ class EmailChannel(ChannelSettings):
     mark_seen: bool = True
     max_body_chars: PositiveInt = 12_000
     subject_prefix: str = "Re: "
+    authserv_id: str = ""
+    trust_from_header: bool = False
+    ca_file: str = ""
+    max_replies_per_thread_per_hour: PositiveInt = 10
 
     @property
     def channel_id(self) -> str:
@@ -127,6 +164,10 @@ class OtherChannel(ChannelSettings):
 
     model_config = ConfigDict(extra="allow")
 
+    @property
+    def channel_id(self) -> str:
+        return str((self.model_extra or {}).get("id", "default"))
+
     def __repr_args__(self) -> list[tuple[str, Any]]:
         return [("type", self.type), ("enabled", self.enabled)]  # any of the other keys may be a secret
 
@@ -139,6 +180,10 @@ CHANNEL_TYPES: dict[str, type[ChannelSettings]] = {
     "email": EmailChannel,
     "bot_api": BotApiChannel,
 }
+
+
+def _fingerprint(token_start: str) -> str:
+    return "#" + hashlib.sha256(token_start.encode()).hexdigest()[:6]
 
 
 def _by_type(entry: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
 from .agents import AgentSettings, CredentialSettings, VlmSettings
-from .channels import AnyChannel, OtherChannel, TelegramChannel
+from .channels import AnyChannel, ChannelSettings, TelegramChannel
 from .gateway import GatewaySettings, HeartbeatSettings, LangfuseSettings
 from .openviking import OvServerSettings, ServerSettings, StorageSettings
 from .paths import DataPaths
@@ -38,6 +38,9 @@ class BotSettings(Section):
     remote_skills: dict[str, Any] = {}
     compile: dict[str, Any] = {}
     storage_workspace: str = ""
+
+    def channel_of(self, channel_key: str) -> ChannelSettings | None:
+        return next((each for each in self.channels if each.enabled and each.channel_key == channel_key), None)
 
     @model_validator(mode="after")
     def _keep_groq_key(self) -> Self:
@@ -71,10 +74,6 @@ class Config(Section):
         notices = []
         if any(provider.api_key or provider.api_base for provider in self.bot.providers.values()):
             notices.append("bot.providers no longer chooses a model: use vlm or bot.agents.")
-        others = [each.type for each in self.bot.channels if isinstance(each, OtherChannel) and each.enabled]
-        for kind in dict.fromkeys(others):
-            if not kind:
-                notices.append("An entry of bot.channels has no type, so it starts nothing.")
-            elif kind != "openapi":  # HTTP chat is always on
-                notices.append(f"The channel type '{kind}' is not supported, so it starts nothing.")
+        if any(each.enabled and not each.type for each in self.bot.channels):
+            notices.append("An entry of bot.channels has no type, so it starts nothing.")
         return notices

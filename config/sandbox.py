@@ -75,3 +75,8 @@ class SandboxSettings(Section):
     mode: Annotated[SandboxMode, AnyCase] = "shared"
     restrict_workspaces: dict[str, str] = {}
     backends: BackendSettings = Field(default_factory=BackendSettings)
+
+    @property
+    def runs_unconfined_commands(self) -> bool:
+        direct = self.backends.direct
+        return self.backend == "direct" and direct.allow_exec and not direct.restrict_to_workspace

@@ -75,8 +75,12 @@ class NothingToSteer(VikingError):
 
 
 class Overloaded(VikingError):
-    """Too many messages are waiting, or the process is shutting down. Nothing was stored."""
+    """Too many messages are waiting. Nothing was stored."""
 
 
 class MemoryUnavailable(VikingError):
     """Long-term memory could not be read or written. A turn goes on without it."""
+
+
+class ShuttingDown(Overloaded):
+    """The process takes no new message."""

@@ -27,6 +27,13 @@ class Origin:
     """When set, no other tool is offered."""
     memory_peers: tuple[str, ...] = ()
     cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"
+    aliases: tuple[str, ...] = ()
+    """Other names that the platform vouches for, by which settings may list the sender."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What the sender is known to be. An HTTP caller declares their own id, which proves nothing."""
+        return () if self.metadata.get("self_declared_sender") else (self.sender_id, *self.aliases)
 
     def may_use(self, tool: str) -> bool:
         return tool not in self.disabled_tools and (self.only_tools is None or tool in self.only_tools)

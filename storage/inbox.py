@@ -41,6 +41,13 @@ class Inbox:
         ).fetchone()
         return Entry(position, entry_id, message, steers)
 
+    async def has_seen(self, message: Inbound) -> bool:
+        query, sighting = (
+            "SELECT 1 FROM seen WHERE account = ? AND message_id = ?",
+            (message.origin.key.channel_key(), message.id),
+        )
+        return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
+
     async def begin(self, entry: Entry) -> int | None:
         """Count an attempt at the turn and give its number; None while another process is ahead in the session."""
 

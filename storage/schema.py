@@ -37,6 +37,21 @@ STEPS: tuple[tuple[str, ...], ...] = (
             failure TEXT
         )""",
         "CREATE INDEX outbox_pending ON outbox (session, position) WHERE failure IS NULL",
+        """CREATE TABLE pairings (
+            account TEXT NOT NULL,
+            sender TEXT NOT NULL,
+            origin TEXT NOT NULL,
+            at REAL NOT NULL,
+            code TEXT,
+            PRIMARY KEY (account, sender)
+        )""",
+        """CREATE TABLE channel_states (
+            account TEXT PRIMARY KEY,
+            owner TEXT NOT NULL,
+            state TEXT NOT NULL,
+            detail TEXT NOT NULL,
+            since REAL NOT NULL
+        )""",
         """CREATE TABLE claims (
             session TEXT NOT NULL,
             call_id TEXT NOT NULL,

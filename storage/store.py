@@ -8,7 +8,9 @@ from langchain_core.messages import BaseMessage
 from ..config.paths import DataPaths
 from ..core.messages import Inbound, Origin, Outbound, new_id
 from . import checkpoints, claims, inbox, outbox
+from .channel_states import ChannelStates
 from .database import Connection, Database
+from .pairings import Pairings
 from .presence import Presence
 from .sessions import Sessions
 from .transcript_lines import lines_of
@@ -24,6 +26,8 @@ class Store:
         self.sessions = Sessions(database, transcripts)
         self.inbox = inbox.Inbox(database, presence, self.sessions)
         self.outbox = outbox.Outbox(database)
+        self.pairings = Pairings(database)
+        self.channel_states = ChannelStates(database, presence)
         self._keep_checkpoints = keep_checkpoints
 
     async def finish_turn(
@@ -71,9 +75,9 @@ class Store:
 
         return await self.database.write(finish)
 
-    async def first_sight(self, message: Inbound) -> bool:
-        """Claim the id of a message that is handled at once and so never enters the inbox."""
-        return await self.database.write(lambda db: inbox.first_sight(db, message))
+    async def answer_at_once(self, message: Inbound, reply: Outbound) -> None:
+        """Queue the reply to a message that needs no turn, unless its id was seen before."""
+        await self.database.write(lambda db: inbox.first_sight(db, message) and outbox.put(db, reply))
 
 
 @asynccontextmanager

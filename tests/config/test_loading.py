@@ -108,7 +108,7 @@ def test_an_unset_reference_is_harmless_where_it_has_no_effect(load):
         "sandbox": {"backends": {"opensandbox": {"apiKey": unset}}},
     }
     config = load({"embedding": {"api_key": unset}, "vlm": {"api_key": unset}, "bot": bot})
-    assert config.notices == ["The channel type 'qq' is not supported, so it starts nothing."]
+    assert [channel.type for channel in config.bot.channels] == ["email", "qq"]
 
 
 def test_nanobot_variables_fill_only_what_the_file_omits(load, monkeypatch):
@@ -132,7 +132,7 @@ def test_channels_load_by_type_and_hide_their_secrets(load):
     assert (telegram.channel_id, telegram.allow_from) == ("12", ["34"])
     assert telegram.groq_api_key.get_secret_value() == other.model_extra["client_secret"] == "hunter2"
     assert (api.channel_id, api.memory_peer) == ("crm", ["ann"])
-    assert len(config.notices) == 2
+    assert len(config.notices) == 1
     assert "hunter2" not in repr(config) + str(config)
 
 

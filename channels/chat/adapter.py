@@ -1,0 +1,147 @@
+"""What a platform's adapter provides, and what it is given. Everything here is public."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ...core.delivery import DeliveryDelayed, DeliveryFailed
+from ...core.errors import VikingError
+from ...core.messages import Origin
+
+__all__ = [
+    "Adapter", "ChannelDown", "ChannelRefused", "DeliveryDelayed", "DeliveryFailed", "File", "Host", "Incoming",
+    "Origin", "Part", "RemoteFile", "RenderingRejected", "Traits", "Unreadable",
+]  # fmt: skip
+
+
+class ChannelRefused(VikingError):
+    """The credentials or settings are wrong. The channel stays off, since trying again would not help."""
+
+
+class ChannelDown(VikingError):
+    """The connection failed or was lost. The channel connects again after a pause."""
+
+
+class RenderingRejected(DeliveryFailed):
+    """The platform rejects the markup. The part is sent once more, as plain text."""
+
+
+class Unreadable(VikingError):
+    """An attachment could not be fetched or understood. The sender is given the text."""
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteFile:
+    name: str
+    download: Callable[[int], Awaitable[bytes]]
+    """Called only for an admitted sender, with the most bytes that it may fetch. Raises `Unreadable`."""
+    size: int | None = None
+    transcribe: Callable[[bytes], Awaitable[str]] | None = None
+    """Set for speech, which then becomes part of the message's text. Raises `Unreadable`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    id: str
+    """Unique in the account, and the same if the platform delivers the message again."""
+    chat_id: str
+    sender_id: str
+    text: str
+    sender_name: str = ""
+    aliases: tuple[str, ...] = ()
+    """Other names that `allow_from` may know the sender by. The first, if any, is the one that never changes."""
+    is_direct: bool = True
+    addressed: bool = True
+    """False for a group message that is not for the agent. It is kept as history."""
+    listed: bool | None = None
+    """The verdict of a list that only this platform has, if any. It takes the place of an empty `allow_from`."""
+    route: dict[str, Any] = field(default_factory=dict)
+    """JSON that returns as `origin.metadata`. Put the thread or topic, if there is one, under `thread`."""
+    files: Sequence[RemoteFile] = ()
+    unreadable: Sequence[str] = ()
+    """What else came that cannot be read, such as "a sticker"."""
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One platform message."""
+
+    text: str
+    """What `Adapter.render` made of `source`, or `source` itself if `plain`."""
+    source: str
+    plain: bool = False
+    key: str = ""
+    """The same on every attempt at this part, for a platform that can drop a repeat. At most 25 characters."""
+    is_first: bool = True
+    files: Sequence[File] = ()
+    """Only with `Traits.single_reply`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    max_length: int = 4000
+    max_upload_bytes: int = 10 * 2**20
+    send_seconds: float = 0
+    """The least time between two writes to one chat."""
+    edit_seconds: float | None = None
+    """How often a growing reply is edited. None sends only the finished one."""
+    activity_seconds: float | None = None
+    """How often `show_activity` is repeated. None calls it once."""
+    offers_pairing: bool = True
+    single_reply: bool = False
+    """Whether a reply's text, files and notices all travel in one message."""
+
+
+class Host(Protocol):
+    def connected(self) -> None:
+        """Call when the platform has accepted the credentials."""
+        ...
+
+    async def receive(self, message: Incoming) -> None:
+        """Returns once the message is stored or turned away: acknowledge it then. Calls may overlap."""
+        ...
+
+
+class Adapter(ABC):
+    """Built from its entry of `bot.channels`, in a thread. No error's text may hold a secret.
+
+    The sending methods raise `DeliveryFailed` or `DeliveryDelayed`. They may be called while `listen` is not
+    connected, and with an `origin.metadata` that lacks keys, as a job made by VikingBot has.
+    """
+
+    traits = Traits()
+
+    @abstractmethod
+    async def listen(self, host: Host) -> None:
+        """Connect, and pass messages on until cancelled. Raises `ChannelRefused` or `ChannelDown`."""
+
+    @abstractmethod
+    async def send(self, origin: Origin, part: Part) -> str:
+        """Return the new message's id. May raise `RenderingRejected`."""
+
+    async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
+        raise DeliveryFailed("This channel cannot edit a message.")
+
+    async def send_file(self, origin: Origin, file: File) -> None:
+        raise DeliveryFailed("This channel cannot send files.")
+
+    async def show_activity(self, origin: Origin) -> None:  # noqa: B027
+        """Show that the agent is working."""
+
+    def render(self, markdown: str) -> str:
+        return markdown
+
+    def length(self, text: str, plain: bool) -> int:
+        """A text's length as the platform counts it. The default is UTF-16 units."""
+        return len(text.encode("utf-16-le", "replace")) // 2
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections, after `listen` has ended."""

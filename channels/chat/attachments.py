@@ -1,0 +1,64 @@
+"""Turns what was attached to a message into something the model can use."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...core.context import Places
+from ...core.errors import SandboxError, StorageError
+from ...core.media import MAX_IMAGE_BYTES, image_type
+from ...core.messages import Attachment, Origin
+from ...storage.media import save_image
+from .adapter import RemoteFile, Unreadable
+
+FILES_PER_MESSAGE = 10
+FILE_BYTES = 20 * 2**20
+FILE_SECONDS = 120
+
+
+@dataclass(slots=True)
+class Contents:
+    lines: list[str] = field(default_factory=list)
+    """Transcribed speech, and where each document lies."""
+    images: list[Attachment] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Unpacker:
+    media: Path
+    places: Places
+
+    async def unpack(self, files: Sequence[RemoteFile], origin: Origin) -> Contents:
+        contents = Contents()
+        for file in files[:FILES_PER_MESSAGE]:
+            try:
+                async with asyncio.timeout(FILE_SECONDS):
+                    await self._add(file, origin, contents)
+            except (Unreadable, SandboxError, StorageError, TimeoutError) as error:
+                contents.problems.append(f"{safe_name(file.name)} ({str(error).rstrip('.') or 'it took too long'})")
+        if (more := len(files) - FILES_PER_MESSAGE) > 0:
+            contents.problems.append(f"{more} more file(s), past the limit of {FILES_PER_MESSAGE}")
+        return contents
+
+    async def _add(self, file: RemoteFile, origin: Origin, contents: Contents) -> None:
+        if (file.size or 0) > FILE_BYTES or len(data := await file.download(FILE_BYTES)) > FILE_BYTES:
+            raise Unreadable(f"it is larger than {FILE_BYTES // 2**20} MiB")
+        if file.transcribe:
+            contents.lines.append(f"[Voice message] {await file.transcribe(data)}")
+            return
+        if len(data) <= MAX_IMAGE_BYTES and (media_type := image_type(data)):
+            contents.images.append(await asyncio.to_thread(save_image, self.media, data, media_type))
+        # Images are put in the workspace too, where tools can edit them.
+        path = f"attachments/{hashlib.sha256(data).hexdigest()[:8]}-{safe_name(file.name)}"
+        await (await self.places.open(origin)).sandbox.write(path, data)
+        contents.lines.append(f"[Attached: {path}]")
+
+
+def safe_name(name: str) -> str:
+    """The end of the name, with no folder and nothing that a shell would read."""
+    last = re.split(r"[/\\]", name)[-1]
+    return re.sub(r"[^\w.-]+", "_", last)[-50:].lstrip(".") or "file"

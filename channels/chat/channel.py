@@ -1,0 +1,110 @@
+"""One chat account, kept connected."""
+
+import asyncio
+import logging
+import random
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from ...bus.bus import Bus
+from ...config.channels import ChannelSettings
+from ...core.delivery import Progress
+from ...core.errors import ConfigError, StorageError
+from ...core.events import TurnEvent
+from ...core.messages import Inbound, Outbound
+from ...storage.store import Store
+from .adapter import Adapter, ChannelDown, ChannelRefused, DeliveryDelayed, Incoming
+from .attachments import Unpacker
+from .door import Door
+from .replies import Replies
+
+log = logging.getLogger(__name__)
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 300
+STEADY_SECONDS = 60
+"""A connection that lasted this long starts the back-off afresh."""
+
+
+class Channel:
+    def __init__(
+        self, settings: ChannelSettings, build: Callable[[], Adapter], bus: Bus, store: Store, unpacker: Unpacker
+    ) -> None:
+        self.key = settings.channel_key
+        self._settings, self._build = settings, build
+        self._bus, self._store, self._unpacker = bus, store, unpacker
+        self._replies: Replies | None = None
+        self._built = asyncio.Event()
+        self._reports: set[asyncio.Task[None]] = set()
+        self._door: Door
+
+    async def run(self) -> None:
+        """Until cancelled. Whatever goes wrong stays within this channel."""
+        self._report("connecting")
+        try:
+            adapter = await asyncio.to_thread(self._build)  # a platform's SDK can take seconds to import
+            self._replies = Replies(adapter)
+        except (ChannelRefused, ConfigError) as error:
+            return self._give_up(error)
+        finally:
+            self._built.set()
+        self._door = Door(self._settings, adapter.traits, self._bus, self._store, self._unpacker)
+        try:
+            await self._stay_connected(adapter)
+            await asyncio.Future()  # replies may still get through
+        finally:
+            self._replies.close()
+            await adapter.close()
+
+    def connected(self) -> None:
+        self._report("connected")
+
+    async def receive(self, message: Incoming) -> None:
+        await self._door.receive(message)
+
+    def observe(self, message: Inbound, event: TurnEvent) -> None:
+        if self._replies and message.origin.key.channel_key() == self.key:
+            self._replies.observe(message, event)
+
+    async def deliver(self, message: Outbound, progress: Progress) -> None:
+        await self._built.wait()
+        if self._replies is None:
+            raise DeliveryDelayed(f"The channel {self._settings.label} did not start.")
+        await self._replies.deliver(message, progress)
+
+    async def _stay_connected(self, adapter: Adapter) -> None:
+        clock, pause = asyncio.get_running_loop().time, FIRST_PAUSE_SECONDS
+        while True:
+            began, cause = clock(), "The connection ended."
+            try:
+                await adapter.listen(self)
+            except ChannelRefused as refusal:
+                return self._give_up(refusal)
+            except ChannelDown as error:
+                cause = str(error)
+            except Exception as error:  # noqa: BLE001
+                # A stray error's text may hold a token, as Telegram's URLs do, so its type and place are reported.
+                cause = f"{type(error).__name__} in {_place_of(error)}."
+            if clock() - began > STEADY_SECONDS:
+                pause = FIRST_PAUSE_SECONDS
+            log.warning("Channel %s: %s Trying again in %.0f s.", self._settings.label, cause, pause)
+            self._report("reconnecting", cause)
+            await asyncio.sleep(pause * random.uniform(1, 1.25))
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+
+    def _give_up(self, error: Exception) -> None:
+        log.error("Channel %s is off: %s", self._settings.label, error)
+        self._report("failed", str(error))
+
+    def _report(self, state: str, detail: str = "") -> None:
+        async def store() -> None:
+            with suppress(StorageError):  # the log has it too
+                await self._store.channel_states.set(self.key, state, detail)
+
+        self._reports.add(task := asyncio.create_task(store()))
+        task.add_done_callback(self._reports.discard)
+
+
+def _place_of(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{frame.filename}:{frame.lineno}"

@@ -1,0 +1,96 @@
+"""Delivers the outbox's replies to one account."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.delivery import Progress
+from ...core.events import Iteration, TurnEnded, TurnEvent
+from ...core.messages import Attachment, Inbound, Origin, Outbound
+from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part
+from .draft import Draft
+from .writer import Writer
+
+
+class Replies:
+    def __init__(self, adapter: Adapter) -> None:
+        self._traits = adapter.traits
+        self._writer = Writer(adapter)
+        self._drafts: dict[str, Draft] = {}
+
+    def observe(self, message: Inbound, event: TurnEvent) -> None:
+        if not message.deliver or message.aside or message.origin.cause != "user":
+            return
+        if isinstance(event, Iteration) and message.id not in self._drafts:
+            self._drafts[message.id] = Draft(self._writer, message.origin)
+        if draft := self._drafts.get(message.id):
+            draft.hear(event)
+            if isinstance(event, TurnEnded):
+                draft.end()
+                if not event.text or event.status == "postponed":  # no reply will take its place
+                    del self._drafts[message.id]
+
+    async def deliver(self, message: Outbound, progress: Progress) -> None:
+        items = await asyncio.to_thread(self._items, message)
+        for number, item in [*enumerate(items, start=1)][progress.parts_sent :]:
+            if isinstance(item, File):
+                await self._upload(message.origin, item)
+            else:
+                await self._write(message, replace(item, key=f"{message.id[:18]}-{number}"))
+            await progress.record(number)
+
+    def close(self) -> None:
+        while self._drafts:
+            self._drafts.popitem()[1].cancel()
+
+    def _items(self, message: Outbound) -> list[Part | File]:
+        loaded = [_load(attachment, self._traits.max_upload_bytes) for attachment in message.attachments]
+        files = [file for file in loaded if isinstance(file, File)]
+        notices = [notice for notice in loaded if isinstance(notice, str)]
+        if message.answers and message.origin.cause == "user":
+            notices += message.origin.metadata.get("notices", ())
+        parts = [*self._writer.parts("\n\n".join(filter(None, (message.text, *notices))))]
+        if not self._traits.single_reply:
+            return [*parts, *files]
+        first, *rest = parts or [Part("", "")]
+        return [replace(first, files=files), *rest]
+
+    async def _write(self, message: Outbound, part: Part) -> None:
+        if draft := self._drafts.get(message.answers or ""):
+            await draft.settled()
+            replaced = await self._replace(draft, message.origin, part)
+            self._drafts.pop(message.answers or "", None)
+            if replaced:
+                return
+        await self._writer.write(message.origin, part)
+
+    async def _replace(self, draft: Draft, origin: Origin, part: Part) -> bool:
+        try:
+            return bool(draft.message_id and await self._writer.write(origin, part, draft.message_id))
+        except DeliveryDelayed:
+            raise
+        except DeliveryFailed:  # someone deleted the draft
+            return False
+
+    async def _upload(self, origin: Origin, file: File) -> None:
+        try:
+            await self._writer.upload(origin, file)
+        except DeliveryDelayed:
+            raise
+        except DeliveryFailed as refusal:
+            notice = f"I could not send {file.name}: {refusal}"[: self._traits.max_length // 4]
+            await self._writer.write(origin, Part(notice, notice, plain=True))
+
+
+def _load(attachment: Attachment, max_bytes: int) -> File | str:
+    """The file, or a line to send in its place."""
+    path = Path(attachment.location)
+    name = attachment.name or path.name
+    if attachment.is_remote:
+        return attachment.location
+    try:
+        if path.stat().st_size > max_bytes:
+            return f"I could not send {name}: it is over this chat's limit of {max_bytes // 2**20} MiB."
+        return File(name, attachment.media_type, path.read_bytes())
+    except OSError as error:
+        return f"I could not send {name}: {error.strerror}."

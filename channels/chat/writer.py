@@ -1,0 +1,50 @@
+"""Writes to a platform within its limits of length and rate."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...core.messages import Origin
+from .adapter import Adapter, File, Part, RenderingRejected
+from .splitting import split
+
+
+class Writer:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+        self._free_at: dict[str, float] = {}
+
+    def parts(self, markdown: str) -> Iterator[Part]:
+        """Parses Markdown, so it belongs in a thread. Each part also fits as plain text."""
+        adapter, longest = self.adapter, self.adapter.traits.max_length
+
+        def fits(source: str) -> bool:
+            return adapter.length(source, True) <= longest and adapter.length(adapter.render(source), False) <= longest
+
+        for index, source in enumerate(split(markdown, longest, fits)):
+            yield Part(adapter.render(source), source, is_first=index == 0)
+
+    async def write(self, origin: Origin, part: Part, over: str | None = None) -> str:
+        """Send the part, or put it in place of the message `over`."""
+        try:
+            return await self._write(origin, part, over)
+        except RenderingRejected:
+            return await self._write(origin, replace(part, text=part.source, plain=True), over)
+
+    async def upload(self, origin: Origin, file: File) -> None:
+        await self._wait_for_turn(origin)
+        await self.adapter.send_file(origin, file)
+
+    async def _write(self, origin: Origin, part: Part, over: str | None) -> str:
+        await self._wait_for_turn(origin)
+        if over is None:
+            return await self.adapter.send(origin, part)
+        await self.adapter.edit(origin, over, part)
+        return over
+
+    async def _wait_for_turn(self, origin: Origin) -> None:
+        now, chat = asyncio.get_running_loop().time(), origin.key.chat_id
+        self._free_at = {other: at for other, at in self._free_at.items() if at > now}
+        mine = self._free_at.get(chat, now)
+        self._free_at[chat] = mine + self.adapter.traits.send_seconds
+        await asyncio.sleep(mine - now)

@@ -1,0 +1,211 @@
+"""One contract for all five: the real gateway, in this process, against each platform's stand-in."""
+
+import asyncio
+import base64
+import logging
+import re
+from contextlib import AsyncExitStack
+
+import pytest
+
+from support.bot import until
+from support.model_server import calls, says
+from support.platform import TYPES, open_platform
+from support.replies import LONG_REPLY, PNG, assert_whole
+from vikinggraph.app.gateway import open_gateway
+from vikinggraph.config.loading import load_config
+
+CHATS = [kind for kind in TYPES if kind != "email"]
+on_all = pytest.mark.parametrize("kind", TYPES)
+in_chats = pytest.mark.parametrize("kind", CHATS)
+
+
+@pytest.fixture
+async def platform(kind, tmp_path):
+    async with open_platform(kind, tmp_path) as platform:
+        yield platform
+
+
+@pytest.fixture
+async def start(bot, platform):
+    """Starts the gateway, or starts it again."""
+    async with AsyncExitStack() as stack:
+
+        async def start(settings=None):
+            await stack.aclose()
+            bot.configure(channels=[settings or platform.settings], gateway={"drain_seconds": 0})
+            agent, _ = await stack.enter_async_context(open_gateway(load_config(bot.config_file), "127.0.0.1", 0))
+            return agent
+
+        yield start
+
+
+def answer_with(bot, *steps):
+    """Script every turn here, since each platform would mangle a script in the message in its own way."""
+
+    def step(body):
+        roles = [message["role"] for message in body["messages"]]
+        return steps[roles[::-1].index("user") // 2]
+
+    bot.model.override = step
+
+
+async def replies(platform, count):
+    await until(lambda: len(platform.texts) >= count, 40)
+    return platform.texts
+
+
+@on_all
+async def test_pictures_and_documents_go_in_and_out(bot, platform, start):
+    agent = await start()
+    await platform.say("a picture", files={"cat.png": PNG})
+    await replies(platform, 1)
+    assert base64.b64encode(PNG).decode() in bot.model.seen[-1]
+
+    await platform.say("a document", files={"../../notes.txt": b"buy milk"})
+    await replies(platform, 2)
+    (document,) = (bot.workspace / "attachments").glob("*-notes.txt")
+    assert (document.read_bytes(), f"attachments/{document.name}" in bot.model.seen[-1]) == (b"buy milk", True)
+
+    (bot.workspace / "out.png").write_bytes(PNG)
+    answer_with(bot, calls("message", content="here", files=["out.png", f"attachments/{document.name}"]), says("sent"))
+    place = await platform.say("send them back")
+    await until(lambda: "sent" in platform.texts[-1], 40)
+    assert sorted(data for seen in platform.seen for data in seen.files.values()) == sorted([PNG, b"buy milk"])
+    assert {seen.place for seen in platform.seen[2:]} == {place}
+    assert await agent.store.outbox.failures() == []
+
+
+@on_all
+async def test_f15_a_long_reply_arrives_whole_where_it_was_asked_for(bot, platform, start, kind):
+    await start()
+    answer_with(bot, says(LONG_REPLY))
+    place = await platform.say("tell me", thread=None if kind == "email" else 7)
+    await until(lambda: "the-end" in "".join(platform.texts), 40)
+    assert_whole(platform.texts)
+    assert {(seen.place, seen.plain) for seen in platform.seen} == {(place, False)}
+    assert kind != "email" or len(platform.seen) == 1
+
+
+@on_all
+async def test_f16_awkward_characters_show_as_written(bot, platform, start):
+    await start()
+    answer_with(bot, says("one\n\n---\n\nfile_name_v2.py has a < b & c and <b>tags</b> and an unclosed **"))
+    await platform.say("hi")
+    (text,) = await replies(platform, 1)
+    assert "file_name_v2.py has a < b & c and <b>tags</b> and an unclosed **" in text
+    assert not platform.seen[0].plain
+
+
+@pytest.mark.parametrize("kind", ["telegram", "slack", "feishu"])
+async def test_f16_a_rejected_rendering_arrives_as_plain_text(bot, platform, start):
+    await start()
+    platform.reject_markup = True
+    answer_with(bot, says("**a** < b"))
+    await platform.say("hi")
+    assert (await replies(platform, 1), platform.seen[0].plain) == (["**a** < b"], True)
+
+
+@on_all
+async def test_f17_a_message_delivered_three_times_is_answered_once(bot, platform, start):
+    await start()
+    await platform.say("same")
+    await platform.say("same", repeat_last_id=True)
+    await replies(platform, 1)
+    await start()
+    await platform.say("same", repeat_last_id=True)
+    await platform.say("same")
+    assert (len(await replies(platform, 2)), len(bot.model.seen)) == (2, 2)
+    assert bot.model.seen[-1].count("same") - bot.model.seen[0].count("same") == 1
+
+
+@in_chats
+async def test_f18_a_reminder_fires_in_its_thread_after_a_restart(bot, platform, start):
+    await start()
+    answer_with(bot, calls("cron", action="add", message="stretch", every_seconds=3), says("set"))
+    place = await platform.say("remind me", thread=7)
+    await replies(platform, 1)
+    answer_with(bot, says("time to stretch"))
+    await start()
+    await until(lambda: "time to stretch" in platform.texts)
+    assert platform.seen[-1].place == place
+
+
+@in_chats
+async def test_in_a_group_the_model_knows_who_spoke_and_cannot_ping_everyone(bot, platform, start):
+    await start()
+    answer_with(bot, says('@everyone @here <!channel> <!here> <at id=all></at> <at user_id="all">all</at>'))
+    await platform.say("I am first", thread=7)
+    await replies(platform, 1)
+    await platform.say("I am second", sender="bob", thread=7)
+    await replies(platform, 2)
+    assert "[Alice]: I am first" in bot.model.seen[-1]
+    assert "[Bob]: I am second" in bot.model.seen[-1]
+    assert not any(seen.pinged_everyone for seen in platform.seen)
+
+
+@in_chats
+async def test_the_reply_grows_in_one_message_under_a_sign_of_work(bot, platform, start):
+    await start()
+    hold = calls("exec", command="until [ -e go ]; do sleep 0.02; done") | {"say": "Let me look"}
+    answer_with(bot, hold, says("All **done**"))
+    await platform.say("work")
+    assert await replies(platform, 1) == ["Let me look"]
+    (bot.workspace / "go").touch()
+    await until(lambda: platform.seen[0].edits)
+    await until(lambda: "done" in platform.texts[0])
+    assert (len(platform.seen), platform.activity > 0) == (1, True)
+
+
+@on_all
+async def test_slash_commands_work(bot, platform, start, kind):
+    await start()
+    await platform.say("/help")
+    await replies(platform, 1)
+    await platform.say("/NEW", thread=None if kind == "email" else 7)
+    shown = await replies(platform, 2)
+    assert ("/compact" in shown[0], "Started a new" in shown[1], list(bot.model.seen)) == (True, True, [])
+
+
+@on_all
+async def test_a_stranger_gets_a_code_at_most_and_is_served_once_approved(bot, platform, start, kind):
+    agent = await start()
+    await platform.say("let me in", sender="mallory", files={"a.png": PNG})
+    await platform.say("please", sender="mallory")
+    await platform.say("hello")
+    shown = await replies(platform, 1 if kind == "email" else 2)
+    await asyncio.sleep(0.2)
+    assert (len(bot.model.seen), platform.downloads) == (1, 0)
+    codes = re.findall(r"pair approve (\w{8})", " ".join(shown))
+    assert len(codes) == (kind != "email") == len(platform.texts) - 1
+    if codes:
+        await agent.store.pairings.approve(codes[0].lower())
+        await platform.say("thanks", sender="mallory")
+        await until(lambda: "thanks" in bot.model.seen[-1])
+
+
+@on_all
+async def test_the_channel_outlasts_odd_events_rate_limits_and_a_lost_connection(bot, platform, start):
+    await start()
+    await platform.say_unreadable()
+    assert "read" in (await replies(platform, 1))[0]
+    await platform.drop_connection()
+    platform.rate_limit_next = 1
+    await platform.say("still there?")
+    assert ((await replies(platform, 2))[1].strip(), platform.rate_limit_next, len(bot.model.seen)) == ("ok", 0, 1)
+
+
+@on_all
+async def test_a_wrong_credential_gives_one_line_and_no_storm(bot, platform, start, kind, caplog):
+    caplog.set_level(logging.DEBUG, "vikinggraph")
+    agent = await start(platform.wrong_settings)
+
+    async def failed():
+        return [state for state in (await agent.store.channel_states.live()).values() if state.state == "failed"]
+
+    await until(failed, 40)
+    logins = platform.logins
+    await asyncio.sleep(1.5)
+    (complaint,) = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
+    assert (f"Channel {kind}" in complaint, platform.logins) == (True, logins)
+    assert not any(secret in caplog.text for secret in platform.secrets)
