@@ -1,0 +1,100 @@
+"""One Discord bot account."""
+
+import asyncio
+import io
+import json
+import logging
+import re
+from typing import Any
+
+from ...config.channels import DiscordChannel
+from ..chat.adapter import Adapter, File, Host, Origin, Part, Traits
+from .gateway import Gateway
+from .markup import DiscordMarkup
+from .reading import Reader
+from .rest import HistoryHidden, Rest
+
+log = logging.getLogger(__name__)
+MAX_WAITING_MESSAGES = 1000
+_MESSAGES = "/channels/{channel_id}/messages"
+_NO_PINGS = {"allowed_mentions": {"parse": [], "replied_user": False}}
+
+
+class DiscordAdapter(Adapter):
+    traits = Traits(max_length=2000, max_upload_bytes=10 * 2**20, send_seconds=1, edit_seconds=1.2, activity_seconds=8)
+
+    def __init__(self, settings: DiscordChannel) -> None:
+        # We report each failure once, ourselves. The SDK's debug lines also hold people's messages.
+        logging.getLogger("discord").setLevel(logging.CRITICAL)
+        self._rest = Rest(settings)
+        self._gateway = Gateway(settings, self._rest)
+        self._reader = Reader(needs_mention=settings.group_policy == "mention")
+        self._waiting: set[asyncio.Task[None]] = set()
+
+    async def listen(self, host: Host) -> None:
+        async def hear(event: str, data: dict[str, Any]) -> None:
+            if event == "MESSAGE_CREATE":
+                await self._pass_on(host, data)
+            else:
+                self._reader.learn(event, data)
+            if event in ("READY", "RESUMED"):
+                host.connected()
+
+        await self._gateway.run(hear)
+
+    async def send(self, origin: Origin, part: Part) -> str:
+        body: dict[str, Any] = {"content": part.text, **_NO_PINGS}
+        if part.key:
+            body |= {"nonce": part.key, "enforce_nonce": True}
+        if part.is_first and origin.cause == "user" and (question := origin.metadata.get("question")):
+            reference = {"message_id": question, "fail_if_not_exists": False}
+            try:
+                return await self._post(origin, body | {"message_reference": reference})
+            except HistoryHidden:
+                log.debug("A Discord reply goes without its quote: Read Message History is not granted.")
+        return await self._post(origin, body)
+
+    async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
+        body = {"content": part.text, **_NO_PINGS}
+        await self._rest.call("PATCH", _MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
+
+    async def send_file(self, origin: Origin, file: File) -> None:
+        name = re.sub(r"[^\w .-]", "_", file.name)  # the SDK puts it in a header unquoted
+        body = {"attachments": [{"id": 0, "filename": name}], **_NO_PINGS}
+        form = [
+            {"name": "payload_json", "value": json.dumps(body)},
+            {"name": "files[0]", "value": io.BytesIO(file.data), "filename": name, "content_type": file.media_type},
+        ]
+        await self._rest.call("POST", _MESSAGES, origin.key.chat_id, form=form)
+
+    async def show_activity(self, origin: Origin) -> None:
+        await self._rest.call("POST", "/channels/{channel_id}/typing", origin.key.chat_id)
+
+    def render(self, markdown: str) -> str:
+        return DiscordMarkup().render(markdown)
+
+    async def close(self) -> None:
+        for task in self._waiting:
+            task.cancel()
+        await asyncio.gather(*self._waiting, return_exceptions=True)
+        await self._rest.close()
+
+    async def _post(self, origin: Origin, body: dict[str, Any]) -> str:
+        return (await self._rest.call("POST", _MESSAGES, origin.key.chat_id, json=body))["id"]
+
+    async def _pass_on(self, host: Host, message: dict[str, Any]) -> None:
+        """In a task, so a download holds up no other chat. It outlives the connection: a resume will not repeat it."""
+
+        async def receive() -> None:
+            if incoming := self._reader.read(message):
+                await host.receive(incoming)
+
+        self._waiting.add(task := asyncio.create_task(receive()))
+        task.add_done_callback(self._passed_on)
+        if len(self._waiting) >= MAX_WAITING_MESSAGES:
+            await asyncio.wait(self._waiting, return_when=asyncio.FIRST_COMPLETED)
+
+    def _passed_on(self, task: asyncio.Task[None]) -> None:
+        self._waiting.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A Discord message could not be taken in.", exc_info=error)

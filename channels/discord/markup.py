@@ -1,0 +1,44 @@
+"""Discord's dialect of Markdown. It has no tables, and reads `__` and `||` in its own way."""
+
+import re
+
+from ..chat.markup import Markup
+
+# Discord takes a bare address as it stands, so a backslash in one would break it.
+_ADDRESS_OR_MARK = re.compile(r"(https?://[^\s<]+)|[\\*_~|`\[]|^[#>-]", re.MULTILINE)
+_BACKTICK_BEFORE_ANOTHER = re.compile("`(?=`)")
+_DEEPEST_HEADING = 3
+
+
+class DiscordMarkup(Markup):
+    def text(self, text: str) -> str:
+        return _ADDRESS_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
+
+    def bold(self, content: str) -> str:
+        return f"**{content}**"
+
+    def italic(self, content: str) -> str:
+        return f"*{content}*"
+
+    def struck(self, content: str) -> str:
+        return f"~~{content}~~"
+
+    def code(self, code: str) -> str:
+        return f"`` {_parted(code)} ``" if "`" in code else f"`{code}`"
+
+    def code_block(self, code: str, language: str) -> str:
+        language = language if re.fullmatch(r"[\w+.-]+", language) else ""
+        return f"```{language}\n{_parted(code) if '```' in code else code}\n```"
+
+    def link(self, content: str, url: str) -> str:
+        if content in ("", url) or "://" in content or not url.startswith(("http://", "https://")):
+            return super().link(content, url)
+        return f"[{content}]({url.replace('(', '%28').replace(')', '%29')})"
+
+    def heading(self, content: str, level: int) -> str:
+        return f"{'#' * min(level, _DEEPEST_HEADING)} {content}"
+
+
+def _parted(code: str) -> str:
+    """Code has no escapes, so a zero-width space keeps backticks from ending it."""
+    return _BACKTICK_BEFORE_ANOTHER.sub("`\u200b", code)

@@ -1,0 +1,95 @@
+"""Turns Discord's message objects into `Incoming`."""
+
+import re
+from functools import partial
+from typing import Any
+
+import aiohttp
+
+from ..chat.adapter import Incoming, RemoteFile, Unreadable
+
+_WRITTEN_BY_PEOPLE = (0, 19)  # a message and a reply; the other types are notices, such as a pin
+_MENTION = re.compile(r"<@[!&]?(\d+)>( ?)")
+_UNREADABLE = {"sticker_items": "a sticker", "poll": "a poll"}
+
+
+class Reader:
+    def __init__(self, needs_mention: bool) -> None:
+        self._needs_mention = needs_mention
+        self._own_ids: set[str] = set()
+
+    def learn(self, event: str, data: dict[str, Any]) -> None:
+        """Each server gives the bot a role of the same name, which people often mention in its place."""
+        if event == "READY":
+            self._own_ids.add(data["user"]["id"])
+        elif event == "GUILD_CREATE":
+            roles = data.get("roles", ())
+            self._own_ids |= {role["id"] for role in roles if role.get("tags", {}).get("bot_id") in self._own_ids}
+
+    def read(self, message: dict[str, Any]) -> Incoming | None:
+        author = message["author"]
+        if author.get("bot") or author.get("system") or message.get("webhook_id"):
+            return None
+        if message["type"] not in _WRITTEN_BY_PEOPLE:
+            return None
+        forwarded = [snapshot["message"] for snapshot in message.get("message_snapshots", ())]
+        pieces = [message, *forwarded]
+        lines = [self._text(message), *(f"[Forwarded] {self._text(piece)}" for piece in forwarded)]
+        text = "\n".join(lines).strip()
+        files = [_remote(attachment) for piece in pieces for attachment in piece.get("attachments", ())]
+        unreadable = [name for piece in pieces for key, name in _UNREADABLE.items() if piece.get(key)]
+        is_direct = not message.get("guild_id")
+        is_for_us = is_direct or self._calls_us(message)
+        if not (is_for_us or text or files or unreadable):  # blanked, for want of the Message Content intent
+            return None
+        return Incoming(
+            id=message["id"],
+            chat_id=message["channel_id"],
+            sender_id=author["id"],  # no aliases: anyone can take a name that its owner gave up
+            text=text,
+            sender_name=message.get("member", {}).get("nick") or _name(author),
+            is_direct=is_direct,
+            addressed=is_for_us or not self._needs_mention,
+            route={} if is_direct else {"question": message["id"]},
+            files=files,
+            unreadable=unreadable,
+        )
+
+    def _calls_us(self, message: dict[str, Any]) -> bool:
+        replied_to = (message.get("referenced_message") or {}).get("author", {}).get("id")
+        mentioned = [user["id"] for user in message.get("mentions", ())]
+        return not self._own_ids.isdisjoint([replied_to, *mentioned, *message.get("mention_roles", ())])
+
+    def _text(self, message: dict[str, Any]) -> str:
+        names = {user["id"]: _name(user) for user in message.get("mentions", ())}
+
+        def spelled_out(mention: re.Match[str]) -> str:
+            if mention[1] in self._own_ids:
+                return ""
+            return f"@{names[mention[1]]}{mention[2]}" if mention[1] in names else mention[0]
+
+        return _MENTION.sub(spelled_out, message.get("content", ""))
+
+
+def _name(user: dict[str, Any]) -> str:
+    return user.get("global_name") or user["username"]
+
+
+def _remote(attachment: dict[str, Any]) -> RemoteFile:
+    return RemoteFile(attachment["filename"], partial(_download, attachment["url"]), attachment.get("size"))
+
+
+async def _download(url: str, max_bytes: int) -> bytes:
+    """The address is signed, so no token is sent. The SDK's own download has no bound."""
+    data = bytearray()
+    try:
+        async with aiohttp.ClientSession() as session, session.get(url) as response:
+            if response.status != 200:
+                raise Unreadable(f"Discord answered {response.status}")
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if len(data) > max_bytes:
+                    raise Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
+    except aiohttp.ClientError:
+        raise Unreadable("the download failed") from None
+    return bytes(data)
