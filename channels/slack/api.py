@@ -1,0 +1,126 @@
+"""Slack's Web API and file hosts, with failures typed."""
+
+import logging
+from functools import cached_property
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from yarl import URL
+
+from ...config.channels import SlackChannel
+from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
+
+CALL_SECONDS = 30
+TRANSFER_SECONDS = 120
+_TRANSFER = aiohttp.ClientTimeout(total=TRANSFER_SECONDS)
+_SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
+_PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_BAD_MARKUP = {"invalid_blocks", "msg_blocks_too_long"}
+
+_sdk_log = logging.getLogger(f"{__name__}.sdk")
+_sdk_log.setLevel(logging.INFO)  # its debug lines hold whole requests and responses
+
+
+class Api:
+    def __init__(self, settings: SlackChannel) -> None:
+        self._bot_token = settings.bot_token.get_secret_value().strip()
+        self._app_token = settings.app_token.get_secret_value().strip()
+        for name, token, start in (("bot_token", self._bot_token, "xox"), ("app_token", self._app_token, "xapp-")):
+            if not token.startswith(start):
+                raise ChannelRefused(f"{name} is missing or of the wrong kind: it must start with '{start}'.")
+        self._base = URL(settings.api_base)
+        if self._base.scheme not in ("http", "https") or not self._base.host:
+            raise ChannelRefused("api_base must be an http or https address.")
+        self._proxy = getproxies().get("https") if self._base.scheme == "https" else None
+        if self._proxy and proxy_bypass(self._base.host):
+            self._proxy = None
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), proxy=self._proxy)
+
+    @cached_property
+    def _client(self) -> AsyncWebClient:
+        # The SDK's own retries could post a message twice.
+        client = AsyncWebClient(
+            self._bot_token, str(self._base), session=self._session, logger=_sdk_log, retry_handlers=[]
+        )
+        client.proxy = self._proxy  # the SDK's own choice ignores NO_PROXY
+        return client
+
+    async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """Raises `DeliveryFailed` or a subclass."""
+        try:
+            return await self._client.api_call(method, data=arguments)
+        except SlackApiError as error:
+            raise _failure(method, error.response) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise DeliveryDelayed(f"Slack cannot be reached ({type(error).__name__}).") from None
+
+    async def open_socket(self, ping_seconds: float) -> aiohttp.ClientWebSocketResponse:
+        try:
+            url = (await self._client.apps_connections_open(app_token=self._app_token))["url"]
+            return await self._session.ws_connect(str(url), heartbeat=ping_seconds)
+        except SlackApiError as error:
+            raise _failure("apps.connections.open", error.response) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise DeliveryDelayed(f"Slack cannot be reached ({type(error).__name__}).") from None
+
+    async def download(self, address: str, media_type: str, max_bytes: int) -> bytes:
+        try:
+            if not self._may_see_token(url := URL(address)):
+                raise Unreadable("it is stored outside Slack")
+            # aiohttp drops this header when a redirect leaves the origin.
+            headers = {"Authorization": f"Bearer {self._bot_token}"}
+            async with self._session.get(url, headers=headers, timeout=_TRANSFER) as response:
+                if response.status != 200:
+                    raise Unreadable(f"Slack answered HTTP {response.status}")
+                if response.content_type == "text/html" != media_type:
+                    raise Unreadable("Slack sent its sign-in page; the app needs the files:read scope")
+                data = bytearray()
+                async for chunk in response.content.iter_any():
+                    data += chunk
+                    if len(data) > max_bytes:
+                        raise Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
+                return bytes(data)
+        except (aiohttp.ClientError, ValueError) as error:
+            raise Unreadable(f"the download failed with {type(error).__name__}") from None
+
+    async def upload(self, address: str, data: bytes) -> None:
+        """The address is signed, so no token goes with it."""
+        try:
+            async with self._session.post(address, data=data, timeout=_TRANSFER) as response:
+                status = response.status
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise DeliveryDelayed(f"The upload to Slack failed ({type(error).__name__}).") from None
+        if status != 200:
+            kind = DeliveryDelayed if _may_pass(status) else DeliveryFailed
+            raise kind(f"Slack answered the upload with HTTP {status}.")
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def _may_see_token(self, url: URL) -> bool:
+        is_slack = url.scheme == "https" and f".{url.host}".endswith(_SLACK_DOMAINS)
+        return is_slack or (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+
+
+def _may_pass(status: int) -> bool:
+    return status == 429 or status >= 500
+
+
+def _failure(method: str, response: object) -> DeliveryFailed:
+    if not isinstance(response, AsyncSlackResponse):
+        return DeliveryDelayed(f"Slack's answer to {method} is not JSON.")
+    body = response.data if isinstance(response.data, dict) else {}
+    code = body.get("error")
+    needed = f" (add the scope {body['needed']})" if "needed" in body else ""
+    text = f"Slack answered {method} with {code or f'HTTP {response.status_code}'}{needed}."
+    if code is None or code in _PASSING or _may_pass(response.status_code):
+        wait = str(response.headers.get("Retry-After", ""))
+        return DeliveryDelayed(text, float(wait) if wait.isdecimal() else None)
+    return RenderingRejected(text) if code in _BAD_MARKUP else DeliveryFailed(text)

@@ -1,0 +1,140 @@
+"""Turns Slack's events into messages, by the account's rules."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from functools import partial
+from time import monotonic
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel, ValidationError
+
+from ...config.channels import SlackChannel
+from ..chat.adapter import DeliveryFailed, Host, Incoming, RemoteFile
+from .api import Api
+from .mrkdwn import decode, mentioned, without_mention
+from .socket_mode import Envelope
+
+log = logging.getLogger(__name__)
+NAMES_KEPT = 5000
+NAME_SECONDS = 3600
+FAILED_NAME_SECONDS = 60
+LOOKUP_SECONDS = 2
+MENTIONS_RESOLVED = 20
+UMBRELLA_COMMAND = "/viking"
+_SPOKEN = (None, "file_share", "thread_broadcast", "me_message")
+
+
+class _File(BaseModel):
+    name: str | None = None
+    mimetype: str = ""
+    size: int | None = None
+    url_private_download: str = ""
+
+
+class _Post(BaseModel):
+    channel: str
+    user: str
+    ts: str = ""
+    thread_ts: str | None = None
+    text: str = ""
+    files: list[_File] = []
+
+
+class _Command(BaseModel):
+    channel_id: str
+    user_id: str
+    trigger_id: str
+    command: str
+    text: str = ""
+
+    def as_post(self) -> _Post:
+        text = f"{self.command} {self.text}"
+        if self.command.lower() == UMBRELLA_COMMAND:
+            text = "/" + (self.text.strip().removeprefix("/") or "help")
+        return _Post(channel=self.channel_id, user=self.user_id, text=text)
+
+
+class Events:
+    def __init__(self, settings: SlackChannel, api: Api) -> None:
+        self.bot_user = ""
+        self._settings, self._api = settings, api
+        self._names = OrderedDict[str, tuple[str, float]]()
+        self._chats = WeakValueDictionary[str, asyncio.Lock]()
+
+    async def take(self, envelope: Envelope, host: Host) -> None:
+        try:
+            match envelope.type, envelope.payload:
+                case "slash_commands", payload:
+                    command = _Command.model_validate(payload)
+                    post, message_id = command.as_post(), command.trigger_id
+                case "events_api", {"event": {"type": "message" | "app_mention", "ts": _} as event} if event.get(
+                    "subtype"
+                ) in _SPOKEN and not event.get("bot_id"):
+                    post = _Post.model_validate(event)
+                    message_id = f"{post.channel}:{post.ts}"  # shared by a post's `message` and `app_mention`
+                case _:
+                    return
+        except ValidationError:
+            log.warning("Slack sent a message that lacks its documented fields.")
+            return
+        if post.user not in (self.bot_user, "USLACKBOT") and self._is_served(post.channel):
+            async with self._chats.setdefault(post.channel, asyncio.Lock()):  # a slow look-up must not reorder a chat
+                await host.receive(await self._incoming(post, message_id, envelope.type == "slash_commands"))
+
+    def _is_served(self, channel: str) -> bool:
+        settings = self._settings
+        if _is_direct(channel):
+            return settings.dm.enabled
+        return settings.group_policy != "allowlist" or _lists(settings.group_allow_from, channel)
+
+    async def _incoming(self, post: _Post, message_id: str, is_command: bool) -> Incoming:
+        is_direct, dm = _is_direct(post.channel), self._settings.dm
+        is_called = is_command or self.bot_user in mentioned(post.text)
+        text = without_mention(post.text, self.bot_user)
+        people = [*dict.fromkeys((post.user, *mentioned(text)[:MENTIONS_RESOLVED]))]
+        names = dict(zip(people, await asyncio.gather(*map(self._name, people)), strict=True))
+        route = {"message": post.ts, "thread": post.thread_ts or (None if is_direct else post.ts)}
+        return Incoming(
+            message_id,
+            post.channel,
+            post.user,
+            decode(text, names),
+            sender_name=names[post.user],
+            is_direct=is_direct,
+            addressed=is_direct or is_called or self._settings.group_policy != "mention",
+            listed=_lists(dm.allow_from, post.user) if is_direct and dm.policy == "allowlist" else None,
+            route={key: value for key, value in route.items() if value},
+            files=[self._remote(file) for file in post.files if file.url_private_download],
+            unreadable=["a file that Slack does not hand over" for file in post.files if not file.url_private_download],
+        )
+
+    def _remote(self, file: _File) -> RemoteFile:
+        download = partial(self._api.download, file.url_private_download, file.mimetype)
+        return RemoteFile(file.name or "file", download, file.size)
+
+    async def _name(self, user: str) -> str:
+        """Empty if Slack will not say."""
+        name, good_until = self._names.get(user, ("", 0))
+        if monotonic() < good_until:
+            return name
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                person = (await self._api.call("users.info", user=user)).get("user", {})
+            name = person.get("profile", {}).get("display_name") or person.get("real_name") or person.get("name", "")
+            self._names[user] = name, monotonic() + NAME_SECONDS
+        except (DeliveryFailed, TimeoutError) as error:
+            log.debug("No name for Slack user %s: %r", user, error)
+            self._names[user] = name, monotonic() + FAILED_NAME_SECONDS
+        if len(self._names) > NAMES_KEPT:
+            self._names.popitem(last=False)
+        return name
+
+
+def _is_direct(channel: str) -> bool:
+    """By its id, since a slash command and an `app_mention` carry no `channel_type`."""
+    return channel.startswith("D")
+
+
+def _lists(ids: list[str], wanted: str) -> bool:
+    return wanted in ids or "*" in ids

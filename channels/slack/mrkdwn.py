@@ -1,0 +1,75 @@
+"""Slack's markup, out and in. Every ping is written in angle brackets, so escaped text cannot ping."""
+
+import html
+import re
+from collections.abc import Mapping
+
+from ..chat.markup import Markup
+
+_REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+def escape(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+class Mrkdwn(Markup):
+    def text(self, text: str) -> str:
+        return escape(text)
+
+    def bold(self, content: str) -> str:
+        return _wrap("*", content)
+
+    def italic(self, content: str) -> str:
+        return _wrap("_", content)
+
+    def struck(self, content: str) -> str:
+        return _wrap("~", content)
+
+    def code(self, code: str) -> str:
+        return escape(code) if "`" in code else f"`{escape(code)}`"
+
+    def code_block(self, code: str, language: str) -> str:
+        return "```\n" + escape(code).replace("```", f"`{_ZERO_WIDTH_SPACE}`{_ZERO_WIDTH_SPACE}`") + "\n```"
+
+    def link(self, content: str, url: str) -> str:
+        # In brackets, a target such as "!channel" or "@U123" would be a ping. Brackets do not nest.
+        if not url.lower().startswith(("http://", "https://", "mailto:")) or "<" in content:
+            return super().link(content, url)
+        address, label = escape(url).replace("|", "%7C"), content.replace("\n", " ")
+        return f"<{address}>" if label in ("", address) else f"<{address}|{label}>"
+
+
+def _wrap(mark: str, content: str) -> str:
+    """A style ends with its line, and cannot hold itself."""
+    return "\n".join(line if mark in line[:1] + line[-1:] else mark + line + mark for line in content.split("\n"))
+
+
+def mentioned(text: str) -> list[str]:
+    """User ids, each once."""
+    return [*dict.fromkeys(target[1:] for target, _ in _REFERENCE.findall(text) if target.startswith("@"))]
+
+
+def without_mention(text: str, user: str) -> str:
+    return re.sub(rf"<@{re.escape(user)}(\|[^<>]*)?>( |\xa0)?", "", text).strip()
+
+
+def decode(text: str, names: Mapping[str, str]) -> str:
+    """What the sender typed."""
+
+    def shown(reference: re.Match[str]) -> str:
+        target, label = reference[1], reference[2]
+        match target[0]:
+            case "@":
+                return "@" + (escape(names.get(target[1:], "")) or label or target[1:])
+            case "#":
+                return "#" + (label or target[1:])
+            case "!":
+                return label or "@" + target[1:]
+            case _ if label and label in (target, target.partition(":")[2].removeprefix("//")):
+                return label  # Slack made the link out of what was typed
+            case _:
+                return f"{label} ({target})" if label else target
+
+    return _REFERENCE.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

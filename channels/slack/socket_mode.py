@@ -1,0 +1,82 @@
+"""Socket Mode. The SDK's client is not used, since it reconnects for ever by itself, even with a revoked token."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+from pydantic import BaseModel, ValidationError
+
+from ..chat.adapter import ChannelDown, ChannelRefused, Host
+from .api import Api
+
+log = logging.getLogger(__name__)
+PING_SECONDS = 20
+REFRESH_SECONDS = 1
+"""The least time between two routine connections."""
+MAX_UNACKNOWLEDGED = 500
+
+
+class Envelope(BaseModel):
+    type: str = ""
+    envelope_id: str = ""
+    reason: str = ""
+    payload: dict[str, Any] = {}
+
+
+class SocketMode:
+    def __init__(self, api: Api, take: Callable[[Envelope, Host], Awaitable[None]]) -> None:
+        self._api, self._take = api, take
+        self._socket: aiohttp.ClientWebSocketResponse
+        self._handling: set[asyncio.Task[None]] = set()  # these outlive a connection
+
+    async def run(self, host: Host) -> None:
+        clock = asyncio.get_running_loop().time
+        while True:
+            began = clock()
+            self._socket = await self._api.open_socket(PING_SECONDS)
+            async with self._socket:
+                reason = await self._read(host)
+            if reason == "link_disabled":
+                raise ChannelRefused("Socket Mode is turned off in the Slack app's settings.")
+            if reason not in ("warning", "refresh_requested"):
+                raise ChannelDown(f"The connection to Slack ended ({reason}).")
+            await asyncio.sleep(began + REFRESH_SECONDS - clock())
+
+    async def close(self) -> None:
+        for task in self._handling:
+            task.cancel()
+        await asyncio.gather(*self._handling, return_exceptions=True)
+
+    async def _read(self, host: Host) -> str:
+        """Returns why the connection is over."""
+        async for frame in self._socket:
+            if frame.type is not aiohttp.WSMsgType.TEXT:
+                continue
+            try:
+                envelope = Envelope.model_validate_json(frame.data)
+            except ValidationError:
+                log.warning("Slack sent a frame that is not an envelope.")
+                continue
+            if envelope.type == "disconnect":
+                return envelope.reason
+            if envelope.type == "hello":
+                host.connected()
+            elif len(self._handling) >= MAX_UNACKNOWLEDGED:
+                log.warning("%d Slack events are waiting. One more is left for Slack to resend.", MAX_UNACKNOWLEDGED)
+            elif envelope.envelope_id:
+                self._handling.add(task := asyncio.create_task(self._handle(envelope, host)))
+                task.add_done_callback(self._handled)
+        return f"code {self._socket.close_code}"
+
+    async def _handle(self, envelope: Envelope, host: Host) -> None:
+        await self._take(envelope, host)
+        with suppress(aiohttp.ClientError, ConnectionError):  # Slack sends it again, and its id is known by then
+            await self._socket.send_json({"envelope_id": envelope.envelope_id})
+
+    def _handled(self, task: asyncio.Task[None]) -> None:
+        self._handling.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A Slack event failed with %s, and is left for Slack to resend.", type(error).__name__)
