@@ -1,0 +1,78 @@
+"""Long polling. Telegram keeps an update until a later poll's offset confirms it."""
+
+import asyncio
+import logging
+from dataclasses import replace
+from typing import Any
+
+from telegram import Bot, Message
+from telegram.error import RetryAfter
+
+from ..chat.adapter import Host, Incoming
+from .client import REQUEST_SECONDS, seconds_asked
+from .reading import Reader
+
+log = logging.getLogger(__name__)
+POLL_SECONDS = 30
+ALBUM_SECONDS = 0.7
+Update = dict[str, Any]
+
+
+async def poll(bot: Bot, reader: Reader, host: Host) -> None:
+    offset = None
+    while True:
+        updates = await _batch(bot, offset)
+        chats: dict[str, list[Incoming]] = {}
+        for album in _albums(updates):
+            if incoming := _read(album, reader):
+                chats.setdefault(incoming.chat_id, []).append(incoming)
+        async with asyncio.TaskGroup() as group:
+            for messages in chats.values():
+                group.create_task(_pass_on(messages, host))
+        # An offset is not kept once used: after a quiet week Telegram starts its numbers anywhere.
+        offset = updates[-1]["update_id"] + 1 if updates else None
+
+
+async def _pass_on(messages: list[Incoming], host: Host) -> None:
+    for message in messages:
+        await host.receive(message)
+
+
+async def _batch(bot: Bot, offset: int | None) -> list[Update]:
+    """An album comes as several updates with no end mark, so wait until it stops growing."""
+    updates, known = await _fetch(bot, offset), 0
+    while len(updates) > known and "media_group_id" in updates[-1].get("message", ()):
+        await asyncio.sleep(ALBUM_SECONDS)
+        known, updates = len(updates), await _fetch(bot, offset)
+    return updates
+
+
+async def _fetch(bot: Bot, offset: int | None) -> list[Update]:
+    # Not `get_updates`, where one update that the SDK cannot parse would fail its batch for ever.
+    query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message"]}
+    while True:
+        try:
+            return await bot.do_api_request("getupdates", query, read_timeout=POLL_SECONDS + REQUEST_SECONDS)
+        except RetryAfter as error:
+            await asyncio.sleep(seconds_asked(error))
+
+
+def _albums(updates: list[Update]) -> list[list[Update]]:
+    """Each message alone, or with the others of its album."""
+    albums: dict[object, list[Update]] = {}
+    for update in updates:
+        if message := update.get("message"):
+            album = message.get("media_group_id")
+            albums.setdefault((message["chat"]["id"], album) if album else update["update_id"], []).append(message)
+    return [*albums.values()]
+
+
+def _read(album: list[Update], reader: Reader) -> Incoming | None:
+    try:
+        return reader.read([Message.de_json(message) for message in album])
+    except (TypeError, KeyError, ValueError, AttributeError) as error:
+        log.warning("Only the text of a Telegram message could be read: %s", type(error).__name__)
+    essentials = ("message_id", "date", "chat", "from", "sender_chat", "is_topic_message", "message_thread_id")
+    kept = {key: value for key, value in album[0].items() if key in (*essentials, "text", "caption")}
+    incoming = reader.read([Message.de_json(kept | {"unparsed": True})])
+    return incoming and replace(incoming, unreadable=["part of that message"])

@@ -1,0 +1,105 @@
+"""Turns Telegram's messages into ours."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from telegram import Message, MessageEntity, User
+
+from ...core.text import clip
+from ..chat.adapter import Incoming
+from .files import Files
+
+QUOTE_CHARS = 1000
+_COMMAND = re.compile(r"(/\w+)(?:@(\w+))?(\s.*)?", re.DOTALL)
+_UNREADABLE = ("sticker", "poll", "dice", "game", "story", "invoice", "paid_media", "checklist")
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    me: User
+    needs_mention: bool
+    files: Files
+
+    def read(self, album: Sequence[Message]) -> Incoming | None:
+        """One message, or the several of an album. None for a notice such as "Ann joined"."""
+        first = album[0]
+        # Anonymous admins and channels all share a placeholder user, so the chat they speak for is the sender.
+        sender = first.sender_chat or first.from_user
+        is_direct = first.chat.type == "private"
+        text = "\n".join(filter(None, map(_text_of, album)))
+        files = [file for message in album for file in self.files.of(message)]
+        unreadable = [f"a {kind.replace('_', ' ')}" for kind in _UNREADABLE if getattr(first, kind)]
+        is_unknown_kind = is_direct and first.api_kwargs
+        if sender is None or first.is_automatic_forward or not (text or files or unreadable or is_unknown_kind):
+            return None
+
+        replied = first.reply_to_message
+        if replied and replied.forum_topic_created:  # every message in a topic "replies" to its creation
+            replied = None
+        answers_me = bool(replied and replied.from_user and replied.from_user.id == self.me.id)
+        mentioned = any(map(self._mentions_me, album))
+        addressed = is_direct or mentioned or answers_me or not self.needs_mention
+        if mentioned:
+            text = re.sub(rf"(?i)^@{self.me.username}\b[,:]?\s*|\s+@{self.me.username}\s*$", "", text) or text
+        if command := _COMMAND.fullmatch(text.strip()):
+            word, target, rest = command.groups("")
+            if addressed := is_direct or target.lower() in ("", (self.me.username or "").lower()):
+                text = word if word == "/start" else word + rest  # a t.me link adds a payload to /start
+        elif replied and addressed:
+            text = _quotation(first, replied) + text
+            files += [file for file in self.files.of(replied) if not (answers_me or file.transcribe)]
+
+        route: dict[str, int | str] = {} if is_direct else {"question": first.message_id}
+        if first.is_topic_message:
+            route["thread"] = str(first.message_thread_id)
+        names = (sender.username, f"@{sender.username}") if sender.username else ()
+        return Incoming(
+            id=f"{first.chat_id}:{album[-1].message_id}",  # an album that comes again with more in it is new
+            chat_id=str(first.chat_id),
+            sender_id=f"{sender.id}|{sender.username}" if sender.username else str(sender.id),
+            text=text,
+            sender_name=_author(first),
+            aliases=(str(sender.id), *names),
+            is_direct=is_direct,
+            addressed=addressed,
+            route=route,
+            files=files,
+            unreadable=unreadable,
+        )
+
+    def _mentions_me(self, message: Message) -> bool:
+        return any(
+            (entity.type == MessageEntity.MENTION and words.lower() == self.me.name.lower())
+            or (entity.user is not None and entity.user.id == self.me.id)
+            for entity, words in _entities(message).items()
+        )
+
+
+def _entities(message: Message) -> dict[MessageEntity, str]:
+    return message.parse_entities() | message.parse_caption_entities()
+
+
+def _text_of(message: Message) -> str:
+    lines = [message.text or message.caption or ""]
+    lines += [f"[Link: {words} {entity.url}]" for entity, words in _entities(message).items() if entity.url]
+    if venue := message.venue:
+        lines.append(f"[Place: {venue.title}, {venue.address}]")
+    if spot := message.location:
+        lines.append(f"[Location: {spot.latitude}, {spot.longitude}]")
+    if contact := message.contact:
+        lines.append(
+            f"[Contact: {contact.first_name} {contact.last_name or ''}".rstrip() + f", {contact.phone_number}]"
+        )
+    return "\n".join(filter(None, lines))
+
+
+def _author(message: Message) -> str:
+    if message.sender_chat:
+        return message.sender_chat.effective_name or ""
+    return message.from_user.full_name if message.from_user else ""
+
+
+def _quotation(message: Message, replied: Message) -> str:
+    quoted = clip(message.quote.text if message.quote else _text_of(replied), QUOTE_CHARS) or "(an attachment)"
+    return f"[In reply to {_author(replied)}]\n" + "".join(f"> {line}\n" for line in quoted.splitlines()) + "\n"
