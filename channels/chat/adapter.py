@@ -55,7 +55,7 @@ class Incoming:
     addressed: bool = True
     """False for a group message that is not for the agent. It is kept as history."""
     listed: bool | None = None
-    """The verdict of a list that only this platform has, if any. It takes the place of an empty `allow_from`."""
+    """The verdict of a list that only this platform has, if one applies. A non-empty `allow_from` must agree."""
     route: dict[str, Any] = field(default_factory=dict)
     """JSON that returns as `origin.metadata`. Put the thread or topic, if there is one, under `thread`."""
     files: Sequence[RemoteFile] = ()

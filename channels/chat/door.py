@@ -51,9 +51,9 @@ class Door:
 
     def _is_listed(self, incoming: Incoming) -> bool:
         listed = self._settings.allow_from
-        if incoming.listed or not {"*", incoming.sender_id, *incoming.aliases}.isdisjoint(listed):
-            return True
-        return self._settings.is_open and incoming.listed is None
+        if listed:
+            return incoming.listed is not False and not {"*", incoming.sender_id, *incoming.aliases}.isdisjoint(listed)
+        return self._settings.is_open if incoming.listed is None else incoming.listed
 
     def _origin(self, incoming: Incoming) -> Origin:
         return Origin(
