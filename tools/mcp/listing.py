@@ -1,0 +1,50 @@
+"""A server's tools, and the copy on disk that lets them be offered before it answers."""
+
+import hashlib
+import logging
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from ...config.tools import McpServerSettings
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    read_only: bool
+
+
+class SavedListing:
+    """Its methods block."""
+
+    def __init__(self, folder: Path, settings: McpServerSettings) -> None:
+        identity = settings.model_dump(exclude={"tool_timeout", "enabled_tools"})
+        digest = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        self._path = folder / f"{digest[:32]}.json"
+
+    def read(self) -> list[Listed] | None:
+        """None for a server that was never tried."""
+        try:
+            return [Listed(**entry) for entry in orjson.loads(self._path.read_bytes())["tools"]]
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            logger.warning("The saved tool list %s is unreadable and will be replaced: %s", self._path, error)
+            return None
+
+    def write(self, tools: list[Listed]) -> None:
+        draft = self._path.with_suffix(f".{uuid.uuid4().hex}.tmp")
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(orjson.dumps({"tools": tools}))
+            draft.replace(self._path)
+        except (OSError, orjson.JSONEncodeError) as error:
+            logger.warning("The tool list %s could not be saved: %s", self._path, error)

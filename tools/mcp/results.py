@@ -1,0 +1,65 @@
+"""What the model gets from a server's answer."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+
+from mcp import types
+
+from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGES, image_type
+from ...core.messages import Attachment
+from ...core.tool import ToolResult
+
+MAX_RESULT_CHARS = 2_000_000
+
+
+def to_result(answer: types.CallToolResult, media: Path) -> ToolResult:
+    """Saves images, so it blocks."""
+    images: list[Attachment] = []
+    lines = [_render(block, media, images) for block in answer.content]
+    if answer.structuredContent is not None and not any(block.type == "text" for block in answer.content):
+        lines.append(json.dumps(answer.structuredContent, ensure_ascii=False))
+    text = "\n".join(lines) or "(no output)"
+    if len(text) > MAX_RESULT_CHARS:
+        text = f"{text[:MAX_RESULT_CHARS]}\n[{len(text) - MAX_RESULT_CHARS} more characters were dropped]"
+    return ToolResult(text, failed=answer.isError, images=tuple(images))
+
+
+def _render(block: types.ContentBlock, media: Path, images: list[Attachment]) -> str:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.ImageContent():
+            return _keep_image(block.data, media, images)
+        case types.AudioContent():
+            return f"[Audio left out: {block.mimeType}]"
+        case types.ResourceLink():
+            return f"[Resource {block.name}: {block.uri}] {block.description or ''}".rstrip()
+    resource = block.resource
+    if isinstance(resource, types.TextResourceContents):
+        return f"[Resource {resource.uri}]\n{resource.text}"
+    if (resource.mimeType or "").startswith("image/"):
+        return _keep_image(resource.blob, media, images)
+    return f"[Binary resource left out: {resource.uri}]"
+
+
+def _keep_image(encoded: str, media: Path, images: list[Attachment]) -> str:
+    if len(images) == MAX_IMAGES:
+        return f"[Image left out: a result shows at most {MAX_IMAGES}]"
+    try:
+        data = base64.b64decode(encoded)
+    except ValueError:
+        return "[Image left out: it is not valid base64]"
+    media_type = image_type(data)
+    if media_type is None or len(data) > MAX_IMAGE_BYTES:
+        return f"[Image left out: it must be {IMAGE_FORMATS} of at most {MAX_IMAGE_BYTES // 2**20} MiB]"
+    path = media / f"mcp-{hashlib.sha256(data).hexdigest()[:16]}.{media_type.removeprefix('image/')}"
+    try:
+        media.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.stat().st_size != len(data):
+            path.write_bytes(data)
+    except OSError as error:
+        return f"[Image left out: it could not be saved: {error.strerror}]"
+    images.append(Attachment(str(path), media_type, path.name))
+    return f"[Image saved as {path}]"
