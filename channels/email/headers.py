@@ -1,0 +1,87 @@
+"""What a mail's header says, read so that no malformed line can raise or pass for another."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from email import policy
+from email.headerregistry import HeaderRegistry
+from email.parser import BytesHeaderParser
+from email.utils import getaddresses
+from typing import Any, Self
+
+from ...core.text import clip, storable
+
+HEADER_BYTES = 128 * 2**10
+LINE_CHARS = 300
+ADDRESS_LINE_CHARS = 900
+REFERENCES = 20
+# The standard parsers of structured headers raise on some malformed ones, so each is read as text.
+LENIENT = policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
+_ADDRESS = re.compile(r"[a-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64}@[a-z0-9-]+(\.[a-z0-9-]+)*", re.ASCII | re.IGNORECASE)
+_MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+
+
+@dataclass(frozen=True, slots=True)
+class Headers:
+    id: str
+    sender: str
+    """In lower case. Empty unless the mail has exactly one."""
+    subject: str
+    date: str
+    route: dict[str, Any]
+    lines: dict[str, list[str]]
+    """Undecoded values by lower-case name, topmost first."""
+
+    @classmethod
+    def parse(cls, raw: bytes) -> Self:
+        lines: dict[str, list[str]] = {}
+        for name, value in BytesHeaderParser(policy=LENIENT).parsebytes(raw).raw_items():
+            lines.setdefault(name.lower(), []).append(" ".join(value.split()))
+        first = {name: values[0] for name, values in lines.items()}
+        sender = address_in(", ".join(lines.get("from", ())))
+        subject = _decoded(first.get("subject", ""))
+        own = message_ids(first.get("message-id", ""))[:1]
+        earlier = message_ids(first.get("references", "")) or message_ids(first.get("in-reply-to", ""))
+        chain = earlier + own
+        # With the sender in it, nobody can use up the id of someone else's mail.
+        identity = hashlib.sha256(f"{sender} {own[0]}".encode() if own else raw).hexdigest()[:32]
+        route = {
+            "thread": chain[0] if chain else "",
+            "subject": subject,
+            "message_id": own[0] if own else "",
+            "references": chain[:1] + chain[1:][1 - REFERENCES :],
+        }
+        return cls(identity, sender, subject, _decoded(first.get("date", "")), route, lines)
+
+    @property
+    def verdicts(self) -> list[str]:
+        return self.lines.get("authentication-results", [])
+
+    def first(self, name: str) -> str:
+        return self.lines.get(name, [""])[0].lower()
+
+
+def address_in(line: str) -> str:
+    """The line's one address, in lower case; else empty."""
+    if len(line) > ADDRESS_LINE_CHARS:
+        return ""
+    try:
+        found = [address for _, address in getaddresses([line]) if "@" in address]
+    except RecursionError:  # comments nest
+        return ""
+    return found[0].lower() if len(found) == 1 and _ADDRESS.fullmatch(found[0]) else ""
+
+
+def message_ids(line: str) -> list[str]:
+    return _MESSAGE_ID.findall(line)
+
+
+def one_line(text: str) -> str:
+    return clip(" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", storable(text)).split()), LINE_CHARS)
+
+
+def _decoded(value: str) -> str:
+    try:
+        return one_line(str(LENIENT.header_factory("subject", value[: 20 * LINE_CHARS])))
+    except ValueError:  # a charset that yields no text
+        return one_line(value)

@@ -1,0 +1,56 @@
+"""Hands a mail to the SMTP server, and tells a refusal from a delay."""
+
+import logging
+import ssl
+
+import aiosmtplib
+
+from ...config.channels import EmailChannel
+from ..chat.adapter import DeliveryDelayed, DeliveryFailed
+from .composing import Mail
+from .headers import one_line
+
+log = logging.getLogger(__name__)
+TIMEOUT_SECONDS = 120
+_TOO_LARGE = 552
+
+
+class MailTooLarge(DeliveryFailed):
+    """The server takes no mail of this size."""
+
+
+async def submit(settings: EmailChannel, tls: ssl.SSLContext, mail: Mail) -> None:
+    try:
+        await aiosmtplib.send(
+            mail.content,
+            sender=mail.sender,
+            recipients=[mail.recipient],
+            hostname=settings.smtp_host,
+            port=settings.smtp_port,
+            username=settings.smtp_username,
+            password=settings.smtp_password.get_secret_value(),
+            local_hostname=mail.sender.rpartition("@")[2],
+            use_tls=settings.smtp_use_ssl,
+            start_tls=settings.smtp_use_tls and not settings.smtp_use_ssl,
+            tls_context=tls,
+            timeout=TIMEOUT_SECONDS,
+        )
+    except (aiosmtplib.SMTPException, OSError) as error:
+        failure = _failure(error.recipients[0] if isinstance(error, aiosmtplib.SMTPRecipientsRefused) else error)
+        if isinstance(failure, DeliveryDelayed):
+            log.warning("Mail to %s waits: %s", mail.recipient, failure)
+        raise failure from None
+
+
+def _failure(error: Exception) -> DeliveryFailed:
+    """What the owner can put right, such as a password, only delays the mail."""
+    match error:
+        case aiosmtplib.SMTPAuthenticationError():
+            return DeliveryDelayed(f"The SMTP server rejects smtp_username or smtp_password ({error.code}).", 60)
+        case aiosmtplib.SMTPResponseException():
+            kind = (
+                MailTooLarge if error.code == _TOO_LARGE else DeliveryFailed if error.code >= 500 else DeliveryDelayed
+            )
+            return kind(f"The SMTP server answered {error.code} {one_line(error.message)}")
+        case _:
+            return DeliveryDelayed(f"The connection to the SMTP server failed: {one_line(str(error))}")
