@@ -1,0 +1,173 @@
+"""Feishu and Lark: which messages are for the agent, and where its replies go."""
+
+import asyncio
+import logging
+import re
+from contextlib import suppress
+from functools import partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+import aiohttp
+
+from ...config.channels import FeishuChannel
+from ...core.media import image_type
+from ..chat.adapter import (
+    Adapter,
+    ChannelDown,
+    ChannelRefused,
+    DeliveryDelayed,
+    DeliveryFailed,
+    File,
+    Host,
+    Incoming,
+    Origin,
+    Part,
+    RemoteFile,
+    RenderingRejected,
+    Traits,
+)
+from .api import Api, MessageGone, segment, to_json
+from .cards import CardMarkup, card, defused, plain_text
+from .connection import Connection
+from .directory import Directory
+from .events import Mention, Message, read_content, read_event
+
+log = logging.getLogger(__name__)
+CARD_TEXT_BYTES = 28_000
+"""Of the 30 KB that a card's request may have."""
+PICTURE_BYTES = 10 * 2**20
+UPLOAD_BYTES = 30 * 2**20
+
+
+class FeishuAdapter(Adapter):
+    traits = Traits(max_length=CARD_TEXT_BYTES, max_upload_bytes=UPLOAD_BYTES, send_seconds=0.2, edit_seconds=1)
+
+    def __init__(self, settings: FeishuChannel) -> None:
+        if not (settings.app_id and settings.app_secret.get_secret_value()):
+            raise ChannelRefused("Set app_id and app_secret.")
+        self._settings, self._api = settings, Api(settings)
+        if not self._api.domain.lower().startswith(("https://", "http://")):
+            raise ChannelRefused("Set domain to a URL: https://open.feishu.cn or https://open.larksuite.com.")
+        self._directory = Directory(self._api)
+        self._chats = WeakValueDictionary[str, asyncio.Lock]()
+        self._own_id = ""
+
+    async def listen(self, host: Host) -> None:
+        connection = Connection(self._api, partial(self._hear, host))
+        try:
+            address = await connection.find_address()
+            self._own_id = (await self._api.call("GET", "bot/v3/info"))["bot"]["open_id"]
+        except DeliveryDelayed as delay:
+            raise ChannelDown(str(delay)) from None
+        except DeliveryFailed as refusal:
+            raise ChannelRefused(f"{refusal} Check that the app has the Bot feature and is published.") from None
+        await connection.run(address, host.connected)
+
+    async def send(self, origin: Origin, part: Part) -> str:
+        kind, build = ("text", plain_text) if part.plain else ("interactive", card)
+        return await self._post(origin, kind, build(part, _asker(origin, part)), part.key, quoting=part.is_first)
+
+    async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
+        path, asker = f"im/v1/messages/{segment(message_id)}", _asker(origin, part)
+        try:
+            await self._api.call("PATCH", path, {"content": to_json(card(part, asker))})
+        except RenderingRejected:
+            if not part.plain:
+                raise
+            # A message keeps its type, and this one may have begun as text.
+            await self._api.call("PUT", path, {"msg_type": "text", "content": to_json(plain_text(part, asker))})
+
+    async def send_file(self, origin: Origin, file: File) -> None:
+        if image_type(file.data) and len(file.data) <= PICTURE_BYTES:
+            kind, fields = "image", {"image_type": "message"}
+        else:
+            kind, fields = "file", {"file_type": "stream", "file_name": file.name}
+
+        def form() -> aiohttp.FormData:
+            form = aiohttp.FormData(fields)
+            form.add_field(kind, file.data, filename=kind)
+            return form
+
+        uploaded = await self._api.call("POST", f"im/v1/{kind}s", form=form)
+        await self._post(origin, kind, {f"{kind}_key": uploaded[f"{kind}_key"]})
+
+    async def show_activity(self, origin: Origin) -> None:
+        if asked := origin.metadata.get("message_id"):
+            reaction = {"reaction_type": {"emoji_type": "MeMeMe"}}
+            await self._api.call("POST", f"im/v1/messages/{segment(asked)}/reactions", reaction)
+
+    def render(self, markdown: str) -> str:
+        return CardMarkup().render(markdown)
+
+    def length(self, text: str, plain: bool) -> int:
+        """Bytes in the request, where the content is JSON within JSON."""
+        return len(to_json(to_json(defused(text))).encode())
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def _hear(self, host: Host, payload: bytes) -> None:
+        try:
+            event = read_event(payload)
+        except ValueError:
+            return log.warning("Skipped a Feishu event that cannot be read.")
+        if event and event.sender.sender_type == "user" and (sender := event.sender.sender_id.open_id):
+            # Look-ups take unequal times, and must not reorder a chat.
+            async with self._chats.setdefault(event.message.chat_id, asyncio.Lock()):
+                await host.receive(await self._incoming(event.message, sender))
+
+    async def _incoming(self, message: Message, sender: str) -> Incoming:
+        is_direct = message.chat_type == "p2p"
+        thread = (message.root_id or message.message_id) if message.thread_id else None
+        in_topic = bool(thread) and not is_direct and await self._directory.has_topics(message.chat_id)
+        mentions = {mention.key for mention in message.mentions or () if self._is_me(mention)}
+        needs_mention = self._settings.thread_require_mention or (in_topic and thread != message.message_id)
+        content = read_content(message, mentions)
+        route = {
+            "reply_to": sender if is_direct else message.chat_id,
+            "chat_type": message.chat_type,
+            "chat_mode": "thread" if in_topic else message.chat_type,
+            "message_id": message.message_id,
+            "sender_id": sender,
+        }
+        return Incoming(
+            message.message_id,
+            f"{message.chat_id}#{thread}" if in_topic else message.chat_id,
+            sender,
+            content.text,
+            sender_name=await self._directory.name(sender),
+            is_direct=is_direct,
+            addressed=is_direct or bool(mentions) or not needs_mention,
+            route=route | ({"root_id": thread, "thread": thread} if thread else {}),
+            files=[
+                RemoteFile(item.name, partial(self._api.download, message.message_id, item.key, item.kind))
+                for item in content.resources
+            ],
+            unreadable=content.unreadable,
+        )
+
+    def _is_me(self, mention: Mention) -> bool:
+        name = self._settings.bot_name.strip()
+        return mention.id.open_id == self._own_id or (bool(name) and mention.name == name)
+
+    async def _post(
+        self, origin: Origin, kind: str, content: dict[str, Any], key: str = "", quoting: bool = False
+    ) -> str:
+        """Reply to the question, else to the first message of its topic, else write in the chat."""
+        route = origin.metadata
+        chat, _, topic = origin.key.chat_id.partition("#")
+        thread = topic or route.get("thread") or (route.get("chat_mode") == "thread" and route.get("root_id"))
+        asked = route.get("message_id") if quoting or thread else None
+        body = {"msg_type": kind, "content": to_json(content)} | ({"uuid": key} if key else {})
+        for quoted in filter(None, dict.fromkeys((asked, thread))):
+            with suppress(MessageGone):
+                path = f"im/v1/messages/{segment(quoted)}/reply"
+                return (await self._api.call("POST", path, body | {"reply_in_thread": bool(thread)}))["message_id"]
+        path = f"im/v1/messages?receive_id_type={'open_id' if chat.startswith('ou_') else 'chat_id'}"
+        return (await self._api.call("POST", path, body | {"receive_id": chat}))["message_id"]
+
+
+def _asker(origin: Origin, part: Part) -> str | None:
+    wanted = part.is_first and origin.metadata.get("chat_type") == "group" and origin.cause != "heartbeat"
+    return origin.sender_id if wanted and re.fullmatch(r"ou_\w+", origin.sender_id) else None

@@ -1,0 +1,160 @@
+"""Feishu's HTTP API: the tenant token, and refusals as typed failures."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+import orjson
+
+from ...config.channels import FeishuChannel
+from ...core.text import clip
+from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
+
+SILENCE_SECONDS = 30
+CALL_SECONDS = 120
+TOKEN_MARGIN_SECONDS = 300
+
+_STALE_TOKEN = {99991661, 99991663, 99991664, 99991665}
+_TRY_LATER = {99991400, 230020, 230049, 11232}  # three rate limits, and "still being sent"
+_BAD_CONTENT = {230001, 230025, 230054, 230099}
+_CANNOT_QUOTE = {230011, 230019, 230050, 230071, 230110, 231003}  # recalled, deleted, hidden or without threads
+
+
+class MessageGone(DeliveryFailed):
+    """The message cannot be replied to, though its chat may still be written in."""
+
+
+class _StaleToken(DeliveryDelayed):
+    pass
+
+
+class Api:
+    def __init__(self, settings: FeishuChannel) -> None:
+        self._settings = settings
+        self.domain = settings.domain.strip().rstrip("/")
+        self._token, self._token_ends = "", 0.0
+        self._token_lock = asyncio.Lock()
+
+    @cached_property
+    def session(self) -> aiohttp.ClientSession:
+        timeout = aiohttp.ClientTimeout(CALL_SECONDS, sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
+        return aiohttp.ClientSession(timeout=timeout, json_serialize=to_json)
+
+    async def close(self) -> None:
+        await self.session.close()
+
+    async def call(
+        self, method: str, path: str, body: object = None, *, form: Callable[[], aiohttp.FormData] | None = None
+    ) -> dict[str, Any]:
+        """The reply's `data`, or the whole of one that has none. `form` is a function, as a form is sent only once."""
+
+        async def attempt() -> dict[str, Any]:
+            async with self._authorized(method, path, json=body, data=form and form()) as response:
+                reply = await self._checked(response)
+            return reply.get("data", reply)
+
+        try:
+            return await attempt()
+        except _StaleToken:
+            return await attempt()
+
+    async def download(self, message_id: str, key: str, kind: str, max_bytes: int) -> bytes:
+        path = f"im/v1/messages/{segment(message_id)}/resources/{segment(key)}?type={kind}"
+        try:
+            try:
+                return await self._download(path, max_bytes)
+            except _StaleToken:
+                return await self._download(path, max_bytes)
+        except DeliveryFailed as failure:
+            raise Unreadable(str(failure)) from None
+
+    async def _download(self, path: str, max_bytes: int) -> bytes:
+        async with self._authorized("GET", path) as response:
+            if response.status != 200:
+                raise self._failure(response, await _reply(response))
+            data = bytearray()
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if len(data) > max_bytes:
+                    raise Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
+            return bytes(data)
+
+    @asynccontextmanager
+    async def _request(self, method: str, path: str, **options: Any) -> AsyncIterator[aiohttp.ClientResponse]:
+        try:
+            async with self.session.request(method, self.domain + path, allow_redirects=False, **options) as response:
+                yield response
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise DeliveryDelayed(f"Feishu could not be reached ({type(error).__name__}).") from None
+
+    @asynccontextmanager
+    async def _authorized(self, method: str, path: str, **options: Any) -> AsyncIterator[aiohttp.ClientResponse]:
+        headers = {"Authorization": f"Bearer {await self._tenant_token()}"}
+        async with self._request(method, f"/open-apis/{path}", headers=headers, **options) as response:
+            yield response
+
+    async def _tenant_token(self) -> str:
+        async with self._token_lock:
+            now = asyncio.get_running_loop().time()
+            if now >= self._token_ends:
+                body = {"app_id": self._settings.app_id, "app_secret": self._settings.app_secret.get_secret_value()}
+                path = "/open-apis/auth/v3/tenant_access_token/internal"
+                async with self._request("POST", path, json=body) as response:
+                    reply = await _reply(response)
+                if not reply.get("tenant_access_token"):  # replies wait for the secret to be put right
+                    raise DeliveryDelayed(self.describe(response.status, reply))
+                self._token = reply["tenant_access_token"]
+                self._token_ends = now + reply["expire"] - TOKEN_MARGIN_SECONDS
+            return self._token
+
+    async def _checked(self, response: aiohttp.ClientResponse) -> dict[str, Any]:
+        reply = await _reply(response)
+        if reply.get("code") != 0:
+            raise self._failure(response, reply)
+        return reply
+
+    def _failure(self, response: aiohttp.ClientResponse, reply: dict[str, Any]) -> DeliveryFailed:
+        code, text = reply.get("code"), self.describe(response.status, reply)
+        if code in _STALE_TOKEN:
+            self._token_ends = 0
+            return _StaleToken(text)
+        if code in _TRY_LATER or code is None or response.status == 429 or response.status >= 500:
+            reset = response.headers.get("x-ogw-ratelimit-reset", "")
+            return DeliveryDelayed(text, int(reset) if reset.isdecimal() else None)
+        if code in _CANNOT_QUOTE:
+            return MessageGone(text)
+        return RenderingRejected(text) if code in _BAD_CONTENT else DeliveryFailed(text)
+
+    def describe(self, status: int, reply: dict[str, Any]) -> str:
+        if "code" not in reply:
+            return f"Feishu answered with HTTP {status}."
+        cause = " ".join(str(reply.get("msg", "")).split())
+        for secret in filter(None, (self._token, self._settings.app_secret.get_secret_value())):
+            cause = cause.replace(secret, "***")
+        return f"Feishu answered {reply['code']}: {clip(cause, 300).rstrip('.')}."
+
+    async def ask_for_socket(self, path: str) -> tuple[int, dict[str, Any]]:
+        body = {"AppID": self._settings.app_id, "AppSecret": self._settings.app_secret.get_secret_value()}
+        async with self._request("POST", path, json=body) as response:
+            return response.status, await _reply(response)
+
+
+def to_json(value: object) -> str:
+    """Unescaped, since size limits count bytes."""
+    return orjson.dumps(value).decode()
+
+
+def segment(value: str) -> str:
+    return quote(value, safe="")
+
+
+async def _reply(response: aiohttp.ClientResponse) -> dict[str, Any]:
+    try:
+        reply = orjson.loads(await response.read())
+    except orjson.JSONDecodeError:  # a proxy's error page
+        return {}
+    return reply if isinstance(reply, dict) else {}

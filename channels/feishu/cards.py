@@ -1,0 +1,62 @@
+"""A reply as a card or as plain text. Only the mention that we add can notify anyone."""
+
+import re
+from typing import Any
+
+from ..chat.adapter import Part
+from ..chat.markup import Markup
+
+_SPECIAL = re.compile(r"[<>*~`\[\]\\#|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_MENTION_TAG = re.compile(r"<(?=\s*(?:at|person)\b)", re.IGNORECASE)
+
+
+class CardMarkup(Markup):
+    def text(self, text: str) -> str:
+        return _SPECIAL.sub(lambda found: f"&#{ord(found[0])};", text)
+
+    def bold(self, content: str) -> str:
+        return f"**{content}**"
+
+    def italic(self, content: str) -> str:
+        return f"*{content}*"
+
+    def struck(self, content: str) -> str:
+        return f"~~{content}~~"
+
+    def code(self, code: str) -> str:
+        ticks, gap = _ticks(code, 1), " " if "`" in code else ""
+        return f"{ticks}{gap}{defused(code)}{gap}{ticks}"
+
+    def code_block(self, code: str, language: str) -> str:
+        ticks = _ticks(code, 3)
+        return f"{ticks}{re.sub(r'[^A-Za-z0-9_+#-]', '', language)}\n{defused(code)}\n{ticks}"
+
+    def link(self, content: str, url: str) -> str:
+        if not url.lower().startswith(("http://", "https://")):  # a card takes no other link
+            return super().link(content, url)
+        return f"[{content or self.text(url)}]({url.replace('(', '%28').replace(')', '%29')})"
+
+    def heading(self, content: str, level: int) -> str:
+        return f"{'#' * level} {content}"
+
+
+def defused(text: str) -> str:
+    """Where there is no escape, a zero-width space stops a mention from being one."""
+    return _MENTION_TAG.sub("<\u200b", text)
+
+
+def card(part: Part, asker: str | None) -> dict[str, Any]:
+    mention = [{"tag": "markdown", "content": f"<at id={asker}></at>"}] if asker else []
+    if part.plain:
+        body = {"tag": "div", "text": {"tag": "plain_text", "content": defused(part.text)}}
+    else:
+        body = {"tag": "markdown", "content": part.text}
+    return {"schema": "2.0", "config": {"update_multi": True}, "body": {"elements": [*mention, body]}}
+
+
+def plain_text(part: Part, asker: str | None) -> dict[str, Any]:
+    return {"text": (f'<at user_id="{asker}"></at> ' if asker else "") + defused(part.text)}
+
+
+def _ticks(code: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

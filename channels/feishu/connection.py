@@ -1,0 +1,118 @@
+"""The event WebSocket, in the SDK's frames. Its own client cannot be stopped and binds one global event loop."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+import orjson
+from lark_oapi.ws import const
+from lark_oapi.ws.enum import FrameType, MessageType
+from lark_oapi.ws.pb import pbbp2_pb2
+from lark_oapi.ws.pb.google.protobuf.message import DecodeError
+from yarl import URL
+
+from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed
+from .api import Api
+
+log = logging.getLogger(__name__)
+PING_SECONDS = 120
+FRAME_BYTES = 4 * 2**20
+PIECES_PER_EVENT = 32
+UNFINISHED_EVENTS = 16
+EVENTS_AT_ONCE = 256
+
+Frame: Any = pbbp2_pb2.Frame  # generated, with no types
+
+
+class Connection:
+    """Serves one connection. An event is acknowledged once `handle` has returned; Feishu sends any other again."""
+
+    def __init__(self, api: Api, handle: Callable[[bytes], Awaitable[None]]) -> None:
+        self._api, self._handle = api, handle
+        self._ping_seconds: float = PING_SECONDS
+        self._pieces: dict[str, dict[int, bytes]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def find_address(self) -> URL:
+        """It holds a ticket, so it is never shown."""
+        status, reply = await self._api.ask_for_socket(const.GEN_ENDPOINT_URI)
+        code, cause = reply.get("code"), self._api.describe(status, reply)
+        if status != 200 or code in (None, const.SYSTEM_BUSY, const.INTERNAL_ERROR, const.EXCEED_CONN_LIMIT):
+            raise ChannelDown(cause)
+        if code != const.OK:
+            raise ChannelRefused(f"{cause} Check app_id, app_secret and domain.")
+        self._ping_seconds = (reply["data"].get("ClientConfig") or {}).get("PingInterval") or PING_SECONDS
+        return URL(reply["data"]["URL"], encoded=True)
+
+    async def run(self, address: URL, connected: Callable[[], None]) -> None:
+        try:
+            async with self._api.session.ws_connect(address, max_msg_size=FRAME_BYTES) as socket:
+                connected()
+                self._start(self._ping(socket, int(address.query[const.SERVICE_ID])))
+                # Each ping is answered, so a longer silence means a dead line.
+                while (message := await socket.receive(2.5 * self._ping_seconds)).type is aiohttp.WSMsgType.BINARY:
+                    self._take(socket, message.data)
+                    if len(self._tasks) > EVENTS_AT_ONCE:
+                        await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            if isinstance(error, aiohttp.WSServerHandshakeError) and error.headers:
+                status = error.headers.get(const.HEADER_HANDSHAKE_STATUS)
+                if status == str(const.FORBIDDEN):
+                    raise ChannelRefused("Feishu forbids this app a long connection.") from None
+            raise ChannelDown(f"The connection to Feishu failed ({type(error).__name__}).") from None
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+        raise ChannelDown("Feishu closed the connection.")
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _ping(self, socket: aiohttp.ClientWebSocketResponse, service: int) -> None:
+        frame = Frame(SeqID=0, LogID=0, service=service, method=FrameType.CONTROL.value)
+        frame.headers.add(key=const.HEADER_TYPE, value=MessageType.PING.value)
+        while True:
+            await _send(socket, frame)
+            await asyncio.sleep(self._ping_seconds)
+
+    def _take(self, socket: aiohttp.ClientWebSocketResponse, data: bytes) -> None:
+        try:
+            frame = Frame.FromString(data)
+            headers = {header.key: header.value for header in frame.headers}
+            if headers.get(const.HEADER_TYPE) == MessageType.EVENT.value and (event := self._join(headers, frame)):
+                self._start(self._deliver(socket, frame, event))
+        except (DecodeError, KeyError, ValueError) as error:
+            log.warning("Skipped a Feishu frame that cannot be read (%s).", type(error).__name__)
+
+    def _join(self, headers: dict[str, str], frame: Any) -> bytes | None:
+        """A large event comes in numbered pieces, in any order."""
+        count, number = int(headers[const.HEADER_SUM]), int(headers[const.HEADER_SEQ])
+        if not 0 <= number < count <= PIECES_PER_EVENT:
+            raise ValueError("piece out of range")
+        pieces = self._pieces.pop(headers[const.HEADER_MESSAGE_ID], {}) | {number: frame.payload}
+        if len(pieces) == count:
+            return b"".join(pieces[index] for index in range(count))
+        self._pieces[headers[const.HEADER_MESSAGE_ID]] = pieces
+        if len(self._pieces) > UNFINISHED_EVENTS:
+            del self._pieces[next(iter(self._pieces))]
+        return None
+
+    async def _deliver(self, socket: aiohttp.ClientWebSocketResponse, frame: Any, event: bytes) -> None:
+        try:
+            await self._handle(event)
+            code = 200
+        except DeliveryDelayed as delay:
+            log.warning("A Feishu message is left for Feishu to send again: %s", delay)
+            code = 500
+        frame.payload = orjson.dumps({"code": code})
+        await _send(socket, frame)
+
+
+async def _send(socket: aiohttp.ClientWebSocketResponse, frame: Any) -> None:
+    with suppress(ConnectionError):  # the reader finds the connection lost
+        await socket.send_bytes(frame.SerializeToString())
