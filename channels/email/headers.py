@@ -15,10 +15,21 @@ HEADER_BYTES = 128 * 2**10
 LINE_CHARS = 300
 ADDRESS_LINE_CHARS = 900
 REFERENCES = 20
-# The standard parsers of structured headers raise on some malformed ones, so each is read as text.
-LENIENT = policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
+DECODED_CHARS = 4000
+_AS_TEXT = HeaderRegistry(use_default_map=False)
 _ADDRESS = re.compile(r"[a-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64}@[a-z0-9-]+(\.[a-z0-9-]+)*", re.ASCII | re.IGNORECASE)
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+
+
+def _as_text(name: str, value: str) -> str:
+    """The standard parsers of structured headers raise on some malformed ones, and crawl through long ones."""
+    try:
+        return str(_AS_TEXT(name, value[:DECODED_CHARS]))
+    except ValueError:  # an encoded word that yields no text
+        return storable(value[:DECODED_CHARS])
+
+
+LENIENT = policy.default.clone(header_factory=_as_text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +92,4 @@ def one_line(text: str) -> str:
 
 
 def _decoded(value: str) -> str:
-    try:
-        return one_line(str(LENIENT.header_factory("subject", value[: 20 * LINE_CHARS])))
-    except ValueError:  # a charset that yields no text
-        return one_line(value)
+    return one_line(_as_text("subject", value))

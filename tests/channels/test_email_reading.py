@@ -38,6 +38,8 @@ def test_the_model_gets_sender_subject_date_and_a_bounded_body():
         (b"Content-Type: text/plain; charset=GB2312\n\n" + "朱镕基".encode("gbk"), "朱镕基"),
         (b"Content-Type: text/plain; charset=x-unheard-of\n\ncaf\xc3\xa9 \xff", "café \ufffd"),
         (b"Content-Type: multipart/mixed; boundary=lost\n\nstill here", "still here"),
+        (b"Content-Type: text/plain; a==?utf-7?q?+2AA-?=\n\nhalf a character", "half a character"),
+        (b'Content-Type: text/plain; a="' + b";" * 1_000_000 + b"\n\nlong header", "long header"),
         (b"Content-Transfer-Encoding: base64\n\naGVsbG8", "hello"),
         (b"Content-Type: text/html\n\n<style>p{}</style><p>a_b &amp; <a href='/x'>c</a>", "a_b & [c](/x)"),
         (b"Content-Type: text/html\n\n" + b"<div>" * 3000 + b"deep", "deep"),
