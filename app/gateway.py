@@ -8,31 +8,38 @@ from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from ..bus.courier import Courier
+from ..channels.http.access import is_loopback
 from ..channels.http.server import check_exposure, serve_http
+from ..channels.http.upstream import source_of
 from ..config.root import Config
 from ..core.errors import StorageError
 from ..storage.presence import only_gateway
 from .assembly import Agent, open_agent
 from .background import in_background
 from .channels import chat_channels
-from .schedules import run_schedules
+from .readiness import report
+from .schedules import heartbeat_is_on, run_schedules
 
 log = logging.getLogger(__name__)
 RECOVERY_SECONDS = 5
 SWEEPS_PER_DAY = 86400 // RECOVERY_SECONDS
 FLUSH_SECONDS = 3
+# OpenViking kills us 30 s after its SIGTERM, and the last deliveries, answers and sync follow the drain.
+MANAGED_DRAIN_SECONDS = 18
 
 
 async def run_gateway(config: Config, host: str, port: int) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    async with open_gateway(config, host, port) as (_, bound_port):
+    async with open_gateway(config, host, port) as (agent, bound_port):
         gc.freeze()
         gc.enable()
+        print(_summary(agent, host))
         print(f"Listening on http://{f'[{host}]' if ':' in host else host}:{bound_port}", flush=True)
+        await asyncio.to_thread(report, "ready")
         await stopping.wait()
-        print(f"Stopping. Running turns get {config.bot.gateway.drain_seconds:g} s to end.", flush=True)
+        print(f"Stopping. Running turns get {_drain_seconds(agent):g} s to end.", flush=True)
 
 
 @asynccontextmanager
@@ -41,7 +48,8 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
     async with AsyncExitStack() as stack:
         agent = await stack.enter_async_context(open_agent(config))
         await stack.enter_async_context(only_gateway(config.paths.run))
-        bound_port = await stack.enter_async_context(serve_http(agent.bus, agent.store, config, host, port))
+        link = agent.remembering.link
+        bound_port = await stack.enter_async_context(serve_http(agent.bus, agent.store, config, host, port, link))
         channels = await asyncio.to_thread(chat_channels, agent)
         courier = Courier(agent.store.outbox, {channel.key: channel for channel in channels})
         agent.bus.observers += [*(channel.observe for channel in channels), courier.observe]
@@ -49,10 +57,30 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
             await stack.enter_async_context(in_background(channel.run()))
         await stack.enter_async_context(in_background(courier.run()))
         stack.push_async_callback(courier.flush, FLUSH_SECONDS)
-        stack.push_async_callback(agent.bus.close, config.bot.gateway.drain_seconds)
+        stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
         await stack.enter_async_context(in_background(_keep_house(agent)))
         await stack.enter_async_context(in_background(run_schedules(agent)))
+        if syncer := agent.remembering.syncer:
+            await stack.enter_async_context(in_background(syncer.sweep()))
         yield agent, bound_port
+
+
+def _summary(agent: Agent, host: str) -> str:
+    bot, link = agent.config.bot, agent.remembering.link
+    if link:
+        mode = f"openviking_{source_of(link)} (auth mode {link.auth_mode})"
+    else:
+        mode = "standalone_local" if is_loopback(host) else "standalone_public"
+    channels = ", ".join(
+        dict.fromkeys(["openapi", *(each.type for each in bot.channels if each.enabled and each.type)])
+    )
+    heartbeat = f"every {bot.heartbeat.interval_seconds:g} s" if heartbeat_is_on(agent.config) else "off"
+    return f"Mode: {mode}\nChannels: {channels}\nHeartbeat: {heartbeat}"
+
+
+def _drain_seconds(agent: Agent) -> float:
+    wanted, link = agent.config.bot.gateway.drain_seconds, agent.remembering.link
+    return min(wanted, MANAGED_DRAIN_SECONDS) if link and link.source == "managed" else wanted
 
 
 async def _keep_house(agent: Agent) -> None:

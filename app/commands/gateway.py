@@ -2,10 +2,12 @@
 
 import gc
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..readiness import reporting_failure
 from .options import ConfigOption
 
 OPEN_FILES = 65_536
@@ -19,6 +21,11 @@ def gateway(
 ) -> None:
     """Serve the HTTP API and the configured channels until stopped."""
     gc.disable()  # imports make many objects and no garbage
+    with reporting_failure():
+        _serve(port, host, config, verbose)
+
+
+def _serve(port: int | None, host: str | None, config: Path | None, verbose: bool) -> None:
     import asyncio
 
     from ...channels.terminal.text import note

@@ -28,6 +28,11 @@ def same_secret(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="surrogatepass"), expected.encode(errors="surrogatepass"))
 
 
+def bearer_token(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
 def guard(settings: GatewaySettings) -> Middleware:
     token = settings.token.get_secret_value()
     allowed_hosts = {_hostname(f"//{host}") for host in settings.allowed_hosts} - {""}

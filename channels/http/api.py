@@ -8,6 +8,7 @@ from ...storage.store import Store
 from .bot_channels import BotChannels
 from .callers import Identify
 from .session_names import SessionNames
+from .upstream import Upstream
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +20,4 @@ class Api:
     names: SessionNames
     channels: BotChannels
     version: str
+    upstream: Upstream | None

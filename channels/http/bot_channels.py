@@ -6,7 +6,7 @@ from aiohttp import web
 
 from ...config.channels import BotApiChannel, ChannelSettings
 from ...core.errors import Overloaded
-from .access import same_secret
+from .access import bearer_token, same_secret
 from .wire import Refusal
 
 
@@ -19,8 +19,7 @@ class BotChannel:
         if not (key := self.settings.api_key.get_secret_value()):
             return
         headers = request.headers
-        scheme, _, bearer = headers.get("Authorization", "").partition(" ")
-        given = headers.get("X-Channel-Key") or headers.get("X-API-Key") or (scheme.lower() == "bearer" and bearer)
+        given = headers.get("X-Channel-Key") or headers.get("X-API-Key") or bearer_token(request)
         if not given:
             raise Refusal(401, "This channel needs its api_key in the X-Channel-Key header.")
         if not same_secret(given, key):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from ...core.messages import Principal
 from ...core.tool import OpenVikingConnection
 from .access import is_loopback
 from .requests import ProxiedIdentity
@@ -17,6 +18,9 @@ def scope_of(identity: str) -> str:
 
 
 STANDALONE_SCOPE = scope_of("standalone")
+DEV_SCOPE = scope_of("dev")
+# Both are open to every caller, and one becomes the other when a dev server comes or goes.
+TWIN_SCOPES = {STANDALONE_SCOPE: DEV_SCOPE, DEV_SCOPE: STANDALONE_SCOPE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,7 @@ class Caller:
     """Begins the chat id of each of the caller's sessions, so that callers never see each other's."""
     user_id: str = "anonymous"
     """The sender, when the request names none."""
+    principal: Principal | None = None
     openviking: OpenVikingConnection | None = None
     banned_tools: frozenset[str] = frozenset()
 
@@ -32,7 +37,11 @@ class Caller:
 Identify = Callable[[web.Request, ProxiedIdentity | None], Awaitable[Caller]]
 
 
-async def standalone_caller(request: web.Request, proxied: ProxiedIdentity | None) -> Caller:
+def check_proxy(request: web.Request, proxied: ProxiedIdentity | None) -> None:
     if proxied and not is_loopback(request.remote or ""):
         raise Refusal(403, "openviking_connection is accepted only from this machine.")
+
+
+async def standalone_caller(request: web.Request, proxied: ProxiedIdentity | None) -> Caller:
+    check_proxy(request, proxied)
     return Caller(STANDALONE_SCOPE)

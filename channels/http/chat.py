@@ -109,6 +109,7 @@ class ChatRoutes:
             metadata={"self_declared_sender": True},
             disabled_tools=_ALWAYS_DISABLED.union(body.disabled_tools, caller.banned_tools),
             memory_peers=tuple(channel.settings.memory_peer) if channel else (),
+            caller=caller.principal,
         )
         text = body.message if body.message.strip() else "[Image]"
         return Inbound(origin, text, attachments, _message_id(request, key), need_reply)

@@ -3,10 +3,13 @@
 from datetime import datetime
 
 from aiohttp import web
+from yarl import URL
 
+from ...memory.openviking.client import Identity, Unreachable
 from .api import Api
 from .responses import GatewayHealth, Health
-from .wire import Refusal, Route, reply
+from .upstream import Upstream, credentials
+from .wire import Route, reply
 
 
 class HealthRoutes:
@@ -17,7 +20,6 @@ class HealthRoutes:
         return [
             Route("GET", "/bot/v1/health", self.health, response=Health),
             Route("GET", "/health", self.gateway_health, response=GatewayHealth),
-            *(Route(verb, "/api/v1/{path:.*}", self.openviking) for verb in ("GET", "POST", "PUT", "PATCH", "DELETE")),
         ]
 
     async def health(self, request: web.Request) -> web.Response:
@@ -26,20 +28,35 @@ class HealthRoutes:
 
     async def gateway_health(self, request: web.Request) -> web.Response:
         """Describe the gateway to OpenViking's clients."""
-        return reply(
-            GatewayHealth(
-                status="ok",
-                healthy=True,
-                version=self._api.version,
-                gateway="vikingbot",
-                mode="standalone",
-                upstream_source="none",
-                upstream_configured=False,
-                upstream_api_key_source="none",
-                gateway_token_required=bool(self._api.config.bot.gateway.token.get_secret_value()),
-            )
+        health = GatewayHealth(
+            status="ok",
+            healthy=True,
+            version=self._api.version,
+            gateway="vikingbot",
+            mode="standalone",
+            upstream_source="none",
+            upstream_configured=False,
+            upstream_api_key_source="none",
+            gateway_token_required=bool(self._api.config.bot.gateway.token.get_secret_value()),
         )
+        if self._api.upstream:
+            await _add_upstream(health, self._api.upstream, credentials(request))
+        return reply(health)
 
-    async def openviking(self, request: web.Request) -> web.Response:
-        """OpenViking's own API. A standalone gateway answers 503."""
-        raise Refusal(503, "This gateway has no OpenViking server.")
+
+async def _add_upstream(health: GatewayHealth, upstream: Upstream, claim: Identity) -> None:
+    link = upstream.link
+    health["mode"] = f"openviking_{upstream.source}"
+    health["upstream_source"] = upstream.source
+    health["upstream_configured"] = True
+    health["upstream_api_key_source"] = link.key_source
+    health["upstream_url"] = str(URL(link.server.url).with_user(None))
+    health["auth_mode"] = link.auth_mode
+    try:
+        who = await upstream.health(claim)
+    except Unreachable as error:
+        health["upstream_status"], health["upstream_error"] = "unavailable", str(error)
+        return
+    health["upstream_status"], health["auth_mode"] = "ok", who.auth_mode
+    if claim.api_key and who.role and who.account_id and who.user_id:
+        health["role"], health["account_id"], health["user_id"] = who.role, who.account_id, who.user_id

@@ -45,7 +45,7 @@ class ProxiedIdentity(RequestBody):
     account_id: str | None = None
     user_id: str | None = None
     agent_id: str | None = None
-    actor_peer_id: str | None = None
+    actor_peer_id: Id | None = None
     role: str | None = None
     api_key_type: str | None = None
     server_url: str | None = None

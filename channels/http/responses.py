@@ -105,6 +105,13 @@ class GatewayHealth(TypedDict):
     upstream_configured: bool
     upstream_api_key_source: str
     gateway_token_required: bool
+    auth_mode: NotRequired[str]
+    upstream_url: NotRequired[str]
+    upstream_status: NotRequired[str]
+    upstream_error: NotRequired[str]
+    role: NotRequired[str]
+    account_id: NotRequired[str]
+    user_id: NotRequired[str]
 
 
 class Fault(TypedDict):

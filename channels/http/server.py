@@ -10,35 +10,45 @@ from aiohttp import web
 from ...bus.bus import Bus
 from ...config.root import Config
 from ...core.errors import ConfigError
+from ...memory.openviking.link import Link
 from ...storage.store import Store
 from .access import guard, is_loopback
 from .api import Api
 from .bot_channels import BotChannels
-from .callers import standalone_caller
+from .callers import DEV_SCOPE, STANDALONE_SCOPE, standalone_caller
 from .chat import ChatRoutes
 from .files import FileRoutes
 from .health import HealthRoutes
 from .openapi import openapi_route
+from .proxy import ProxyRoutes
 from .session_names import SessionNames
 from .sessions import SessionRoutes
+from .upstream import Upstream
 from .wire import MAX_BODY_BYTES, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, SessionRoutes, FileRoutes)
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, SessionRoutes, FileRoutes, ProxyRoutes)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 
 
-def check_exposure(config: Config, host: str) -> None:
+def check_exposure(config: Config, host: str, link: Link | None = None) -> None:
+    if not is_loopback(host) and link and link.auth_mode == "dev":
+        raise ConfigError(f"OpenViking's auth mode dev verifies nobody, so the gateway cannot listen on '{host}'.")
     if not is_loopback(host) and not config.bot.gateway.token.get_secret_value():
         raise ConfigError(f"Other machines can reach the address '{host}'. Set bot.gateway.token, or use 127.0.0.1.")
 
 
 @asynccontextmanager
-async def serve_http(bus: Bus, store: Store, config: Config, host: str, port: int) -> AsyncGenerator[int]:
+async def serve_http(
+    bus: Bus, store: Store, config: Config, host: str, port: int, link: Link | None = None
+) -> AsyncGenerator[int]:
     """Yield the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
-    check_exposure(config, host)
-    names, release = await SessionNames.load(store), await asyncio.to_thread(version, "vikinggraph")
-    api = Api(bus, store, config, standalone_caller, names, BotChannels(config.bot.channels), release)
+    check_exposure(config, host, link)
+    upstream = Upstream(link) if link else None
+    identify = upstream.identify if upstream else standalone_caller
+    names = await SessionNames.load(store, DEV_SCOPE if link else STANDALONE_SCOPE)
+    release = await asyncio.to_thread(version, "vikinggraph")
+    api = Api(bus, store, config, identify, names, BotChannels(config.bot.channels), release, upstream)
     runner = web.AppRunner(_application(api), access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
     await runner.setup()
     try:
@@ -49,6 +59,8 @@ async def serve_http(bus: Bus, store: Store, config: Config, host: str, port: in
         yield runner.addresses[0][1]
     finally:
         await runner.cleanup()
+        if upstream:
+            await upstream.close()
 
 
 def _application(api: Api) -> web.Application:

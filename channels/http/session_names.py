@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -10,9 +11,10 @@ from aiohttp import web
 from ...core.errors import StorageError
 from ...core.messages import new_id
 from ...core.session_key import SessionKey
+from ...storage.sessions import SessionInfo
 from ...storage.store import Store
 from .bot_channels import BotChannel
-from .callers import Caller
+from .callers import TWIN_SCOPES, Caller
 from .requests import check_id
 from .wire import invalid
 
@@ -34,34 +36,49 @@ def plain_key(chat_id: str) -> SessionKey:
 class SessionNames:
     """The markers are read once, so that naming a session costs a turn no trip to the disk."""
 
-    def __init__(self, store: Store, folder: Path, generations: dict[str, str]) -> None:
-        self._store, self._folder, self._generations = store, folder, generations
+    def __init__(self, store: Store, folder: Path) -> None:
+        self._store, self._folder = store, folder
+        self._generations: dict[str, str] = {}
+        self._carried_over: set[SessionKey] = set()
+        """Sessions that exist only under the twin of the open scope. They go on under that name."""
         self._deleting: dict[str, asyncio.Event] = {}
 
     @classmethod
-    async def load(cls, store: Store) -> Self:
-        folder = store.transcripts.folder / _MARKERS
-
-        def read() -> dict[str, str]:
-            return {path.stem: path.read_text("utf-8-sig", "replace").strip() for path in folder.glob("*.txt")}
-
+    async def load(cls, store: Store, open_scope: str) -> Self:
+        """`open_scope` is that of a caller who proves nothing."""
+        names = cls(store, store.transcripts.folder / _MARKERS)
         try:
-            return cls(store, folder, await asyncio.to_thread(read))
+            await asyncio.to_thread(names._read, open_scope)
         except OSError as error:
-            raise StorageError(f"The markers of deleted sessions cannot be read: {error}") from error
+            raise StorageError(f"The sessions folder cannot be read: {error}") from error
+        return names
 
     async def key(self, caller: Caller, session_id: str, channel: BotChannel | None = None) -> SessionKey:
         """Waits out a deletion. Hand the key to the bus before awaiting anything else, or another may begin."""
         name = f"{caller.scope}:{session_id}"
+        key = SessionKey("bot_api", channel.settings.id, name) if channel else plain_key(name)
+        if twin := TWIN_SCOPES.get(caller.scope):
+            earlier = replace(key, chat_id=f"{twin}:{session_id}")
+            key = earlier if earlier in self._carried_over else key
         if channel:
-            return SessionKey("bot_api", channel.settings.id, name)
+            return key
+        name = key.chat_id
         while deleted := self._deleting.get(name):
             await deleted.wait()
         if self._without_generation(name) != name:
             raise invalid(("session_id",), "This id is the stored name of another session. Choose a different one.")
         return plain_key(self._with_generation(name))
 
-    def session_id(self, key: SessionKey) -> str | None:
+    async def sessions_of(self, caller: Caller) -> list[tuple[str, SessionInfo]]:
+        """The caller's sessions with their ids, oldest first."""
+        stored = await self._store.sessions.starting_with(str(plain_key(f"{caller.scope}:")))
+        if self._carried_over and (twin := TWIN_SCOPES.get(caller.scope)):
+            earlier = await self._store.sessions.starting_with(str(plain_key(f"{twin}:")))
+            stored += [info for info in earlier if self._first_generation(info.key) in self._carried_over]
+            stored.sort(key=lambda info: info.created_at)
+        return [(name, info) for info in stored if (name := self._session_id(info.key))]
+
+    def _session_id(self, key: SessionKey) -> str | None:
         """The id that leads to this key, or None if its generation is over."""
         name = self._without_generation(key.chat_id)
         return name.partition(":")[2] if self._with_generation(name) == key.chat_id else None
@@ -80,6 +97,20 @@ class SessionNames:
             return True
         finally:
             self._deleting.pop(name).set()
+
+    def _read(self, open_scope: str) -> None:
+        for path in self._folder.glob("*.txt"):
+            self._generations[path.stem] = path.read_text("utf-8-sig", "replace").strip()
+        transcripts, twin = self._store.transcripts, TWIN_SCOPES[open_scope]
+        for path in transcripts.folder.glob(f"*{twin}*.jsonl"):
+            if (key := transcripts.key_of(path)) and key.chat_id.startswith(f"{twin}:"):
+                earlier = self._first_generation(key)
+                name = open_scope + earlier.chat_id.removeprefix(twin)
+                if not transcripts.existing(replace(key, chat_id=self._with_generation(name))):
+                    self._carried_over.add(earlier)
+
+    def _first_generation(self, key: SessionKey) -> SessionKey:
+        return replace(key, chat_id=self._without_generation(key.chat_id))
 
     def _with_generation(self, name: str) -> str:
         generation = self._generations.get(_digest(name))

@@ -10,7 +10,7 @@ from ...storage.feedback import Feedback, record_feedback
 from ...storage.sessions import SessionInfo
 from ...storage.transcript_lines import Line, timestamp
 from .api import Api
-from .callers import STANDALONE_SCOPE
+from .callers import TWIN_SCOPES
 from .files import links
 from .requests import FeedbackRequest, NewSessionRequest
 from .responses import (
@@ -44,8 +44,7 @@ class SessionRoutes:
     async def list_sessions(self, request: web.Request) -> web.Response:
         """List the caller's sessions, oldest first."""
         caller = await self._api.identify(request, None)
-        stored = await self._api.store.sessions.starting_with(str(plain_key(f"{caller.scope}:")))
-        sessions = [_summary(name, info) for info in stored if (name := self._api.names.session_id(info.key))]
+        sessions = [_summary(name, info) for name, info in await self._api.names.sessions_of(caller)]
         return reply(SessionList(sessions=sessions, total=len(sessions)))
 
     async def create_session(self, request: web.Request) -> web.Response:
@@ -90,7 +89,7 @@ class SessionRoutes:
         if channel and body.user_id:
             channel.check_sender(body.user_id)
         keys = [await api.names.key(caller, body.session_id, channel)]
-        if caller.scope == STANDALONE_SCOPE and not channel:
+        if caller.scope in TWIN_SCOPES and not channel:
             keys.append(plain_key(body.session_id))  # VikingBot's oldest sessions have no scope
         feedback = Feedback(**body.model_dump(exclude={"channel_id", "openviking_connection"}))
         for key in keys:

@@ -59,7 +59,7 @@ class ApiClient:
 @asynccontextmanager
 async def serve_api(bot):
     async with (
-        serve_http(bot.bus, bot.store, bot.agent.config, "127.0.0.1", 0) as port,
+        serve_http(bot.bus, bot.store, bot.agent.config, "127.0.0.1", 0, bot.agent.remembering.link) as port,
         aiohttp.ClientSession(f"http://127.0.0.1:{port}", connector=aiohttp.TCPConnector(limit=0)) as http,
     ):
         yield ApiClient(port, http)

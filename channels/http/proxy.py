@@ -1,0 +1,73 @@
+"""Passes `/api/v1` on to the linked OpenViking server, under the caller's own credentials."""
+
+import asyncio
+
+import aiohttp
+from aiohttp import web
+from multidict import CIMultiDict, MultiMapping
+from yarl import URL
+
+from .access import TOKEN_HEADER
+from .api import Api
+from .wire import Refusal, Route
+
+MAX_PROXY_SECONDS = 300.0
+_HOP_BY_HOP = ("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "TE", "Trailer")
+_HOP_BY_HOP += ("Transfer-Encoding", "Upgrade")
+# aiohttp has already met the `Expect` and undone the `Content-Encoding`.
+_ENDS_HERE = ("Host", "Content-Length", "Content-Encoding", "Expect", TOKEN_HEADER, "X-Channel-Key")
+
+
+class ProxyRoutes:
+    def __init__(self, api: Api) -> None:
+        self._upstream = api.upstream
+
+    def routes(self) -> list[Route]:
+        return [Route(verb, "/api/v1/{path:.*}", self.forward) for verb in ("GET", "POST", "PUT", "PATCH", "DELETE")]
+
+    async def forward(self, request: web.Request) -> web.StreamResponse:
+        """OpenViking's own API. A standalone gateway answers 503."""
+        if not self._upstream:
+            raise Refusal(503, "This gateway has no OpenViking server.")
+        if ".." in request.path.split("/"):
+            raise Refusal(400, "The path must stay under /api/v1.")
+        await self._upstream.check_mode()
+        response = web.StreamResponse()
+        try:
+            async with asyncio.timeout(MAX_PROXY_SECONDS):
+                await _relay(request, self._upstream.link.server.url, response)
+        except (aiohttp.ClientError, web.RequestPayloadError, ConnectionError, TimeoutError) as error:
+            if not response.prepared:
+                status = 504 if isinstance(error, TimeoutError) else 502
+                raise Refusal(status, f"OpenViking gave no answer ({type(error).__name__}).") from error
+            if request.transport:  # a clean end would pass half an answer off as whole
+                request.transport.abort()
+        return response
+
+
+async def _relay(request: web.Request, server_url: str, response: web.StreamResponse) -> None:
+    # A session of its own shares no cookie between callers and takes no connection from recall.
+    async with (
+        aiohttp.ClientSession(auto_decompress=False, timeout=aiohttp.ClientTimeout()) as http,
+        http.request(
+            request.method,
+            URL(server_url + request.rel_url.raw_path_qs, encoded=True),
+            headers=_passed_on(request.headers, *_ENDS_HERE),
+            skip_auto_headers=("Accept-Encoding", "Content-Type"),
+            data=request.content.iter_any() if request.body_exists else None,
+            allow_redirects=False,
+        ) as answer,
+    ):
+        response.set_status(answer.status)
+        response.headers.extend(_passed_on(answer.headers))
+        await response.prepare(request)
+        async for chunk in answer.content.iter_any():
+            await response.write(chunk)
+        await response.write_eof()
+
+
+def _passed_on(headers: MultiMapping[str], *without: str) -> CIMultiDict[str]:
+    kept = CIMultiDict(headers)
+    for name in (*_HOP_BY_HOP, *without, *headers.get("Connection", "").split(",")):
+        kept.popall(name.strip(), None)
+    return kept
