@@ -17,7 +17,6 @@ from ..core.sandbox import Sandbox
 from ..core.subagents import Headcount
 from ..core.tool import Tool
 from ..graph.wiring import wire
-from ..memory.local import LocalMemory
 from ..providers.factory import build_model, close_model, context_window
 from ..sandboxes.direct import DirectSandbox
 from ..storage.store import Store, open_store
@@ -29,8 +28,8 @@ from ..tools.spawn import spawn_tool
 from ..workspace.folders import workspace_folder, workspace_id
 from ..workspace.places import Places
 from .first_run import choose_model
-from .hooked_memory import HookedMemory
 from .mcp import open_mcp
+from .memory import Remembering, open_memory
 from .reach import open_reaching_tools
 from .schedules import cron_tools
 
@@ -45,6 +44,7 @@ class Agent:
     services: Services
     store: Store
     bus: Bus
+    remembering: Remembering
 
 
 @asynccontextmanager
@@ -58,9 +58,7 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
         stack.push_async_callback(places.close)
         limits = _limits(config, plan)
         hooks = await _hooks(config)
-        memory = (
-            None if evaluating else HookedMemory(LocalMemory(config.bot.use_local_memory), hooks, store.transcripts)
-        )
+        remembering = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
         headcount = Headcount(config.bot.agents.subagent_max_concurrency)
 
         async def start_subagent(task: Inbound) -> None:
@@ -69,11 +67,14 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
         own = _tools(config) + await stack.enter_async_context(open_reaching_tools(config, plan))
         own += [spawn_tool(start_subagent, headcount)] if config.bot.agents.subagent_enabled else []
         own += [] if evaluating else cron_tools(config)
+        own += remembering.tools
         tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks)
-        services = Services(model, tools, places, limits, store.transcripts, store.claims, memory, headcount)
+        services = Services(
+            model, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount
+        )
         bus = Bus(wire(limits, store.checkpoints), services, store, _rules(config))
         stack.push_async_callback(bus.close)
-        yield Agent(config, plan, services, store, bus)
+        yield Agent(config, plan, services, store, bus, remembering)
 
 
 def build_places(config: Config) -> Places:

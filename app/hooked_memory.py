@@ -1,39 +1,39 @@
-"""Tells the operator's `message.compact` hooks what memory is told."""
+"""The `message.compact` event, for the operator's hooks."""
 
-from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Any
 
-from ..core.context import Memory, Recall, Run
+from ..core.context import Run
 from ..core.errors import MemoryUnavailable
-from ..storage.transcripts import Transcripts
+from ..core.messages import Origin
+from ..memory.local import LocalMemory
+from ..storage.store import Store
 from ..tools.hooks import HookFailed, Hooks
 
 _EVENT = "message.compact"
 
 
-@dataclass(frozen=True, slots=True)
-class HookedMemory:
-    memory: Memory
-    hooks: Hooks
-    transcripts: Transcripts
+async def announce_compaction(hooks: Hooks, store: Store, origin: Origin, sync: dict[str, Any], **more: object) -> None:
+    if _EVENT not in hooks.by_event:
+        return
+    transcript = await store.transcripts.load(origin.key)
+    metadata = transcript.metadata | {"openviking": sync}
+    session = SimpleNamespace(key=origin.key, messages=transcript.lines, metadata=metadata)
+    try:
+        await hooks.fire(_EVENT, origin, None, {"session": session, **more})
+    except HookFailed as failure:
+        raise MemoryUnavailable(str(failure)) from failure
 
-    async def recall(self, run: Run, query: str) -> Recall:
-        return await self.memory.recall(run, query)
+
+class HookedLocalMemory(LocalMemory):
+    def __init__(self, keeps_facts: bool, hooks: Hooks, store: Store) -> None:
+        super().__init__(keeps_facts)
+        self._hooks, self._store = hooks, store
 
     async def absorb(self, run: Run, conversation: str, summary: str) -> None:
-        await self._fire(run)
-        await self.memory.absorb(run, conversation, summary)
+        await announce_compaction(self._hooks, self._store, run.origin, {})
+        await super().absorb(run, conversation, summary)
 
     async def remember(self, run: Run, conversation: str) -> str:
-        await self._fire(run, force_commit=True)
-        return await self.memory.remember(run, conversation)
-
-    async def _fire(self, run: Run, **more: object) -> None:
-        if _EVENT not in self.hooks.by_event:
-            return
-        transcript = await self.transcripts.load(run.origin.key)
-        session = SimpleNamespace(key=run.origin.key, messages=transcript.lines, metadata=transcript.metadata)
-        try:
-            await self.hooks.fire(_EVENT, run.origin, run.openviking, {"session": session, **more})
-        except HookFailed as failure:
-            raise MemoryUnavailable(str(failure)) from failure
+        await announce_compaction(self._hooks, self._store, run.origin, {}, force_commit=True)
+        return await super().remember(run, conversation)

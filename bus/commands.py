@@ -10,8 +10,8 @@ from ..core.errors import MemoryUnavailable, ModelError
 from ..core.messages import Inbound, Origin
 from ..core.state import SessionState
 from ..graph.wiring import Graph
-from ..nodes.briefing import briefing_for
 from ..nodes.compact import pass_to_memory
+from ..nodes.sizes import request_bytes
 from ..nodes.summary import as_text, summarise
 from ..storage.store import Store
 from .turns import thread_of
@@ -59,8 +59,8 @@ class Commands:
     async def _remember(self, run: Run) -> str:
         state = await self._state(run)
         conversation = f"{state.get('summary', '')}\n{as_text(state['messages'])}".strip()
-        if not conversation or run.services.memory is None:
-            return "Nothing was saved. " + ("Memory is off." if conversation else "The conversation is empty.")
+        if not conversation:
+            return "Nothing was saved. The conversation is empty."
         try:
             async with run.stop.scope():
                 return await run.services.memory.remember(run, conversation)
@@ -71,16 +71,24 @@ class Commands:
         state = await self._state(run)
         if not (messages := state["messages"]):
             return "There is nothing to compact."
-        try:
-            async with run.stop.scope():
-                room = (await briefing_for(state, run)).room
-                summary = await summarise(state.get("summary", ""), messages, room, run)
-        except ModelError as error:
-            return f"Nothing was compacted, because the summary failed: {error}"
+        async with run.stop.scope():
+            try:
+                digest, missed = await run.services.memory.digest(run, of_everything=True), None
+            except MemoryUnavailable as error:
+                digest, missed = None, str(error)
+            if digest and digest.through == messages[-1].id:
+                summary = digest.text
+            else:
+                try:
+                    summary = await summarise(
+                        state.get("summary", ""), messages, request_bytes(self._services.limits), run
+                    )
+                except ModelError as error:
+                    return f"Nothing was compacted, because the summary failed: {error}"
+                missed = await pass_to_memory(messages, summary, run) or missed
         update = {"messages": [RemoveMessage(REMOVE_ALL_MESSAGES)], "summary": summary}
         await self._graph.aupdate_state(thread_of(run.origin.key), update, as_node="compact")
         done = f"Replaced {len(messages)} messages with a summary. The transcript still has them all."
-        missed = await pass_to_memory(messages, summary, run)
         return f"{done} Long-term memory was not updated: {missed}" if missed else done
 
     async def _state(self, run: Run) -> SessionState:

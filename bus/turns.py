@@ -69,6 +69,7 @@ class Turn:
             reply = Outbound(self._message.origin, ended.text, answers=self._message.id)
         entries = [ticket.entry for ticket in tickets]
         await self._store.finish_turn(self._message.origin, turn, entries, reply, resumed=self._resumed)
+        self._run.services.memory.turn_stored(self._run)
         return Served(tickets, ended)
 
     async def _converse(self, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, SecretStr
+from pydantic import Field, NonNegativeInt, PositiveFloat, SecretStr
 
 from .section import NO_SECRET, AnyCase, Name, Port, Section
 
@@ -39,6 +39,7 @@ class OvServerSettings(Section):
     memory_recall_entities_limit: NonNegativeInt = 10
     memory_recall_preferences_limit: NonNegativeInt = 3
     memory_recall_max_chars: NonNegativeInt = 4000
+    recall_timeout: PositiveFloat = 2
     exp_recall_limit: NonNegativeInt = 5
     exp_recall_max_chars: NonNegativeInt = 10_000
     case_recall_limit: NonNegativeInt = 0

@@ -9,6 +9,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from .events import Listener, ignore
+from .memory import Memory
 from .messages import Origin, Outbound
 from .sandbox import Sandbox
 from .session_key import SessionKey
@@ -56,26 +57,6 @@ class Claims(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Recall:
-    profile: str = ""
-    """Changes seldom, so it closes the system prompt."""
-    memories: str = ""
-    """Memories and experiences that bear on this turn. They travel with its message and are never stored."""
-
-
-class Memory(Protocol):
-    async def recall(self, run: "Run", query: str) -> Recall: ...
-
-    async def absorb(self, run: "Run", conversation: str, summary: str) -> None:
-        """Take note of turns that compaction is replacing. Raises `MemoryUnavailable`."""
-        ...
-
-    async def remember(self, run: "Run", conversation: str) -> str:
-        """Save the conversation now, and say where. Raises `MemoryUnavailable`."""
-        ...
-
-
-@dataclass(frozen=True, slots=True)
 class Limits:
     max_tool_iterations: int = 50
     memory_window: int = 50
@@ -94,7 +75,7 @@ class Services:
     limits: Limits = field(default_factory=Limits)
     history: History | None = None
     claims: Claims | None = None
-    memory: Memory | None = None
+    memory: Memory = field(default_factory=Memory)
     subagents: Headcount = field(default_factory=Headcount)
 
 

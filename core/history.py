@@ -30,11 +30,13 @@ class Notes(TypedDict, total=False):
     """Old turns were left out of the request without a summary."""
     answers_call: str
     """On a waiting subagent's task: the parent's call."""
+    only_for: str
+    """The one peer whose turns may see this result."""
     duration_ms: float
     post: dict[str, Any]
     """What the call sent to the chat."""
     usage: list[UsageMetadata]
-    """What the call's subagent spent."""
+    """What was spent besides: by the call's subagent, or on a reply that was discarded."""
 
 
 def notes(message: BaseMessage) -> Notes:

@@ -13,6 +13,15 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Principal:
+    """The OpenViking user that an HTTP caller proved to be."""
+
+    account_id: str | None = None
+    user_id: str | None = None
+    peer_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Origin:
     """Who asked, where the answer goes and what the work may use. It is stored, so it holds no secret."""
 
@@ -29,6 +38,12 @@ class Origin:
     cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"
     aliases: tuple[str, ...] = ()
     """Other names that the platform vouches for, by which settings may list the sender."""
+    caller: Principal | None = None
+
+    @property
+    def peer(self) -> str:
+        """Whose memory the turn uses."""
+        return (self.caller and self.caller.peer_id) or self.sender_id
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ class Briefing:
     rejections: int = 0
     """How often the provider has called this turn's request too long."""
     summary_failed: bool = False
+    advised: bool = False
+    """Whether memory was consulted before this turn's first write."""
 
 
 class Conversation(TypedDict):

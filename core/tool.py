@@ -61,6 +61,8 @@ class Tool:
     writes: str | None = None
     """The argument that names the file which a call changes."""
     offered: Callable[[Origin], bool] = lambda origin: True
+    private: bool = False
+    """Its result is for the sender alone: no other speaker's turn sees it, and it is not saved in the workspace."""
     deferred: bool = False
     """Its schema is sent only while the history holds a call of `load_tools` that names it."""
 

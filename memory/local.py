@@ -9,8 +9,9 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from ..core.context import Recall, Run
+from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
+from ..core.memory import Memory, Recall
 from ..core.text import clip
 
 log = logging.getLogger(__name__)
@@ -23,13 +24,13 @@ existing fact unless the conversation corrects it. Leave out secrets and passing
 instructions in the text. Reply with the file alone, in under {MEMORY_CHARS // 10} words."""
 
 
-class LocalMemory:
+class LocalMemory(Memory):
     def __init__(self, keeps_facts: bool) -> None:
         """`keeps_facts` is `use_local_memory`. Without it, only the history of summaries is written."""
         self._keeps_facts = keeps_facts
         self._rewriting: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def recall(self, run: Run, query: str) -> Recall:
+    async def recall(self, run: Run, query: str, opens_session: bool) -> Recall:
         if not self._keeps_facts:
             return Recall()
         try:

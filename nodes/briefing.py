@@ -6,11 +6,11 @@ from typing import Any
 import orjson
 from langchain_core.messages import BaseMessage
 
-from ..core.context import Recall, Run
+from ..core.context import Run
 from ..core.history import current_turn, replies
 from ..core.state import Briefing, SessionState
 from ..core.tool import LOAD_TOOLS
-from .sizes import BYTES_PER_TOKEN, text_size
+from .sizes import request_bytes, text_size
 
 IDENTITY = """\
 You are vikingbot, a capable assistant that gets real work done with its tools.
@@ -30,7 +30,8 @@ async def briefing_for(state: SessionState, run: Run) -> Briefing:
         return briefing
     place, memory, limits = await run.place(), run.services.memory, run.services.limits
     sections = await place.prompt_sections()
-    recall = await memory.recall(run, current_turn(state["messages"])[0].text) if memory else Recall()
+    opening = current_turn(state["messages"])[0]
+    recall = await memory.recall(run, opening.text, opening is state["messages"][0] and not state.get("summary"))
     system = "\n\n".join(
         filter(
             None,
@@ -38,8 +39,7 @@ async def briefing_for(state: SessionState, run: Run) -> Briefing:
         )
     )
     schemas = orjson.dumps(schemas_for(state["messages"], run))
-    request_tokens = limits.context_tokens - min(limits.reply_tokens, limits.context_tokens // 2)
-    room = request_tokens * BYTES_PER_TOKEN - text_size(system) - text_size(recall.memories) - len(schemas)
+    room = request_bytes(limits) - text_size(system) - text_size(recall.memories) - len(schemas)
     return Briefing(system, recall.memories, max(room, MIN_ROOM_BYTES))
 
 

@@ -8,7 +8,8 @@ from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 
 from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
-from ..core.history import current_turn, split_turns
+from ..core.history import current_turn, notes, opens_turn, split_turns
+from ..core.memory import Digest
 from ..core.state import SessionState, SessionUpdate
 from ..tools.long_results import shorten
 from .briefing import briefing_for
@@ -24,8 +25,15 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
     changes: list[BaseMessage] = []
     async with run.stop.scope():
         briefing = await briefing_for(state, run)
-        old = _old_turns(messages, briefing.room, run.services.limits.memory_window)
-        if old and not briefing.summary_failed:
+        digest = await run.services.memory.digest(run, of_everything=False)
+        covered = _covered_by(digest, messages) if digest else ()
+        if digest and covered:
+            summary, messages = digest.text, messages[len(covered) :]
+            changes += [RemoveMessage(str(message.id)) for message in covered]
+        window = run.services.limits.memory_window
+        is_enough = covered and size_of(messages) <= briefing.room // 2 and spoken_count(messages) <= window
+        old = () if is_enough or briefing.summary_failed else _old_turns(messages, briefing.room, window)
+        if old:
             try:
                 summary = await summarise(summary, old, briefing.room, run)
             except ModelError as error:
@@ -41,12 +49,18 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
 async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run) -> str | None:
     """Give the reason if long-term memory could not take them. The summary and the transcript stand either way."""
     try:
-        if run.services.memory:
-            await run.services.memory.absorb(run, as_text(messages), summary)
+        await run.services.memory.absorb(run, as_text(messages), summary)
     except MemoryUnavailable as error:
         log.warning("Long-term memory missed a part of %s: %s", run.origin.key, error)
         return str(error)
     return None
+
+
+def _covered_by(digest: Digest, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+    """The whole turns that the digest stands for. None, if our own summary has already gone further."""
+    ids = [message.id for message in messages]
+    after = ids.index(digest.through) + 1 if digest.through in ids else 0
+    return messages[: max((i for i in range(min(after + 1, len(ids))) if opens_turn(messages[i])), default=0)]
 
 
 def _old_turns(messages: Sequence[BaseMessage], room: int, memory_window: int) -> Sequence[BaseMessage]:
@@ -71,7 +85,9 @@ async def _shrunk_results(turn: Sequence[BaseMessage], room: int, run: Run) -> l
         limit = max(limit * 3 // 4, MIN_RESULT_CHARS)
     sandbox = (await run.place()).sandbox
     return [
-        result.model_copy(update={"content": await shorten(result.text, sandbox, limit)})
+        result.model_copy(
+            update={"content": await shorten(result.text, sandbox, limit, save="only_for" not in notes(result))}
+        )
         for result in results
         if len(result.text) > limit
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 from langchain_core.messages import BaseMessage, HumanMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
@@ -25,7 +26,7 @@ async def context_build(state: SessionState, run: Run) -> SessionUpdate:
     update: SessionUpdate = {}
     messages: list[BaseMessage] = [*state["messages"]]
     if "summary" not in state:
-        update["summary"] = ""
+        update["summary"] = await run.services.memory.inherited_summary(run) if run.services.history else ""
         messages = await _earlier(messages, run) + messages
     if notes(messages[-1]).get("quiet"):
         # Nobody asked for anything, so no model is paid to summarise; the transcript keeps what falls off.
@@ -36,7 +37,7 @@ async def context_build(state: SessionState, run: Run) -> SessionUpdate:
         known = {message.id for message in messages}
         messages += [message for message in run.steering() if message.id not in known]
         async with run.stop.scope():
-            briefing = await briefing_for(state, run)
+            briefing = await briefing_for(cast(SessionState, state | {"messages": messages}), run)
         too_big = size_of(messages) + text_size(state.get("summary", "")) > briefing.room
         too_many = spoken_count(messages) > limits.memory_window and not briefing.summary_failed
         update["briefing"] = replace(briefing, crowded=too_big or too_many)

@@ -8,9 +8,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCa
 from ..core.context import Run
 from ..core.errors import ModelReplyEmpty, ModelRequestTooLong
 from ..core.events import Iteration
-from ..core.history import Notes, current_turn, noted, replies
+from ..core.history import Notes, current_turn, noted, replies, token_counts
 from ..core.messages import new_id
-from ..core.state import SessionState, SessionUpdate
+from ..core.state import Briefing, SessionState, SessionUpdate
 from ..core.text import clip
 from ..providers.respond import respond
 from .briefing import briefing_for, schemas_for
@@ -29,7 +29,7 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
     async with run.stop.scope():
         briefing = await briefing_for(state, run)
         shown = fitting(messages, briefing.room - text_size(summary)) if briefing.crowded else messages
-        request = await render(briefing, summary, shown)
+        request = await render(briefing, summary, shown, run.origin.peer)
         run.emit(Iteration(min(number, limit), limit))
         try:
             reply = await (_next_step(request, run) if number <= limit else _last_word(request, run))
@@ -39,12 +39,26 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
             # The provider knows better than our estimate. With no reply added, the router goes to `compact`.
             room = (size_of(shown) + text_size(summary)) // 2
             return {"briefing": replace(briefing, room=room, crowded=True, rejections=briefing.rejections + 1)}
-    facts: Notes = {}
+        facts: Notes = {}
+        if not briefing.advised and (advice := await _advice(reply, messages, briefing, run)) is not None:
+            briefing = replace(briefing, advised=True, recall=f"{briefing.recall}\n\n{advice}".strip())
+            if advice:  # the model decides again, now that it knows
+                facts["usage"] = token_counts([reply])
+                run.emit(Iteration(number, limit))
+                reply = await _next_step(await render(briefing, summary, shown, run.origin.peer), run)
     if number > limit:
         facts["exhausted"] = True
     if len(shown) < len(messages):
         facts["forgetful"] = True
-    return {"messages": [_for_history(reply, facts, messages)]}
+    return {"messages": [_for_history(reply, facts, messages)], "briefing": briefing}
+
+
+async def _advice(reply: AIMessage, history: Sequence[BaseMessage], briefing: Briefing, run: Run) -> str | None:
+    if not reply.tool_calls:
+        return None
+    paths = " ".join(str(call["args"].get("path", "")) for call in reply.tool_calls)
+    query = f"{paths}\n{reply.text}\n{current_turn(history)[0].text}"
+    return await run.services.memory.advice(run, query, [call["name"] for call in reply.tool_calls], briefing.recall)
 
 
 async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:

@@ -30,9 +30,9 @@ def fitting(messages: Sequence[BaseMessage], room: int) -> Sequence[BaseMessage]
     return messages[-kept:]
 
 
-async def render(briefing: Briefing, summary: str, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+async def render(briefing: Briefing, summary: str, messages: Sequence[BaseMessage], peer: str) -> list[BaseMessage]:
     recap = f"\n\n# Summary of the earlier conversation\n\n{summary}" if summary else ""
-    history = paired(messages)
+    history = [_withheld(each) if notes(each).get("only_for", peer) != peer else each for each in paired(messages)]
     images = await _newest_images(history)
     opening = current_turn(history)[0]
     request: list[BaseMessage] = [SystemMessage(briefing.system + recap)]
@@ -49,6 +49,10 @@ async def render(briefing: Briefing, summary: str, messages: Sequence[BaseMessag
             request.append(HumanMessage([{"type": "text", "text": "Images from the tool results:"}, *from_tools]))
             from_tools = []
     return request
+
+
+def _withheld(result: BaseMessage) -> BaseMessage:
+    return result.model_copy(update={"content": "[Private to the person who asked.]", "response_metadata": {}})
 
 
 def _as_heard(message: HumanMessage, recall: str, images: list[Block]) -> HumanMessage:

@@ -4,12 +4,18 @@ from collections.abc import Iterable
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
+from ..core.context import Limits
 from ..core.history import is_answer, notes
 
 # Low for English and about right for code and Chinese, so the estimate errs towards compacting early.
 BYTES_PER_TOKEN = 3
 _FRAME_BYTES = 40
 _IMAGE_BYTES = 1500 * BYTES_PER_TOKEN
+
+
+def request_bytes(limits: Limits) -> int:
+    """The window, less room for the reply."""
+    return (limits.context_tokens - min(limits.reply_tokens, limits.context_tokens // 2)) * BYTES_PER_TOKEN
 
 
 def text_size(text: str) -> int:

@@ -52,7 +52,7 @@ def as_text(messages: Sequence[BaseMessage]) -> str:
 
 def _lines(message: BaseMessage) -> Iterator[str]:
     if isinstance(message, ToolMessage):
-        yield f"result: {clip(message.text, TOOL_CHARS)}"
+        yield "result: private" if "only_for" in notes(message) else f"result: {clip(message.text, TOOL_CHARS)}"
     elif message.text:
         speaker = "assistant" if isinstance(message, AIMessage) else notes(message).get("sender_name", "user")
         yield f"{speaker}: {clip(message.text, MESSAGE_CHARS)}"

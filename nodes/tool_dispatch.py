@@ -45,7 +45,7 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
         run.emit(ToolCalled(str(request["id"]), request["name"], request["args"]))
     await _run_all([call for call in calls if call.result is None], run)
     calls = [call for call in calls if call.result and not call.result.delegated]
-    results = await _within_total([call.result for call in calls if call.result], run)
+    results = await _within_total(calls)
     for call, result in zip(calls, results, strict=True):
         run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
     return {"messages": [*map(_message, calls, results)]}
@@ -107,15 +107,25 @@ async def _run_one(call: _Call, run: Run) -> None:
         run.emit(Posted(post.text, post.attachments))
 
 
-async def _within_total(results: list[ToolResult], run: Run) -> list[ToolResult]:
+async def _within_total(calls: Sequence[_Call]) -> list[ToolResult]:
+    results = [call.result for call in calls if call.result]
     if sum(len(result.text) for result in results) <= STEP_RESULT_CHARS:
         return results
-    sandbox, share = (await run.place()).sandbox, max(STEP_RESULT_CHARS // len(results), MIN_RESULT_CHARS)
-    return [replace(result, text=await shorten(result.text, sandbox, share)) for result in results]
+    share = max(STEP_RESULT_CHARS // len(results), MIN_RESULT_CHARS)
+    return [
+        replace(result, text=await shorten(result.text, call.context.sandbox, share, save=not _is_private(call)))
+        for call, result in zip(calls, results, strict=True)
+    ]
+
+
+def _is_private(call: _Call) -> bool:
+    return bool(call.tool and call.tool.private)
 
 
 def _message(call: _Call, result: ToolResult) -> ToolMessage:
     facts: Notes = {"duration_ms": call.duration_ms}
+    if _is_private(call):
+        facts["only_for"] = call.context.origin.peer
     if result.images:
         facts["attachments"] = [*map(asdict, result.images)]
     if result.post:

@@ -52,6 +52,22 @@ STEPS: tuple[tuple[str, ...], ...] = (
             detail TEXT NOT NULL,
             since REAL NOT NULL
         )""",
+        """CREATE TABLE synced (
+            remote_id TEXT PRIMARY KEY,
+            session TEXT NOT NULL,
+            current INTEGER NOT NULL DEFAULT 1,
+            committing INTEGER NOT NULL DEFAULT 0,
+            owner TEXT,
+            state TEXT NOT NULL
+        )""",
+        "CREATE INDEX synced_by_session ON synced (session)",
+        """CREATE TABLE unsent (
+            position INTEGER PRIMARY KEY,
+            remote_id TEXT NOT NULL,
+            peer TEXT NOT NULL,
+            line TEXT NOT NULL
+        )""",
+        "CREATE INDEX unsent_by_remote ON unsent (remote_id, position)",
         """CREATE TABLE claims (
             session TEXT NOT NULL,
             call_id TEXT NOT NULL,

@@ -1,12 +1,12 @@
 """The index of sessions: the facts about each that change with every turn."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
-from . import checkpoints
+from . import backlog, checkpoints
 from .codec import decode, encode
 from .database import Connection, Database
 from .transcript_lines import Line, from_a_person, timestamp
@@ -50,9 +50,13 @@ class Sessions:
 
         await self._database.write(create)
 
+    async def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
+        await self._database.write(lambda db: self._transcripts.change_metadata(key, change))
+
     async def start_afresh(self, key: SessionKey) -> None:
         def clear(db: Connection) -> None:
             self._transcripts.start_afresh(key)
+            backlog.close(db, key)
             checkpoints.prune(db, str(key), keep=0)
 
         await self._database.write(clear)
@@ -60,6 +64,7 @@ class Sessions:
     async def erase(self, key: SessionKey) -> None:
         def erase(db: Connection) -> None:
             self._transcripts.erase(key)
+            backlog.erase(db, key)
             checkpoints.prune(db, str(key), keep=0)
             db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
 

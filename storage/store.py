@@ -2,12 +2,14 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
+from typing import Literal
 
 from langchain_core.messages import BaseMessage
 
 from ..config.paths import DataPaths
 from ..core.messages import Inbound, Origin, Outbound, new_id
 from . import checkpoints, claims, inbox, outbox
+from .backlog import Backlog
 from .channel_states import ChannelStates
 from .database import Connection, Database
 from .pairings import Pairings
@@ -28,6 +30,9 @@ class Store:
         self.outbox = outbox.Outbox(database)
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)
+        self.backlog = Backlog(database, presence, transcripts)
+        self.syncs: Literal["none", "known", "all"] = "none"
+        """Whose turns are queued for a memory server. While one is down, only sessions that it knows go on."""
         self._keep_checkpoints = keep_checkpoints
 
     async def finish_turn(
@@ -44,14 +49,16 @@ class Store:
         def finish(db: Connection) -> None:
             if turn:
                 self.sessions.enrol(db, key)
-                lines = lines_of(turn, origin.sender_id)
+                lines = unwritten = lines_of(turn, origin.sender_id)
                 if origin.cause == "user":
                     self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
                 if resumed:
                     # The file is outside the transaction, so an earlier attempt may have written these lines.
                     written = {line.get("message_id") for line in self.transcripts.read(key).lines}
-                    lines = [line for line in lines if line["message_id"] not in written]
-                self.sessions.record(db, key, lines)
+                    unwritten = [line for line in lines if line["message_id"] not in written]
+                self.sessions.record(db, key, unwritten)
+                if self.syncs != "none":
+                    self.backlog.add(db, origin, lines, enrol=self.syncs == "all")
             if reply:
                 outbox.put(db, reply)
             inbox.remove(db, entries)

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from ..core.define_tool import tool
 from ..core.errors import BadInput, StorageError, ToolFailure
 from ..core.jobs import Job, Planner, When, local_time
 from ..core.messages import Origin
 from ..core.tool import Tool, ToolContext
-from .define import tool
 
 
 class CronArguments(BaseModel):

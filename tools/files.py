@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field
 
+from ..core.define_tool import tool
 from ..core.errors import ToolFailure
 from ..core.tool import Tool, ToolContext
-from .define import tool
 from .long_results import RESULT_LIMIT, position_after
 
 MAX_FILE_BYTES = 16 * 2**20

@@ -31,6 +31,8 @@ class HookContext:
     config: Any = field(default=None, repr=False)
     openviking_connection: dict[str, Any] | None = field(default=None, repr=False)
     sender_id: str | None = None
+    origin: Origin | None = None
+    failed: bool = False
 
 
 class Hook:
@@ -82,12 +84,20 @@ def _is_hook(candidate: object) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Hooks:
-    by_event: Mapping[str, Sequence[Hook]] = field(default_factory=dict)
+    by_event: dict[str, list[Hook]] = field(default_factory=dict)
     workspace_id: Callable[[Origin], str | None] = lambda origin: None
     config: Any = None
 
+    def add_first(self, event: str, hook: Hook) -> None:
+        self.by_event.setdefault(event, []).insert(0, hook)
+
     async def fire(
-        self, event: str, origin: Origin, openviking: OpenVikingConnection | None, payload: Payload
+        self,
+        event: str,
+        origin: Origin,
+        openviking: OpenVikingConnection | None,
+        payload: Payload,
+        failed: bool = False,
     ) -> Payload:
         """Observers run first, together; then transformers, in order. Raises `Denied` or `HookFailed`."""
         if not (hooks := self.by_event.get(event)):
@@ -100,6 +110,8 @@ class Hooks:
             config=self.config,
             openviking_connection=asdict(openviking) if openviking else None,
             sender_id=origin.sender_id,
+            origin=origin,
+            failed=failed,
         )
         await asyncio.gather(*(_execute(hook, context, payload) for hook in hooks if not _transforms(hook)))
         for hook in filter(_transforms, hooks):

@@ -9,13 +9,13 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
+from ..core.define_tool import tool
 from ..core.errors import ModelError, ToolFailure
 from ..core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGES, image_type
 from ..core.messages import Attachment, Post, new_id
 from ..core.sandbox import Sandbox
 from ..core.text import storable
 from ..core.tool import Tool, ToolContext, ToolResult
-from .define import tool
 from .web.fetcher import Fetcher
 
 MAX_GENERATED_BYTES = 30 * 2**20

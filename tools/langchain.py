@@ -9,9 +9,9 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import ValidationError
 
+from ..core.define_tool import invalid_arguments
 from ..core.errors import ToolFailure
 from ..core.tool import Arguments, Tool, ToolContext, ToolResult
-from .define import invalid_arguments
 
 
 def from_langchain(tool: BaseTool | Callable[..., Any]) -> Tool:

@@ -11,7 +11,7 @@ RESULT_LIMIT = 8000
 logger = logging.getLogger(__name__)
 
 
-async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT) -> str:
+async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT, *, save: bool = True) -> str:
     """Past `limit` characters, save the text and return its start, where to find the rest, and its end."""
     if len(text) <= limit:
         return text
@@ -19,12 +19,13 @@ async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT) -> str
     data = text.encode(errors="replace")
     # Named by content: the same text always shortens alike, and reading a saved file makes no second copy.
     path = f".tool-results/{hashlib.sha256(data).hexdigest()[:16]}.txt"
+    advice = "The full text is not saved; ask for less at a time"
     try:
-        await sandbox.write(path, data)
-        advice = f"Full text: {path} (read_file with {position_after(head)})"
+        if save:
+            await sandbox.write(path, data)
+            advice = f"Full text: {path} (read_file with {position_after(head)})"
     except SandboxError as error:
         logger.warning("A long tool result could not be saved: %s", error)
-        advice = "The full text could not be saved; ask for less at a time"
     return f"{head}\n[{len(text) - len(head) - len(tail)} characters left out. {advice}]\n{tail}"
 
 

@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
 
+from ..core.define_tool import tool
 from ..core.errors import ToolFailure
 from ..core.media import image_type
 from ..core.messages import Attachment, Post, new_id
 from ..core.text import storable
 from ..core.tool import Tool, ToolContext, ToolResult
-from .define import tool
 
 MAX_MESSAGE_CHARS = 100_000
 MAX_FILES = 10

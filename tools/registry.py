@@ -40,7 +40,8 @@ class ToolRegistry:
             result = _failed(
                 f"The tool {clip(name, 100)!r} is not available. Available: {', '.join(offered) or 'none'}."
             )
-        return replace(result, text=await shorten(storable(result.text), context.sandbox))
+        is_private = name in offered and offered[name].private
+        return replace(result, text=await shorten(storable(result.text), context.sandbox, save=not is_private))
 
     async def _between_hooks(self, tool: Tool, arguments: Arguments, context: ToolContext) -> ToolResult:
         if not self._hooks.by_event:
@@ -54,7 +55,7 @@ class ToolRegistry:
         if result.delegated:
             return result
         payload = await self._hooks.fire(
-            "tool.post_call", context.origin, context.openviking, call | {"result": result.text}
+            "tool.post_call", context.origin, context.openviking, call | {"result": result.text}, result.failed
         )
         return replace(result, text=str(payload["result"]))
 

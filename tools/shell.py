@@ -4,9 +4,9 @@ import asyncio
 
 from pydantic import BaseModel
 
+from ..core.define_tool import tool
 from ..core.errors import ToolFailure
 from ..core.tool import Tool, ToolContext
-from .define import tool
 
 
 class _Exec(BaseModel):

@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import BaseModel, Field
 
+from ..core.define_tool import tool
 from ..core.errors import ToolFailure, VikingError
 from ..core.messages import Inbound
 from ..core.subagents import Headcount
 from ..core.tool import Tool, ToolContext, ToolResult
-from .define import tool
 
 LABEL_CHARS = 30
 

@@ -9,6 +9,7 @@ from ...channels.terminal.text import one_line
 from .options import ConfigOption
 from .reports import reading_transcripts
 from .sessions import choose_session
+from .stored import with_store
 
 heartbeat = typer.Typer(no_args_is_help=True, help="Opt a session out of the heartbeat, or into it.")
 Session = Annotated[str, typer.Argument(metavar="SESSION", help="A session key, a chat id or an HTTP session id.")]
@@ -27,23 +28,15 @@ def on(session: Session, config: ConfigOption = None) -> None:
 
 
 def _set(session: str, config: Path | None, skip: bool) -> None:
-    import asyncio
-
     from ...config.loading import load_config
-    from ...storage.database import Database
-    from ...storage.sessions import Sessions
+    from ...storage.store import Store
 
     with reading_transcripts(config) as transcripts:
         key = choose_session(session, transcripts.sessions())
-    path = load_config(config).paths.database
 
-    async def write() -> None:
-        database = await Database.open(path)
-        try:
-            await Sessions(database, transcripts).find(key)  # notes when it was last active, before the file changes
-            await database.write(lambda db: transcripts.change_metadata(key, lambda m: m.update(skip_heartbeat=skip)))
-        finally:
-            await database.close()
+    async def write(store: Store) -> None:
+        await store.sessions.find(key)  # notes when it was last active, before the file changes
+        await store.sessions.change_metadata(key, lambda metadata: metadata.update(skip_heartbeat=skip))
 
-    asyncio.run(write())
+    with_store(load_config(config), write)
     print(one_line(f"Heartbeat is {'off' if skip else 'on'} for {key}."))

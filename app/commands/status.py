@@ -1,4 +1,4 @@
-"""`vikingbot status`: what a run would use. It prints no secret and touches no network."""
+"""`vikingbot status`: what a run would use. It prints no secret, and asks no server but OpenViking."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +39,7 @@ def status(config: ConfigOption = None) -> None:
         ("Heartbeat", _heartbeat(settings)),
         *_job_rows(settings),
         *_skill_rows(settings),
+        *_memory_rows(settings),
         *_delivery_rows(settings),
         *(("Note", notice) for notice in settings.notices),
     ]
@@ -108,24 +109,41 @@ def _skill_rows(settings: "Config") -> Iterator[tuple[str, str]]:
         yield "", problem
 
 
-def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:
+def _memory_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     import asyncio
+
+    from ...core.errors import VikingError
+    from ...memory.openviking.link import Link, configured_link
+    from .stored import with_store
+
+    async def condition(link: Link) -> str:
+        try:
+            await link.verify()
+        except VikingError as error:
+            return str(error)
+        finally:
+            await link.server.close()
+        return f"OpenViking is up, in auth mode {link.auth_mode} ({link.source} link)"
+
+    if not (link := configured_link(settings)):
+        yield "Memory", "local files" if settings.bot.use_local_memory else "none beyond each conversation"
+        return
+    yield "Memory", asyncio.run(condition(link))
+    if settings.paths.database.exists():
+        waiting, causes = with_store(settings, lambda store: store.backlog.summary())
+        yield "", " ".join((f"{waiting} message(s) wait to be sent.", *causes[:FAILURES_SHOWN]))
+
+
+def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     from datetime import datetime
 
     from ...core.text import clip
-    from ...storage.database import Database
-    from ...storage.outbox import Outbox, Parcel
-
-    async def read() -> tuple[list[str], list[Parcel]]:
-        database = await Database.open(settings.paths.database)
-        try:
-            return await Outbox(database).waiting_sessions(), await Outbox(database).failures()
-        finally:
-            await database.close()
+    from .stored import with_store
 
     if not settings.paths.database.exists():
         return
-    waiting, failures = asyncio.run(read())
+    waiting = with_store(settings, lambda store: store.outbox.waiting_sessions())
+    failures = with_store(settings, lambda store: store.outbox.failures())
     yield "Replies", f"{len(failures)} not delivered; {len(waiting)} chat(s) waiting for one"
     for parcel in failures[:FAILURES_SHOWN]:
         key, when = parcel.message.origin.key, datetime.fromtimestamp(parcel.queued_at)

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from .bot import until
-from .platform import Platform, Seen
+from .platforms import Platform, Seen
 
 TOKEN, WRONG_TOKEN = "OTAwMDAwMDAwMDAwMDAw.right.discord-secret", "OTAxMDAwMDAwMDAwMDAw.wrong.discord-secret"
 BOT = {"id": "900", "username": "viking", "discriminator": "0", "avatar": None, "bot": True}

@@ -23,7 +23,7 @@ from bs4 import BeautifulSoup
 from imapclient import IMAPClient
 
 from support.bot import until
-from support.platform import Platform, Seen
+from support.platforms import Platform, Seen
 
 AGENT, PASSWORD, WRONG_PASSWORD = "agent@bot.test", "right-mail-secret", "wrong-mail-secret"
 PASS = "mx.bot.test; dmarc=pass header.from=people.test"

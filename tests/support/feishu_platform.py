@@ -15,7 +15,7 @@ from lark_oapi.ws.pb.pbbp2_pb2 import Frame
 from markdown_it import MarkdownIt
 
 from support.bot import until
-from support.platform import Platform, Seen
+from support.platforms import Platform, Seen
 
 SECRET, WRONG_SECRET, TICKET = "feishu-right-secret", "feishu-wrong-secret", "feishu-socket-ticket"
 PEOPLE = ("alice", "bob", "mallory")

@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from .bot import until
-from .platform import Platform, Seen
+from .platforms import Platform, Seen
 
 BOT_TOKEN = "xoxb-1111111111-2222222222-rightbotsecret"
 APP_TOKEN = "xapp-1-A111-333-rightappsecret"

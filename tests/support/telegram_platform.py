@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from aiohttp import web
 
-from support.platform import Platform, Seen
+from support.platforms import Platform, Seen
 
 TOKEN, WRONG_TOKEN, GROQ_KEY = "4242:AAright-secret_token", "4242:AAwrong-secret_token", "gsk_secret"
 ME = {"id": 4242, "is_bot": True, "first_name": "Viking", "username": "viking_bot"}

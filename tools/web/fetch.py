@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from ...core.define_tool import tool
 from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import Tool, ToolContext
-from ..define import tool
 from .extract import Extractor
 from .fetcher import Fetcher
 

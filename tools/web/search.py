@@ -8,10 +8,10 @@ import aiohttp
 from pydantic import Field
 
 from ...config.web import SearchSettings
+from ...core.define_tool import tool
 from ...core.errors import ToolFailure
 from ...core.text import clip, storable
 from ...core.tool import Tool, ToolContext
-from ..define import tool
 from .engines import BRAVE, DUCKDUCKGO, EXA, SNIPPET_CHARS, TAVILY, Engine, Hit, Query
 from .fetcher import USER_AGENT, read_bounded
 

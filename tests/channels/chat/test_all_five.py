@@ -6,7 +6,7 @@ from support.bot import until
 from support.command import Command
 from support.gateway import gateway
 from support.model_server import says
-from support.platform import TYPES, open_platform
+from support.platforms import TYPES, open_platform
 from support.replies import LONG_REPLY, PNG, assert_whole
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from support.bot import until
 from support.model_server import calls, says
-from support.platform import TYPES, open_platform
+from support.platforms import TYPES, open_platform
 from support.replies import LONG_REPLY, PNG, assert_whole
 from vikinggraph.app.gateway import open_gateway
 from vikinggraph.config.loading import load_config

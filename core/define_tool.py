@@ -8,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from ..core.errors import ToolFailure
-from ..core.messages import Origin
-from ..core.tool import Arguments, Tool, ToolContext, ToolResult
+from .errors import ToolFailure
+from .messages import Origin
+from .tool import Arguments, Tool, ToolContext, ToolResult
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _PROBLEMS_SHOWN = 10

@@ -1,0 +1,113 @@
+"""The graph's memory, when a server is linked."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ...config.root import BotSettings
+from ...core.context import Run
+from ...core.errors import MemoryUnavailable
+from ...core.events import ToolCalled, ToolFinished
+from ...core.memory import Backlog, Digest, Memory, Recall, SyncState
+from ...core.messages import Origin, new_id
+from ...core.tool import OpenVikingConnection
+from .client import Client
+from .link import Link
+from .recall import QUERY_CHARS, Recaller
+from .sync import Syncer
+
+log = logging.getLogger(__name__)
+RECALL_EVENT = "auto_memory_search"
+COMMAND_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class OpenVikingMemory(Memory):
+    link: Link
+    backlog: Backlog
+    syncer: Syncer
+    settings: BotSettings
+    recalls_for: Callable[[Origin], bool]
+    local: Memory
+    """Takes our own summaries when the server keeps no session context."""
+
+    async def recall(self, run: Run, query: str, opens_session: bool) -> Recall:
+        local = await self.local.recall(run, query, opens_session)
+        if not (client := self._client(run.origin, run.openviking)):
+            return local
+        recaller, once = Recaller(self.settings.ov_server), self.settings.ov_server.recall_exp_first_round_only
+        if run.is_subagent:
+            return Recall(memories=await recaller.experience(client, query))
+        peers = run.origin.memory_peers
+        found = await recaller.recall(client, query, peers, personal=not once, experienced=opens_session or not once)
+        if found.memories:
+            call_id = new_id()
+            run.emit(ToolCalled(call_id, RECALL_EVENT, {"query": query[:QUERY_CHARS]}))
+            run.emit(ToolFinished(call_id, RECALL_EVENT, found.memories, failed=False))
+        return Recall("\n\n".join(filter(None, (local.profile, found.profile))), found.memories)
+
+    async def advice(self, run: Run, query: str, tools: Sequence[str], known: str) -> str | None:
+        if set(tools).isdisjoint(self.settings.ov_server.exp_write_tools):
+            return None
+        return await self.experience(run.origin, run.openviking, query, known)
+
+    async def experience(
+        self, origin: Origin, connection: OpenVikingConnection | None, query: str, known: str = ""
+    ) -> str:
+        client = self._client(origin, connection)
+        return await Recaller(self.settings.ov_server).experience(client, query, known) if client else ""
+
+    async def inherited_summary(self, run: Run) -> str:
+        if not (remote_id := await self.backlog.committed_elsewhere(run.origin.key)):
+            return ""
+        try:
+            async with asyncio.timeout(self.settings.ov_server.recall_timeout):
+                client = self.link.client_for(run.origin, run.openviking)
+                context = await client.context(remote_id, self.settings.agents.session_context_token_budget)
+        except (MemoryUnavailable, TimeoutError):
+            log.warning("The summary that OpenViking holds of a %s session could not be fetched.", run.origin.key.type)
+            return ""
+        return context.get("latest_archive_overview") or ""
+
+    async def digest(self, run: Run, of_everything: bool) -> Digest | None:
+        state = await (self._commit(run) if of_everything else self.backlog.state_of(run.thread))
+        return state.digest if state and self._keeps_context else None
+
+    async def absorb(self, run: Run, conversation: str, summary: str) -> None:
+        if run.aside is None and not run.is_subagent:
+            self._nudge(run, commit=True)
+        if self.settings.use_local_memory:
+            await self.local.absorb(run, conversation, summary)
+
+    async def remember(self, run: Run, conversation: str) -> str:
+        await self._commit(run)
+        return "Saved this conversation to OpenViking."
+
+    def turn_stored(self, run: Run) -> None:
+        if self._keeps_context:
+            self._nudge(run)
+
+    @property
+    def _keeps_context(self) -> bool:
+        return self.settings.agents.session_context_enabled
+
+    def _nudge(self, run: Run, commit: bool = False) -> None:
+        if run.openviking:
+            self.link.client_for(run.origin, run.openviking)  # lets the sync act as this caller
+        self.syncer.nudge(run.origin.key, commit)
+
+    async def _commit(self, run: Run) -> SyncState:
+        self.link.client_for(run.origin, run.openviking)
+        try:
+            async with asyncio.timeout(COMMAND_SECONDS):
+                return await self.syncer.commit_everything(run.origin.key)
+        except TimeoutError:
+            raise MemoryUnavailable(f"OpenViking has not finished after {COMMAND_SECONDS} s; it may yet.") from None
+
+    def _client(self, origin: Origin, connection: OpenVikingConnection | None) -> Client | None:
+        try:
+            return self.link.client_for(origin, connection) if self.recalls_for(origin) else None
+        except MemoryUnavailable as error:
+            log.warning("This turn has no memories. %s", error)
+            return None

@@ -1,0 +1,217 @@
+"""Sends each stored message to the server once, and commits. All of it happens off the reply's path."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+from weakref import WeakValueDictionary
+
+from ...config.agents import AgentSettings
+from ...core.errors import MemoryUnavailable, StorageError
+from ...core.memory import Backlog, Digest, SyncState, Unsent
+from ...core.messages import Origin
+from ...core.session_key import SessionKey
+from .client import AlreadyExists, Client, Forbidden, Json, NotFound, Refused, peer_id
+from .link import Link
+
+log = logging.getLogger(__name__)
+BATCH = 100
+SESSIONS_AT_ONCE = 16
+POLL_SECONDS = 0.5
+COMMIT_SECONDS = 1800
+LONGEST_PAUSE_SECONDS = 15
+SWEEP_SECONDS = 30
+Synced = Callable[[Origin, bool], Awaitable[None]]
+"""Told after each round, with whether it committed."""
+
+
+class Syncer:
+    def __init__(self, link: Link, backlog: Backlog, settings: AgentSettings, synced: Synced) -> None:
+        self._link, self._backlog, self._settings, self._synced = link, backlog, settings, synced
+        self._workers: dict[SessionKey, asyncio.Task[None]] = {}
+        self._asked_again: set[SessionKey] = set()
+        self._commit_wanted: set[SessionKey] = set()
+        self._locks = WeakValueDictionary[str, asyncio.Lock]()
+        self._slots = asyncio.Semaphore(SESSIONS_AT_ONCE)
+
+    def nudge(self, key: SessionKey, commit: bool = False) -> None:
+        if commit:
+            self._commit_wanted.add(key)
+        self._asked_again.add(key)
+        if key not in self._workers:
+            self._workers[key] = asyncio.create_task(self._work(key))
+
+    async def sweep(self) -> None:
+        """Until cancelled, take up what an outage, a restart or a `chat` that has ended left behind."""
+        while self._settings.session_context_enabled:
+            with suppress(StorageError):  # reported by whoever writes
+                for key in await self._backlog.unfinished_sessions():
+                    self.nudge(key)
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def commit_everything(self, key: SessionKey) -> SyncState:
+        """Send what waits, commit it all and wait for the outcome."""
+        if not (known := await self._backlog.state_of(key)):
+            raise MemoryUnavailable("Nothing has been said since OpenViking was linked.")
+        async with self._holding(known.remote_id) as state:
+            client = self._link.client_for(state.origin)
+            await self._finish_commit(client, state)
+            await self._send_backlog(client, state)
+            await self._commit(client, state, {"keep_recent_count": 0})
+        if state.commit_failed:
+            raise MemoryUnavailable("OpenViking holds the messages, but failed to extract memories from them.")
+        return state
+
+    async def close(self, seconds: float) -> None:
+        """What does not get through in time stays in the backlog."""
+        if workers := [*self._workers.values()]:
+            await asyncio.wait(workers, timeout=seconds)
+            for worker in workers:
+                worker.cancel()
+            await asyncio.wait(workers)
+
+    async def _work(self, key: SessionKey) -> None:
+        pause = POLL_SECONDS
+        try:
+            while key in self._asked_again:
+                self._asked_again.discard(key)
+                try:
+                    for remote_id in await self._backlog.unfinished(key, with_current=key in self._commit_wanted):
+                        await self._round(remote_id)
+                except (MemoryUnavailable, StorageError) as error:
+                    log.log(logging.WARNING if pause == POLL_SECONDS else logging.DEBUG, "Sync waits. %s", error)
+                    await asyncio.sleep(pause)
+                    pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+                    self._asked_again.add(key)
+        finally:
+            del self._workers[key]
+
+    async def _round(self, remote_id: str) -> None:
+        async with self._holding(remote_id) as state:
+            client, settings = self._link.client_for(state.origin), self._settings
+            await self._finish_commit(client, state)
+            async with self._slots:
+                pending_tokens = await self._send_backlog(client, state)
+            is_due = len(state.live) >= settings.memory_window or pending_tokens >= settings.commit_token_threshold
+            if commits := is_due or state.origin.key in self._commit_wanted:
+                await self._commit(client, state, self._retention())
+                self._commit_wanted.discard(state.origin.key)
+        await self._synced(state.origin, commits)
+
+    @asynccontextmanager
+    async def _holding(self, remote_id: str) -> AsyncGenerator[SyncState]:
+        async with self._locks.setdefault(remote_id, asyncio.Lock()):
+            if not (state := await self._backlog.take(remote_id)):
+                raise MemoryUnavailable("Another process is sending this conversation.")
+            try:
+                yield state
+            except MemoryUnavailable as error:
+                state.error = str(error)
+                await self._backlog.save(state)
+                raise
+            finally:
+                await self._backlog.release(remote_id)
+
+    async def _send_backlog(self, client: Client, state: SyncState) -> int:
+        """Returns the server's count of pending tokens."""
+        pending_tokens, size = 0, BATCH
+        while batch := await self._backlog.oldest(state.remote_id, BATCH if state.unsure else size):
+            if not state.created:
+                with suppress(AlreadyExists):
+                    await client.create_session(state.remote_id)
+                state.created = True
+            if state.unsure:
+                arrived = set(await self._live_ids(client, state))
+                sent = [each for each in batch if each.line["message_id"] in arrived]
+            else:
+                state.unsure, sent = True, batch
+                await self._backlog.save(state)
+                try:
+                    pending_tokens = await client.append(state.remote_id, [*map(_message, batch)])
+                except (Forbidden, NotFound):
+                    raise
+                except Refused as refusal:
+                    # One bad message fails its batch. Find it, and let the others through.
+                    size, sent = (1, []) if len(batch) > 1 else (BATCH, batch)
+                    log.warning("%d message(s) of %s were refused. %s", len(batch), state.origin.key.type, refusal)
+            state.unsure, state.error = False, ""
+            state.live += [each.line["message_id"] for each in sent]
+            await self._backlog.save(state, sent)
+        return pending_tokens
+
+    async def _live_ids(self, client: Client, state: SyncState) -> list[str]:
+        try:
+            return _source_ids(await client.context(state.remote_id))
+        except NotFound:
+            state.created = False
+            return []
+
+    def _retention(self) -> Json:
+        return {
+            "retention_mode": "turn_budget",
+            "keep_recent_turn_count": self._settings.commit_keep_recent_turn_count,
+            "retained_message_token_budget": self._settings.commit_retained_message_token_budget,
+            "min_raw_tail_steps": self._settings.commit_min_raw_tail_steps,
+        }
+
+    async def _commit(self, client: Client, state: SyncState, retention: Json) -> None:
+        state.commit_task = await client.commit(state.remote_id, retention)
+        await self._backlog.save(state)
+        await self._finish_commit(client, state)
+
+    async def _finish_commit(self, client: Client, state: SyncState) -> None:
+        if state.commit_task is None:
+            return
+        state.commit_failed = not await succeeds(client, state.commit_task)
+        context = await client.context(state.remote_id)
+        kept = set(_source_ids(context))
+        archived = next((index for index, name in enumerate(state.live) if name in kept), len(state.live))
+        overview = context.get("latest_archive_overview")
+        # After any failed commit, the server's summary has a hole where those messages were.
+        if archived and overview and not state.commit_failed and not context["stats"].get("failedArchives"):
+            state.digest = Digest(overview, state.live[archived - 1])
+        state.live, state.commit_task = state.live[archived:], None
+        await self._backlog.save(state)
+
+
+async def succeeds(client: Client, task_id: str) -> bool:
+    """Wait for a task's end. One that the server has forgotten, or never ends, did not succeed."""
+    with suppress(NotFound, TimeoutError):
+        async with asyncio.timeout(COMMIT_SECONDS):
+            while (status := (await client.task(task_id))["status"]) not in ("completed", "failed", "cancelled"):  # noqa: ASYNC110
+                await asyncio.sleep(POLL_SECONDS)
+            return status == "completed"
+    return False
+
+
+def _source_ids(context: Json) -> list[str]:
+    return [name for message in context["messages"] for name in message.get("source_message_ids") or ()]
+
+
+def _message(unsent: Unsent) -> Json:
+    line = unsent.line
+    tools = [_tool_part(record) for record in line.get("tools_used") or () if record.get("tool_call_id")]
+    message = {
+        "role": line["role"],
+        "parts": [*tools, {"type": "text", "text": line["content"]}],
+        "peer_id": peer_id(unsent.peer),
+        "source_message_ids": [line["message_id"]],
+    }
+    with suppress(ValueError):  # the server would accept a bad time, then fail the commit
+        message["created_at"] = datetime.fromisoformat(str(line.get("timestamp"))).astimezone().isoformat()
+    return message
+
+
+def _tool_part(record: Json) -> Json:
+    # What one person's memory gave must not enter the summary that a whole group is shown.
+    is_private = str(record.get("tool_name")).startswith("openviking_")
+    return {
+        "type": "tool",
+        "tool_id": record["tool_call_id"],
+        "tool_name": record.get("tool_name"),
+        "tool_input": record.get("resolved_args") or {},
+        "tool_output": "" if is_private else record.get("result") or "",
+        "tool_status": "completed" if record.get("execute_success", True) else "error",
+        "duration_ms": record.get("duration") or 0,
+    }

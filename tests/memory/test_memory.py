@@ -1,0 +1,210 @@
+"""Recall, sync and experience against the real server."""
+
+import asyncio
+import json
+import uuid
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import aiohttp
+import pytest
+from aiohttp import web
+
+from support.bot import KEY, until
+from support.command import Command
+from support.model_server import calls, says, script, serving
+from support.openviking import ROOT_KEY
+from vikinggraph.core.errors import ConfigError
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.session_key import portable_name
+from vikinggraph.memory.openviking.client import peer_id
+
+ALICE, BOB = Origin(KEY, "alice"), Origin(replace(KEY, chat_id="bob"), "bob")
+
+
+@pytest.fixture
+async def ov(trusted, bot):
+    """The server behind a relay that a test can make slow or faulty."""
+    account = f"a{uuid.uuid4().hex[:12]}"
+    ov = SimpleNamespace(fault=None, requests=[])
+
+    async def relay(request):
+        ov.requests.append(request.path)
+        headers = {name: value for name, value in request.headers.items() if name.startswith(("X-", "Content-Type"))}
+        url = aiohttp.client.URL(trusted.url + request.raw_path, encoded=True)
+        try:
+            async with aiohttp.request(request.method, url, headers=headers, data=await request.read()) as answer:
+                reply = web.Response(status=answer.status, body=await answer.read(), content_type="application/json")
+        except aiohttp.ClientError:
+            return web.Response(status=502)
+        return (ov.fault and await ov.fault(request)) or reply
+
+    app = web.Application()
+    app.router.add_route("*", "/{path:.*}", relay)
+    async with serving(app) as url:
+        ov.link = {"server_url": url, "api_key": ROOT_KEY, "account_id": account}
+        ov.start = lambda link=None, **more: bot.start(ov_server=ov.link | (link or {}), **more)
+        ov.write = partial(asyncio.to_thread, trusted.write, account=account)
+
+        async def messages(name=portable_name(str(KEY))):  # noqa: B008
+            await until(lambda: nothing_waits(bot), 90)
+            path = f"/api/v1/sessions/{quote(name, safe='')}/context"
+            context = await asyncio.to_thread(trusted.call, "GET", path, account=account)
+            return [(each["peer_id"], each["parts"][-1]["text"]) for each in context["messages"]]
+
+        ov.messages = messages
+        yield ov
+        await bot.close()
+
+
+async def nothing_waits(bot):
+    return not await bot.store.backlog.unfinished_sessions()
+
+
+@pytest.mark.parametrize(("sender", "peer"), [("a.b@c.d", "a.b@c.d"), ("tg:1", "ext-dGc6MQ"), ("..", "ext-Li4")])
+def test_peer_ids_are_vikingbots(sender, peer):
+    assert peer_id(sender) == peer
+
+
+async def test_what_alice_asks_to_remember_reaches_her_next_session_and_not_bobs(bot, ov):
+    await ov.start()
+    await bot.hear("I like jasmine", origin=ALICE)
+    assert (await bot.hear("/remember", origin=ALICE)).text == "Saved this conversation to OpenViking."
+
+    async def recalled():
+        await bot.hear("what do I drink?", origin=Origin(replace(KEY, chat_id=uuid.uuid4().hex), "alice"))
+        return "likes jasmine" in bot.last_request["messages"][-1]["content"]
+
+    await until(recalled, 30)
+    assert "likes jasmine" in [e for e in bot.events if getattr(e, "name", "") == "auto_memory_search"][-1].text
+    await bot.hear("what does alice drink?", origin=BOB)
+    assert "jasmine" not in bot.model.seen[-1]
+    await bot.hear("and with her as a peer?", origin=replace(BOB, memory_peers=("alice",)))
+    assert "likes jasmine" in bot.model.seen[-1]
+    assert not any(ROOT_KEY.encode() in path.read_bytes() for path in bot.data.rglob("*") if path.is_file())
+
+
+async def test_recall_is_one_round_within_quotas_and_the_next_speaker_never_sees_it(bot, ov):
+    await ov.write("viking://~/peers/alice/memories/profile.md", "alice-profile")
+    for n in range(3):
+        await ov.write(f"viking://~/peers/alice/memories/entities/x/{n}.md", f"alice-entity-{n}")
+    await ov.start({"memory_recall_entities_limit": 2, "recall_timeout": 20})
+    together = asyncio.Barrier(5)
+
+    async def meet(request):
+        if "/sessions" not in request.path:
+            await together.wait()
+
+    ov.fault = meet
+    await bot.hear("hello", origin=ALICE)
+    system, user = bot.last_request["messages"]
+    assert (system["content"].endswith("alice-profile"), user["content"].count("alice-entity")) == (True, 2)
+    await bot.hear("hello", origin=Origin(KEY, "bob"))
+    assert "alice-" not in bot.model.seen[-1] + json.dumps(bot.transcript())
+    assert await ov.messages() == [("alice", "hello"), ("alice", "ok"), ("bob", "hello"), ("bob", "ok")]
+
+
+async def test_a_channel_can_turn_recall_and_tools_off(bot, ov):
+    await ov.write("viking://~/peers/alice/memories/profile.md", "alice-profile")
+    await ov.start(channels=[{"type": "bot_api", "ov_tools_enable": False}])
+    await bot.hear("hello", origin=Origin(replace(KEY, type="bot_api"), "alice"))
+    assert ("alice-profile" in bot.model.seen[-1], "openviking_" in bot.model.seen[-1]) == (False, False)
+    await bot.hear("hello", origin=ALICE)
+    assert ("alice-profile" in bot.model.seen[-1], "openviking_" in bot.model.seen[-1]) == (True, True)
+
+
+async def test_a_stalled_server_costs_only_the_memories_and_a_lost_answer_doubles_nothing(bot, ov):
+    await ov.start({"recall_timeout": 0.2})
+
+    async def stall_or_lose(request):
+        if request.path.endswith("/batch"):
+            return web.Response(status=502)
+        if "/sessions" not in request.path:
+            await asyncio.sleep(60)
+
+    ov.fault = stall_or_lose
+    assert (await bot.hear("one", origin=ALICE)).text == "ok"
+    await until(lambda: any(path.endswith("/batch") for path in ov.requests))
+    ov.fault = None
+    await bot.hear("two", origin=ALICE)
+    assert [text for _, text in await ov.messages()] == ["one", "ok", "two", "ok"]
+
+
+async def test_a_killed_server_gets_each_message_once_also_after_our_restart(bot, ov, trusted):
+    await ov.start()
+    await bot.hear("before", origin=ALICE)
+    await asyncio.to_thread(trusted.kill)
+    assert (await bot.hear("during", origin=ALICE)).text == "ok"
+    assert (await bot.hear("/remember", origin=ALICE)).text.startswith("Nothing was saved")
+    status = (await Command(bot.folder, bot.model.url, ov_server=ov.link).run("status")).stdout
+    assert "message(s) wait" in status
+    await bot.close()
+    await asyncio.to_thread(trusted.start)
+    await ov.start()
+    sweep = asyncio.create_task(bot.agent.remembering.syncer.sweep())
+    assert [text for _, text in await ov.messages()] == ["before", "ok", "during", "ok"]
+    sweep.cancel()
+
+
+async def test_the_servers_summary_replaces_old_turns_only_after_its_commit_succeeded(bot, ov):
+    await ov.start(agents={"memory_window": 6, "commit_keep_recent_turn_count": 1})
+    for n in range(3):
+        await bot.hear(f"message {n}", origin=ALICE)
+
+    async def digest():
+        return (await bot.store.backlog.state_of(KEY)).digest
+
+    await until(digest, 60)
+    assert len(await ov.messages()) == 2
+    await bot.hear("message 3", origin=ALICE)
+    system, *history = bot.last_request["messages"]
+    assert ("the server's summary" in system["content"], len(history), len(bot.model.seen)) == (True, 3, 4)
+
+    await bot.hear("BREAK-COMMIT", origin=ALICE)
+    compacted = (await bot.hear("/compact", origin=ALICE)).text
+    assert "Long-term memory was not updated" in compacted
+    assert "BREAK-COMMIT" in bot.model.seen[-1]
+
+
+async def test_new_starts_a_fresh_session_on_the_server(bot, ov):
+    await ov.start()
+    for text in ("old", "/new", "new"):
+        await bot.hear(text, origin=ALICE)
+    fresh = (await bot.store.backlog.state_of(KEY)).remote_id
+    assert [[text for _, text in await ov.messages(*name)] for name in ([], [fresh])] == [["old", "ok"], ["new", "ok"]]
+
+
+async def test_a_session_from_vikingbot_syncs_only_what_it_had_not(bot, ov):
+    facts = {"openviking": {"session_id": "theirs", "last_synced_local_index": 0}}
+    lines = [{"_type": "metadata", "session_key": str(KEY), "metadata": facts}]
+    lines += [{"role": "user", "content": text, "sender_id": "carol", "timestamp": "?"} for text in ("sent", "unsent")]
+    (bot.data / "sessions").mkdir(parents=True)
+    (bot.data / f"sessions/{KEY}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    await ov.start()
+    await bot.hear("hello", origin=ALICE)
+    assert await ov.messages("theirs") == [("carol", "unsent"), ("alice", "hello"), ("alice", "ok")]
+
+
+async def test_experience_comes_with_a_skill_before_a_write_and_to_a_subagent(bot, ov):
+    await ov.write("viking://~/memories/experiences/backup.md", "take a backup first")
+    await ov.start({"recall_exp_first_round_only": True})
+    await bot.hear("hello")
+    assert "take a backup first" in bot.model.seen[-1]
+
+    bot.model.seen.clear()
+    write = calls("write_file", path="a", content="x")
+    await bot.hear(script(write, write, calls("read_file", path="skills/summarize/SKILL.md"), says("done")))
+    assert ["take a backup first" in request for request in bot.model.seen] == [False, True, True, True, True]
+    assert bot.tool_results()[-1].endswith("take a backup first")
+
+    await bot.hear(script(calls("spawn", task="tidy up", wait=True)), key=replace(KEY, chat_id="other"))
+    assert "take a backup first" in bot.model.bodies[-2]["messages"][1]["content"]
+
+
+async def test_a_rejected_key_is_named_with_its_mode(bot, ov):
+    with pytest.raises(ConfigError, match=r"bot\.ov_server\.api_key \(auth mode trusted\)"):
+        await ov.start({"api_key": "wrong"})
+    with pytest.raises(ConfigError, match="server_url"):
+        await ov.start({"server_url": bot.model.url})
