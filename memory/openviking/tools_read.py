@@ -1,0 +1,144 @@
+"""Tools that fetch content: multi_read for the model, export for the workspace."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+import aiohttp
+from pydantic import BaseModel, Field
+
+from ...core.errors import MemoryUnavailable, ToolFailure
+from ...core.media import IMAGE_FORMATS, MAX_IMAGES, image_type
+from ...core.messages import Attachment
+from ...core.text import clip
+from ...core.tool import ToolContext, ToolResult
+from .client import REPLY_BYTES, REQUEST_SECONDS, Client, Json, Refused, Unreachable
+from .scope import Scope
+from .tools_find import RESULT_CHARS, count_fitting, entries
+
+SaveImage = Callable[[bytes, str], Attachment]
+"""Given the bytes and their media type. It may block."""
+URIS_AT_ONCE = 10
+IMAGE_BYTES = 3_932_160
+EXPORT_FILES = 1000
+EXPORT_ENTRIES = 10_000
+EXPORT_BYTES = 2**30
+_MARKER_CHARS = 110
+_SHORTEST_PAGE_CHARS = 200
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_RECORDINGS = (".mp3", ".wav", ".m4a", ".aac", ".flac", ".ogg", ".opus", ".mp4", ".mov", ".avi", ".mkv", ".webm")
+
+
+class MultiRead(BaseModel):
+    """Read OpenViking files or images. offset (from 0) and limit count lines."""
+
+    uris: list[str] = Field(min_length=1, max_length=URIS_AT_ONCE)
+    offset: int = Field(0, ge=0)
+    limit: int = Field(-1, ge=-1)
+
+
+class Export(BaseModel):
+    """Copy a shared OpenViking text file or tree into the workspace."""
+
+    uri: str
+    dest: str = "compile_resources"
+
+
+async def multi_read(given: MultiRead, scope: Scope, _: ToolContext, save_image: SaveImage) -> ToolResult:
+    uris = [*dict.fromkeys(given.uris)]
+    room = max((RESULT_CHARS - sum(map(len, uris))) // len(uris) - _MARKER_CHARS, _SHORTEST_PAGE_CHARS)
+    images: list[tuple[bytes, str]] = []
+    one_image_at_a_time = asyncio.Lock()
+
+    async def content(uri: str) -> str:
+        place = scope.place(uri)
+        client, name = scope.client_at(place), place.parts[-1].lower()
+        if name.endswith(_RECORDINGS):
+            return clip(await client.call("GET", "/content/overview", params={"uri": place.uri}), room)
+        if not name.endswith(_IMAGES):
+            return await _lines(client, place.uri, given, room)
+        async with one_image_at_a_time:
+            if len(images) == MAX_IMAGES:
+                raise ToolFailure(f"One call shows at most {MAX_IMAGES} images.")
+            data = await _download(client, place.uri, IMAGE_BYTES - sum(len(data) for data, _ in images))
+            if not (media_type := image_type(data)):
+                raise ToolFailure(f"This is not a {IMAGE_FORMATS} image.")
+            images.append((data, media_type))
+            return f"Image {len(images)} is attached."
+
+    async def section(uri: str) -> tuple[str, bool]:
+        try:
+            text, failed = await content(uri), False
+        except (ToolFailure, MemoryUnavailable) as error:
+            text, failed = f"Error: {error}", True
+        return f"--- START OF {uri} ---\n{text}\n--- END ---", failed
+
+    texts, failures = zip(*await asyncio.gather(*map(section, uris)), strict=True)
+    saved = [await asyncio.to_thread(save_image, *image) for image in images]
+    return ToolResult("\n".join(texts), failed=all(failures), images=tuple(saved))
+
+
+async def _lines(client: Client, uri: str, given: MultiRead, room: int) -> str:
+    most = room + 1  # more lines than can fit
+    params = {"uri": uri, "offset": given.offset, "limit": most if given.limit < 0 else min(given.limit, most)}
+    text: str = await client.call("GET", "/content/read", params=params)
+    if len(text) <= room:
+        return text
+    lines = text.splitlines()
+    if count := count_fitting(lines, room):
+        return "\n".join([*lines[:count], f"[Continue with offset={given.offset + count}.]"])
+    return f"{clip(lines[0], room)}\n[This line is cut. Continue with offset={given.offset + 1}.]"
+
+
+async def export(given: Export, scope: Scope, context: ToolContext) -> str:
+    if scope.allows(given.uri) and scope.place(given.uri).peer:
+        raise ToolFailure("Personal files are not exported, since others use the workspace. Use openviking_multi_read.")
+    scope = scope.shared()
+    files = await _files(scope, given.uri)
+    if len(files) > EXPORT_FILES or sum(file["size"] for file in files) > EXPORT_BYTES:
+        raise ToolFailure(f"That is over {EXPORT_FILES} files or {EXPORT_BYTES // 2**30} GiB. Export a smaller folder.")
+    top = scope.parse(given.uri) or ()
+    skipped: list[str] = []
+    for place in (scope.place(file["uri"]) for file in files):
+        try:
+            data = await _download(scope.client, place.uri, REPLY_BYTES)
+            data.decode()
+        except (UnicodeDecodeError, Refused) as error:
+            skipped.append(f"Skipped {place.uri}: {error if isinstance(error, Refused) else 'not UTF-8 text.'}")
+        else:
+            await context.sandbox.write(str(PurePosixPath(given.dest, *place.parts[max(len(top) - 1, 0) :])), data)
+    summary = f"Exported {len(files) - len(skipped)} file(s) to {PurePosixPath(given.dest, *top[-1:])}."
+    return "\n".join([summary, *skipped])
+
+
+async def _files(scope: Scope, uri: str) -> list[Json]:
+    if scope.allows(uri):
+        found = await scope.client.call("GET", "/fs/stat", params={"uri": scope.place(uri).uri})
+        if not found["isDir"]:
+            return [found]
+    found = await entries(scope, uri, recursive=True, limit=EXPORT_ENTRIES + 1)
+    if len(found) > EXPORT_ENTRIES:
+        raise ToolFailure(f"That is over {EXPORT_ENTRIES} files and folders. Export a smaller folder.")
+    return [entry for entry in found if not entry["isDir"]]
+
+
+async def _download(client: Client, uri: str, max_bytes: int) -> bytes:
+    """The one answer of the API that is not JSON."""
+    url, data = f"{client.server.url}/api/v1/content/download", bytearray()
+    try:
+        async with (
+            asyncio.timeout(REQUEST_SECONDS),
+            client.server.http.get(
+                url, params={"uri": uri}, headers=client.identity.headers(), allow_redirects=False
+            ) as reply,
+        ):
+            if reply.status != 200:
+                kind = Unreachable if reply.status >= 500 else Refused
+                raise kind(f"OpenViking answered {reply.status}: {reply.reason}.")
+            async for chunk in reply.content.iter_any():
+                data += chunk
+                if len(data) > max_bytes:
+                    raise Refused(f"The file is over the {max_bytes} bytes that this call has room for.")
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise Unreachable(f"OpenViking gave no answer ({type(error).__name__}).") from error
+    return bytes(data)
