@@ -90,6 +90,7 @@ async def _keep_house(agent: Agent) -> None:
         try:
             if recovered := await agent.bus.recover():
                 log.warning("Taking up %d unfinished message(s)", recovered)
+            await agent.bus.review_pauses()
             if sweeps % SWEEPS_PER_DAY == 1:
                 await agent.store.inbox.forget_old_ids()
         except StorageError as error:

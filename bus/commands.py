@@ -21,6 +21,7 @@ HELP = """\
 /compact - replace the conversation so far with a summary
 /remember - save what matters from this conversation to long-term memory
 /stop - stop the running turn
+/approve, /deny [reason] - answer a call that waits for approval
 /help - show this list"""
 REFUSED = "You may not use this command here."
 AT_ONCE = frozenset({"/stop", "/help", "/start"})

@@ -19,7 +19,7 @@ class Lane:
 
     def add(self, ticket: Ticket) -> None:
         self.tickets.append(ticket)
-        self.tickets.sort(key=lambda queued: queued.entry.position)
+        self.tickets.sort(key=lambda queued: (not queued.entry.message.verdict, queued.entry.position))
 
     def steering(self, opening: Ticket) -> list[Ticket]:
         """The messages that ask to join the turn which `opening` began."""

@@ -1,20 +1,24 @@
-"""Runs one turn of the graph, new or resumed, and stores how it ended."""
+"""Runs one turn of the graph, whether new, resumed after a crash or going on after an approval, and stores its end."""
 
 import logging
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command, Interrupt
 
 from ..core.context import Run, Services
 from ..core.errors import StorageError, TurnStopped, VikingError
 from ..core.events import Iteration, TurnEnded, TurnEvent, ignore
 from ..core.history import answered, notes, replies, usage_of
-from ..core.messages import Outbound
+from ..core.messages import Choice, Outbound
 from ..core.session_key import SessionKey
 from ..graph.wiring import Graph
 from ..nodes.subagent import time_limit
+from ..storage.approvals import Approval
 from ..storage.inbox import Entry
 from ..storage.store import Store
 from .asides import after_heartbeat, after_subagent
@@ -33,27 +37,33 @@ def thread_of(key: SessionKey) -> RunnableConfig:
 @dataclass(frozen=True, slots=True)
 class Served:
     tickets: list[Ticket]
-    """The message that opened the turn, and those that joined it."""
+    """The message that was served, and those that joined its turn."""
     ended: TurnEnded
     follow_up: Entry | None = None
 
 
-class Turn:
-    def __init__(self, graph: Graph, services: Services, store: Store, lane: Lane, ticket: Ticket) -> None:
-        self._graph, self._store, self._lane, self._ticket = graph, store, lane, ticket
-        self._message = ticket.entry.message
-        self._resumed = ticket.attempt > 1 or ticket.setbacks > 0
-        self._thread = thread_of(self._message.thread)
-        self._run = Run(services, self._message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
+@dataclass(frozen=True, slots=True)
+class Workshop:
+    """What every turn is made with."""
 
-    async def play_aside(self) -> Served:
-        """Run a heartbeat or a background subagent, whose outcome becomes a message of the session."""
-        run = replace(self._run, services=replace(self._run.services, history=None), aside=self._message.thread)
-        is_heartbeat = self._message.origin.cause == "heartbeat"
-        self._run = replace(run, emit=ignore) if is_heartbeat else run.for_subagent()
-        turn, ended = await self._converse(quiet=False)
-        reply, follow_up = (after_heartbeat if is_heartbeat else after_subagent)(self._message, turn, ended)
-        return Served([self._ticket], ended, await self._store.finish_aside(self._ticket.entry, reply, follow_up))
+    graph: Graph
+    services: Services
+    store: Store
+
+
+class Turn:
+    def __init__(self, shop: Workshop, lane: Lane, ticket: Ticket, paused: Approval | None) -> None:
+        """With `paused`, the ticket is the verdict, and the turn is the one that asked for it."""
+        self._graph, self._store, self._lane, self._ticket, self._paused = shop.graph, shop.store, lane, ticket, paused
+        self._opening = Ticket(Entry(0, paused.turn_id, paused.message, False)) if paused else ticket
+        self._message = message = self._opening.entry.message
+        self._resumed = ticket.attempt > 1 or ticket.setbacks > 0
+        self._thread = thread_of(message.thread)
+        self._question: Interrupt | None = None
+        self._run = Run(shop.services, message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
+        if message.aside:
+            aside = replace(self._run, services=replace(shop.services, history=None), emit=ignore, aside=message.thread)
+            self._run = aside if message.origin.cause == "heartbeat" else aside.for_subagent()
 
     async def play(self, quiet: bool) -> Served:
         """Only a `StorageError` leaves the turn unfinished."""
@@ -63,26 +73,46 @@ class Turn:
         finally:
             self._lane.steerable = False
         heard = {message.id for message in turn}
-        tickets = [self._ticket, *(t for t in self._lane.steering(self._ticket) if t.entry.id in heard)]
-        reply = None
-        if self._message.deliver and ended.text:
-            reply = Outbound(self._message.origin, ended.text, answers=self._message.id)
-        entries = [ticket.entry for ticket in tickets]
-        await self._store.finish_turn(self._message.origin, turn, entries, reply, resumed=self._resumed)
-        self._run.services.memory.turn_stored(self._run)
+        tickets = [self._ticket, *(t for t in self._lane.steering(self._opening) if t.entry.id in heard)]
+        entries, message = [ticket.entry for ticket in tickets], self._message
+        if ended.status == "paused":
+            await self._store.pause_turn(self._approval(ended), turn, entries, self._reply(ended))
+        elif message.aside:
+            after = after_heartbeat if message.origin.cause == "heartbeat" else after_subagent
+            return Served(tickets, ended, await self._store.finish_aside(entries[0], *after(message, turn, ended)))
+        else:
+            repeats = self._resumed or self._paused is not None
+            await self._store.finish_turn(message.origin, turn, entries, self._reply(ended), resumed=repeats)
+            self._run.services.memory.turn_stored(self._run)
         return Served(tickets, ended)
 
+    def _reply(self, ended: TurnEnded) -> Outbound | None:
+        served, origin, code = self._ticket.entry.message, self._message.origin, ended.approval
+        # Even work that reports nothing must ask its question where someone can answer.
+        if not ended.text or not (served.deliver or self._message.deliver or (code and origin.key.is_on_a_platform)):
+            return None
+        choices = (Choice("Approve", f"/approve {code}"), Choice("Deny", f"/deny {code}")) if code else ()
+        return Outbound(origin, ended.text, answers=served.id, choices=choices)
+
+    def _approval(self, ended: TurnEnded) -> Approval:
+        assert self._question and ended.approval
+        origin = replace(self._message.origin, disabled_tools=self._run.origin.disabled_tools)
+        expires_at = time.time() + self._run.services.limits.approval_seconds
+        message = replace(self._message, origin=origin)
+        return Approval(ended.approval, self._question.id, ended.text, expires_at, self._opening.entry.id, message)
+
     async def _converse(self, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
-        opening = self._ticket.as_opening(quiet)
+        opening = self._opening.as_opening(quiet)
         try:
             if self._ticket.attempt > RESUMES_ALLOWED + 1:
                 raise VikingError(GAVE_UP)
-            begun = self._resumed and await self._stored_turn()
             async with time_limit(self._run):
-                turn = await self._invoke(None if begun else [opening])
+                turn = await self._invoke(await self._start(opening))
             while late := self._late_steering(turn):
-                turn = await self._invoke(late)
-            return turn, TurnEnded("answered") if quiet else answered(turn)
+                turn = await self._invoke({"messages": late})
+            if not self._question:
+                return turn, TurnEnded("answered") if quiet else answered(turn)
+            ended = TurnEnded("paused", self._question.value["text"], approval=self._question.value["code"])
         except StorageError:
             raise
         except TurnStopped:
@@ -91,33 +121,40 @@ class Turn:
             ended = TurnEnded("failed", str(error))
         except Exception as error:
             # A fault in a hook, a plugin or our own code must not leave the message unanswered.
-            log.exception("The turn in %s failed", self._message.origin.key)
+            log.exception("A turn on %s failed", self._message.origin.key.type)
             ended = TurnEnded(
                 "failed", f"The turn failed with an internal error ({type(error).__name__}); see the log."
             )
         turn = await self._stored_turn() or [opening]
-        if ended.status == "stopped" and (late := self._unheard(turn)):
+        if ended.status == "stopped" and not self._paused and (late := self._unheard(turn)):
             # They were meant for the stopped turn, so they become history with it.
             await self._graph.aupdate_state(self._thread, {"messages": late}, as_node="compact")
             turn = [*turn, *late]
         return turn, replace(ended, usage=usage_of(turn), iterations=len(replies(turn)))
 
-    async def _invoke(self, messages: list[HumanMessage] | None) -> Sequence[BaseMessage]:
+    async def _start(self, opening: HumanMessage) -> Any:
+        if self._paused and (verdict := self._ticket.entry.message.verdict):
+            if verdict.ends_turn:
+                raise TurnStopped("Stopped.")
+            return Command(resume={self._paused.interrupt_id: asdict(verdict)})
+        return None if self._resumed and await self._stored_turn() else {"messages": [opening]}
+
+    async def _invoke(self, start: Any) -> Sequence[BaseMessage]:
         # A tool may start only once the step that asked for it is stored, or a resumed turn could ask again.
-        start = None if messages is None else {"messages": [*messages]}
-        state = await self._graph.ainvoke(start, self._thread, context=self._run, durability="sync")  # pyright: ignore
+        state = await self._graph.ainvoke(start, self._thread, context=self._run, durability="sync")
+        self._question = next(iter(state.get("__interrupt__", ())), None)
         return self._own_part(state["messages"])
 
     async def _stored_turn(self) -> Sequence[BaseMessage]:
         return self._own_part((await self._graph.aget_state(self._thread)).values.get("messages", []))
 
     def _own_part(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-        start = next((i for i in reversed(range(len(messages))) if messages[i].id == self._ticket.entry.id), None)
+        start = next((i for i in reversed(range(len(messages))) if messages[i].id == self._opening.entry.id), None)
         return [] if start is None else messages[start:]
 
     def _steering(self) -> list[HumanMessage]:
-        tickets = self._lane.steering(self._ticket)
-        if banned := {name for ticket in tickets for name in ticket.entry.message.origin.disabled_tools}:
+        tickets = self._lane.steering(self._opening)
+        if banned := {name for ticket in tickets for name in ticket.origin.disabled_tools}:
             self._run.origin = replace(self._run.origin, disabled_tools=self._run.origin.disabled_tools | banned)
         return [ticket.as_steering for ticket in tickets]
 
@@ -127,8 +164,9 @@ class Turn:
 
     def _late_steering(self, turn: Sequence[BaseMessage]) -> list[HumanMessage]:
         """What arrived during the last model call. In a chat it gets a turn, and so an answer, of its own."""
-        over = self._message.deliver or notes(turn[-1]).get("exhausted") or notes(turn[-1]).get("quiet")
-        return [] if over else self._unheard(turn)
+        if self._question or self._message.deliver or notes(turn[-1]).get("exhausted") or notes(turn[-1]).get("quiet"):
+            return []
+        return self._unheard(turn)
 
     def _emit(self, event: TurnEvent) -> None:
         if isinstance(event, Iteration) and event.number == event.limit:

@@ -2,17 +2,18 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 
 from .section import NO_SECRET, AnyCase, Section
 
 SandboxBackend = Literal["direct", "srt", "docker", "opensandbox", "aiosandbox"]
-SandboxMode = Literal["shared", "per-channel", "per-session"]
+SandboxMode = Literal["shared", "per-channel", "per-session", "per-user"]
 
 
 class DirectSettings(Section):
     allow_exec: bool = True
     restrict_to_workspace: bool = False
+    allow_network: bool = True
 
 
 class NetworkSettings(Section):
@@ -35,7 +36,12 @@ class SrtSettings(Section):
 
 class DockerSettings(Section):
     image: str = "python:3.11-slim"
-    network_mode: str = "bridge"
+    network_mode: str = "none"
+    memory: str = "1g"
+    cpus: PositiveFloat = 1
+    pids_limit: PositiveInt = 256
+    idle_seconds: PositiveFloat = 600
+    base_url: str = ""
 
 
 class OpenSandboxRuntime(Section):
@@ -75,6 +81,10 @@ class SandboxSettings(Section):
     mode: Annotated[SandboxMode, AnyCase] = "shared"
     restrict_workspaces: dict[str, str] = {}
     backends: BackendSettings = Field(default_factory=BackendSettings)
+
+    @property
+    def offers_commands(self) -> bool:
+        return self.backend != "direct" or self.backends.direct.allow_exec
 
     @property
     def runs_unconfined_commands(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
+from .policy import ApprovalSettings, PermissionRule
 from .section import Section
 from .web import WebSettings
 
@@ -42,4 +43,6 @@ class ToolSettings(Section):
     cron: CronSettings = Field(default_factory=CronSettings)
     exec: ExecSettings = Field(default_factory=ExecSettings)
     web: WebSettings = Field(default_factory=WebSettings)
+    approval: ApprovalSettings = Field(default_factory=ApprovalSettings)
+    permissions: list[PermissionRule] = []
     mcp_servers: dict[str, McpServerSettings] = {}

@@ -21,6 +21,8 @@ from .tool import Arguments, OpenVikingConnection, Tool, ToolContext, ToolResult
 class Toolbox(Protocol):
     def offered(self, origin: Origin) -> dict[str, Tool]: ...
 
+    def needs_approval(self, name: str, origin: Origin) -> bool: ...
+
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult: ...
 
 
@@ -32,6 +34,11 @@ class Place(Protocol):
 
     @property
     def sandbox(self) -> Sandbox: ...
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it is one sender's own."""
+        ...
 
     async def prompt_sections(self) -> list[str]: ...
 
@@ -63,6 +70,7 @@ class Limits:
     context_tokens: int = 128_000
     reply_tokens: int = 8192
     subagent_seconds: float = 1800
+    approval_seconds: float = 3600
 
 
 @dataclass(frozen=True, slots=True)

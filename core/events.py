@@ -79,12 +79,14 @@ class TurnEnded:
     A slash command ends as `answered` with no `response_id`. A `postponed` turn is stored and will go on later.
     """
 
-    status: Literal["answered", "stopped", "failed", "postponed"]
+    status: Literal["answered", "paused", "stopped", "failed", "postponed"]
     text: str = ""
     response_id: str | None = None
     usage: Usage = field(default_factory=Usage)
     iterations: int = 0
     tools_used: tuple[str, ...] = ()
+    approval: str | None = None
+    """In a `paused` turn, whose `text` is the question: the code of the call that waits."""
     type: Literal["turn_ended"] = "turn_ended"
 
 

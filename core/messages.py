@@ -41,6 +41,11 @@ class Origin:
     caller: Principal | None = None
 
     @property
+    def person(self) -> str:
+        """The sender's id in a form that never changes."""
+        return self.aliases[0] if self.aliases else self.sender_id
+
+    @property
     def peer(self) -> str:
         """Whose memory the turn uses."""
         return (self.caller and self.caller.peer_id) or self.sender_id
@@ -81,6 +86,24 @@ class Post:
 
 
 @dataclass(frozen=True, slots=True)
+class Verdict:
+    """The answer to a call that awaits approval."""
+
+    code: str
+    approved: bool
+    reason: str = ""
+    ends_turn: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A button. Pressing it sends `command` as a message from whoever pressed."""
+
+    label: str
+    command: str
+
+
+@dataclass(frozen=True, slots=True)
 class Inbound:
     origin: Origin
     text: str
@@ -96,6 +119,7 @@ class Inbound:
     """Names work that runs beside the conversation with a fresh history: a heartbeat or a background subagent."""
     label: str = ""
     """What a background subagent is called when its result arrives."""
+    verdict: Verdict | None = None
 
     @property
     def thread(self) -> SessionKey:
@@ -111,3 +135,4 @@ class Outbound:
     id: str = field(default_factory=new_id)
     answers: str | None = None
     """The id of the inbound message whose turn this ends; None for a message sent in mid-turn."""
+    choices: tuple[Choice, ...] = ()

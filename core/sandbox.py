@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 STREAM_LIMIT_BYTES = 2 * 2**20
@@ -69,8 +70,11 @@ class Sandbox(Protocol):
 
     async def entries(self, path: str) -> list[DirectoryEntry]: ...
 
-    async def run(self, command: str, working_dir: str | None, output: CommandOutput) -> int:
-        """Run a shell command and return its exit code. Cancelling ends everything that it started."""
+    async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
+        """Run a shell command and return its exit code. Cancelling ends everything that it started.
+
+        With `read_only` it cannot change the workspace; a sandbox that cannot ensure that refuses.
+        """
         ...
 
     async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
@@ -78,3 +82,18 @@ class Sandbox(Protocol):
         ...
 
     async def close(self) -> None: ...
+
+
+class Backend(Protocol):
+    """What `open_backend(config)` yields, in the module of `sandboxes/` that has the backend's name."""
+
+    @property
+    def can_run_read_only(self) -> bool: ...
+
+    def sandbox(self, workspace_id: str, root: Path) -> Sandbox:
+        """`root` is the workspace's folder on this machine, where the prompt's files are read. May block."""
+        ...
+
+    def allows_host(self, host: str) -> bool:
+        """The sandbox's network rule, which `web_fetch` obeys too."""
+        ...

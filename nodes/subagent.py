@@ -55,9 +55,12 @@ class Subagent:
             result = ToolResult(f"Error: {error}", failed=True)
         finally:
             run.services.subagents.leave(str(task.id))
-        call_id, text = notes(task).get("answers_call", ""), await shorten(result.text, (await run.place()).sandbox)
+        place = await run.place()
+        call_id, text = notes(task).get("answers_call", ""), await shorten(result.text, place.sandbox)
         run.emit(ToolFinished(call_id, "spawn", text, result.failed))
         status, facts = "error" if result.failed else "success", noted(usage=token_counts(turn))
+        if place.is_personal:
+            facts = noted(usage=token_counts(turn), only_for=run.origin.peer)
         return {
             "messages": [ToolMessage(text, tool_call_id=call_id, name="spawn", status=status, response_metadata=facts)]
         }

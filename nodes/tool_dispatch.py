@@ -18,6 +18,7 @@ from ..core.messages import Outbound
 from ..core.state import SessionState, SessionUpdate
 from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
+from .approval import denials
 from .repair import CANCELLED
 
 CALLS_AT_ONCE = 32
@@ -37,18 +38,25 @@ class _Call:
 async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     turn = current_turn(state["messages"])
     step = cast(AIMessage, turn[-1])
-    sandbox, offered = (await run.place()).sandbox, run.offered_tools()
+    place, offered = await run.place(), run.offered_tools()
     calls: list[_Call] = []
     for index, request in enumerate(step.tool_calls):
-        context = ToolContext(run.origin, sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.openviking)
+        context = ToolContext(run.origin, place.sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.openviking)
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
-        run.emit(ToolCalled(str(request["id"]), request["name"], request["args"]))
+    waiting = [call for call in calls if call.result is None]
+    asked = [call for call in waiting if run.services.tools.needs_approval(call.request["name"], run.origin)]
+    denied = denials({call.context.call_id: call.request for call in asked})
+    for call in calls:
+        call.result = denied.get(call.context.call_id, call.result)
+        run.emit(ToolCalled(str(call.request["id"]), call.request["name"], call.request["args"]))
     await _run_all([call for call in calls if call.result is None], run)
     calls = [call for call in calls if call.result and not call.result.delegated]
     results = await _within_total(calls)
     for call, result in zip(calls, results, strict=True):
         run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
-    return {"messages": [*map(_message, calls, results)]}
+    return {
+        "messages": [_message(call, result, place.is_personal) for call, result in zip(calls, results, strict=True)]
+    }
 
 
 def _refusal(step: AIMessage, request: ToolCall) -> ToolResult | None:
@@ -122,9 +130,9 @@ def _is_private(call: _Call) -> bool:
     return bool(call.tool and call.tool.private)
 
 
-def _message(call: _Call, result: ToolResult) -> ToolMessage:
+def _message(call: _Call, result: ToolResult, is_personal: bool) -> ToolMessage:
     facts: Notes = {"duration_ms": call.duration_ms}
-    if _is_private(call):
+    if is_personal or _is_private(call):
         facts["only_for"] = call.context.origin.peer
     if result.images:
         facts["attachments"] = [*map(asdict, result.images)]

@@ -3,10 +3,13 @@
 import asyncio
 import shutil
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import AsyncGenerator, Callable, Collection
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from ..config.root import Config
 from ..core.errors import SandboxError
 from ..core.sandbox import CommandOutput, DirectoryEntry
 from ..core.text import clip
@@ -44,7 +47,9 @@ class DirectSandbox:
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await _in_thread(path, lambda: self._files.entries(path))
 
-    async def run(self, command: str, working_dir: str | None, output: CommandOutput) -> int:
+    async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
+        if read_only:
+            raise SandboxError("An unconfined command cannot be kept from writing, so it was not run.")
         path = working_dir or "."
         # Models write bash, whatever they are told.
         shell, cwd = await _in_thread(path, lambda: (shutil.which("bash") or "/bin/sh", self._files.folder(path)))
@@ -68,3 +73,22 @@ async def _in_thread(path: str, operation: Callable[[], _T]) -> _T:
         raise SandboxError(f"{clip(path, 200)}: {error.strerror}.") from error
     except ValueError as error:
         raise SandboxError(f"{clip(path, 200)!r} is not a valid path: {error}.") from error
+
+
+@dataclass(frozen=True, slots=True)
+class DirectBackend:
+    config: Config
+    can_run_read_only = False
+
+    def sandbox(self, workspace_id: str, root: Path) -> DirectSandbox:
+        extra = self.config.bot.sandbox.restrict_workspaces.get(workspace_id)
+        extra_root = Path(extra).expanduser() if extra else None
+        return DirectSandbox(root, extra_root=extra_root, pass_env=self.config.bot.tools.exec.pass_env)
+
+    def allows_host(self, host: str) -> bool:
+        return True
+
+
+@asynccontextmanager
+async def open_backend(config: Config) -> AsyncGenerator[DirectBackend]:
+    yield DirectBackend(config)

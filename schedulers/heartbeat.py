@@ -58,7 +58,7 @@ class Heartbeat:
         grouped: dict[str, list[SessionInfo]] = {}
         for session in sorted(active, key=lambda session: session.last_active, reverse=True):
             if session.requests:
-                grouped.setdefault(workspace_id(self._mode, session.key), []).append(session)
+                grouped.setdefault(workspace_id(self._mode, session.origin or Origin(session.key)), []).append(session)
         return grouped
 
     async def _beat_in(self, workspace: str, sessions: list[SessionInfo], now: int) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..core.messages import Inbound
+from . import approvals
+from .approvals import Approval
 from .codec import decode, encode
 from .database import Connection, Database
 from .presence import Presence
@@ -48,18 +50,25 @@ class Inbox:
         )
         return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
 
-    async def begin(self, entry: Entry) -> int | None:
-        """Count an attempt at the turn and give its number; None while another process is ahead in the session."""
+    async def begin(self, entry: Entry, counted: bool) -> tuple[int, Approval | None] | None:
+        """The number of this process's attempt at the entry, and the thread's pause. None while another is ahead.
 
-        def count(db: Connection) -> int | None:
+        A message that the pause holds up has made no attempt yet.
+        """
+        message = entry.message
+
+        def count(db: Connection) -> tuple[int, Approval | None] | None:
+            paused = approvals.of_thread(db, message.thread)
+            if paused and not message.verdict:
+                return 0, paused
             ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
-            if db.execute(ahead, (str(entry.message.thread), entry.position, self._presence.name)).fetchone():
+            if not paused and db.execute(ahead, (str(message.thread), entry.position, self._presence.name)).fetchone():
                 return None
-            counted = "UPDATE inbox SET attempts = attempts + 1 WHERE position = ? RETURNING attempts"
-            (attempt,) = db.execute(counted, (entry.position,)).fetchone()
-            if attempt == 1:  # a resumed turn needs its checkpoint
-                self._sessions.catch_up(db, entry.message.thread)
-            return attempt
+            raised = "UPDATE inbox SET attempts = attempts + ? WHERE position = ? RETURNING attempts"
+            (attempt,) = db.execute(raised, (int(not counted), entry.position)).fetchone()
+            if attempt == 1 and not counted and not paused:  # a turn that goes on needs its checkpoint
+                self._sessions.catch_up(db, message.thread)
+            return attempt, paused
 
         return await self._database.write(count)
 

@@ -68,6 +68,13 @@ STEPS: tuple[tuple[str, ...], ...] = (
             line TEXT NOT NULL
         )""",
         "CREATE INDEX unsent_by_remote ON unsent (remote_id, position)",
+        """CREATE TABLE approvals (
+            thread TEXT PRIMARY KEY,
+            session TEXT NOT NULL,
+            expires_at REAL NOT NULL,
+            approval TEXT NOT NULL
+        )""",
+        "CREATE INDEX approvals_by_session ON approvals (session)",
         """CREATE TABLE claims (
             session TEXT NOT NULL,
             call_id TEXT NOT NULL,

@@ -65,6 +65,7 @@ class Sessions:
         def erase(db: Connection) -> None:
             self._transcripts.erase(key)
             backlog.erase(db, key)
+            db.execute("DELETE FROM approvals WHERE session = ?", (str(key),))
             checkpoints.prune(db, str(key), keep=0)
             db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
 

@@ -4,18 +4,19 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
 from typing import Literal
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import BaseMessage, HumanMessage
 
 from ..config.paths import DataPaths
 from ..core.messages import Inbound, Origin, Outbound, new_id
-from . import checkpoints, claims, inbox, outbox
+from ..core.session_key import SessionKey
+from . import approvals, checkpoints, claims, inbox, outbox
 from .backlog import Backlog
 from .channel_states import ChannelStates
 from .database import Connection, Database
 from .pairings import Pairings
 from .presence import Presence
 from .sessions import Sessions
-from .transcript_lines import lines_of
+from .transcript_lines import Line, lines_of, question_line
 from .transcripts import Transcripts
 
 
@@ -28,6 +29,7 @@ class Store:
         self.sessions = Sessions(database, transcripts)
         self.inbox = inbox.Inbox(database, presence, self.sessions)
         self.outbox = outbox.Outbox(database)
+        self.approvals = approvals.Approvals(database)
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)
         self.backlog = Backlog(database, presence, transcripts)
@@ -44,28 +46,37 @@ class Store:
         resumed: bool = False,
     ) -> None:
         """In one transaction: record the turn, queue its reply, and drop what was kept for resuming it."""
-        key = origin.key
 
         def finish(db: Connection) -> None:
-            if turn:
-                self.sessions.enrol(db, key)
-                lines = unwritten = lines_of(turn, origin.sender_id)
-                if origin.cause == "user":
-                    self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
-                if resumed:
-                    # The file is outside the transaction, so an earlier attempt may have written these lines.
-                    written = {line.get("message_id") for line in self.transcripts.read(key).lines}
-                    unwritten = [line for line in lines if line["message_id"] not in written]
-                self.sessions.record(db, key, unwritten)
-                if self.syncs != "none":
-                    self.backlog.add(db, origin, lines, enrol=self.syncs == "all")
-            if reply:
-                outbox.put(db, reply)
-            inbox.remove(db, entries)
-            claims.release(db, key)
-            checkpoints.prune(db, str(key), self._keep_checkpoints)
+            lines = lines_of(turn, origin.sender_id)
+            self._record(db, origin, lines, resumed)
+            if origin.cause == "user":
+                self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
+            if self.syncs != "none":
+                self.backlog.add(db, origin, lines, enrol=self.syncs == "all")
+            _answer(db, entries, reply)
+            _release(db, origin.key, self._keep_checkpoints)
 
         await self.database.write(finish)
+
+    async def pause_turn(
+        self,
+        approval: approvals.Approval,
+        turn: Sequence[BaseMessage],
+        entries: Sequence[inbox.Entry],
+        reply: Outbound | None,
+    ) -> None:
+        """In one transaction: record and ask the question. The checkpoints and claims stay, for going on."""
+        message = approval.message
+        said = [] if message.aside else [each for each in turn if isinstance(each, HumanMessage)]
+        lines = lines_of(said, message.origin.sender_id) if said else []
+
+        def pause(db: Connection) -> None:
+            self._record(db, message.origin, [*lines, question_line(approval.code, approval.question)], resumed=True)
+            _answer(db, entries, reply)
+            approvals.put(db, approval)
+
+        await self.database.write(pause)
 
     async def finish_aside(
         self, entry: inbox.Entry, reply: Outbound | None, follow_up: Inbound | None
@@ -73,18 +84,39 @@ class Store:
         """In one transaction: forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
 
         def finish(db: Connection) -> inbox.Entry | None:
-            if reply:
-                outbox.put(db, reply)
-            inbox.remove(db, [entry])
-            claims.release(db, entry.message.thread)
-            checkpoints.prune(db, str(entry.message.thread), keep=0)
+            _answer(db, [entry], reply)
+            _release(db, entry.message.thread, keep_checkpoints=0)
             return self.inbox.add(db, new_id(), follow_up) if follow_up else None
 
         return await self.database.write(finish)
 
+    async def dismiss(self, entry: inbox.Entry, reply: Outbound | None) -> None:
+        """End a stored message that ran no turn."""
+        await self.database.write(lambda db: _answer(db, [entry], reply))
+
     async def answer_at_once(self, message: Inbound, reply: Outbound) -> None:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""
         await self.database.write(lambda db: inbox.first_sight(db, message) and outbox.put(db, reply))
+
+    def _record(self, db: Connection, origin: Origin, lines: Sequence[Line], resumed: bool) -> None:
+        self.sessions.enrol(db, origin.key)
+        if resumed:
+            # The file is outside the transaction, so an earlier attempt may have written these lines.
+            written = {line.get("message_id") for line in self.transcripts.read(origin.key).lines}
+            lines = [line for line in lines if line["message_id"] not in written]
+        self.sessions.record(db, origin.key, lines)
+
+
+def _answer(db: Connection, entries: Sequence[inbox.Entry], reply: Outbound | None) -> None:
+    if reply:
+        outbox.put(db, reply)
+    inbox.remove(db, entries)
+
+
+def _release(db: Connection, thread: SessionKey, keep_checkpoints: int) -> None:
+    approvals.remove(db, thread)
+    claims.release(db, thread)
+    checkpoints.prune(db, str(thread), keep_checkpoints)
 
 
 @asynccontextmanager

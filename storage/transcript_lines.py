@@ -59,6 +59,16 @@ def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
     return lines
 
 
+def question_line(code: str, question: str) -> Line:
+    return {
+        "role": "assistant",
+        "content": question,
+        "timestamp": timestamp(),
+        "message_id": f"ask-{code}",
+        "approval": code,
+    }
+
+
 def message_of(line: Line) -> BaseMessage:
     kind = HumanMessage if line["role"] == "user" else AIMessage
     facts = noted(sender_name=name) if (name := line.get("sender_name")) else {}

@@ -13,21 +13,37 @@ from ..core.text import clip, storable
 from ..core.tool import Arguments, Tool, ToolContext, ToolResult, ToolSource
 from .hooks import Denied, Hooks
 from .long_results import shorten
+from .policy import Policy
 
 logger = logging.getLogger(__name__)
 
 
 class ToolRegistry:
-    def __init__(self, tools: Iterable[Tool], source: ToolSource | None = None, hooks: Hooks | None = None) -> None:
+    def __init__(
+        self,
+        tools: Iterable[Tool],
+        source: ToolSource | None = None,
+        hooks: Hooks | None = None,
+        policy: Policy | None = None,
+    ) -> None:
         """A later tool replaces an earlier one of the same name, and takes its place in the order."""
         self._tools = {tool.name: tool for tool in tools}
         self._source = source
         self._hooks = hooks or Hooks()
+        self._policy = policy or Policy()
 
     def offered(self, origin: Origin) -> dict[str, Tool]:
         """What the model is shown, and all that may run."""
         tools = (*self._tools.values(), *(self._source.tools() if self._source else ()))
-        return {tool.name: tool for tool in tools if origin.may_use(tool.name) and tool.offered(origin)}
+        return {tool.name: tool for tool in tools if self._may_use(tool.name, origin) and tool.offered(origin)}
+
+    def needs_approval(self, name: str, origin: Origin) -> bool:
+        """Also for a server's tool that is not known yet, since it may be by the time the call runs."""
+        could_run = self._may_use(name, origin) and (name in self._tools or self._source is not None)
+        return could_run and self._policy.asks_first(name)
+
+    def _may_use(self, name: str, origin: Origin) -> bool:
+        return origin.may_use(name) and self._policy.permits(origin, name)
 
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
         """Answer the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""

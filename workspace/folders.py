@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 
 from ..core.errors import ConfigError
-from ..core.session_key import SessionKey, portable_name
+from ..core.messages import Origin
+from ..core.session_key import portable_name
 
 SHARED = "shared"
 
 
-def workspace_id(mode: str, key: SessionKey) -> str:
+def workspace_id(mode: str, origin: Origin) -> str:
+    key = origin.key
     match mode:
         case "shared":
             return SHARED
@@ -17,7 +19,11 @@ def workspace_id(mode: str, key: SessionKey) -> str:
             return key.channel_key()
         case "per-session":
             return key.safe_name()
-    raise ConfigError(f"The sandbox mode {mode!r} is not one of shared, per-channel and per-session.")
+        case "per-user":
+            # An HTTP caller declares the sender's id, so it holds only within that caller's scope.
+            scope = f"{key.chat_id.partition(':')[0]}:" if origin.metadata.get("self_declared_sender") else ""
+            return f"user__{key.channel_key()}__{scope}{origin.person}"
+    raise ConfigError(f"The sandbox mode {mode!r} is not one of shared, per-channel, per-session and per-user.")
 
 
 def workspace_folder(workspaces_root: Path, workspace_id: str) -> Path:

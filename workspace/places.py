@@ -3,12 +3,13 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.messages import Origin
 from ..core.sandbox import Sandbox
 from .folders import workspace_id
+from .read_only import ReadOnly
 from .workspace import Workspace
 
 PLACES_HELD = 1024
@@ -19,6 +20,7 @@ class Place:
     id: str
     workspace: Workspace
     sandbox: Sandbox
+    is_personal: bool
 
     @property
     def root(self) -> Path:
@@ -30,16 +32,21 @@ class Place:
 
 class Places:
     def __init__(
-        self, mode: str, folder_of: Callable[[str], Path], sandbox_for: Callable[[str, Path], Sandbox]
+        self,
+        mode: str,
+        folder_of: Callable[[str], Path],
+        sandbox_for: Callable[[str, Path], Sandbox],
+        may_write: Callable[[Origin], bool] = lambda origin: True,
     ) -> None:
-        """Both callables take a workspace id, and may block."""
+        """The first two callables take a workspace id, and may block."""
         self._mode = mode
         self._folder_of = folder_of
         self._sandbox_for = sandbox_for
+        self._may_write = may_write
         self._held: OrderedDict[str, Place] = OrderedDict()
 
     async def open(self, origin: Origin) -> Place:
-        name = workspace_id(self._mode, origin.key)
+        name = workspace_id(self._mode, origin)
         if name not in self._held:
             place = await asyncio.to_thread(self._make, name)
             await place.workspace.prepare()
@@ -48,7 +55,7 @@ class Places:
         place = self._held[name]
         if len(self._held) > PLACES_HELD:
             await self._held.popitem(last=False)[1].sandbox.close()
-        return place
+        return place if self._may_write(origin) else replace(place, sandbox=ReadOnly(place.sandbox))
 
     async def close(self) -> None:
         while self._held:
@@ -56,4 +63,4 @@ class Places:
 
     def _make(self, name: str) -> Place:
         root = self._folder_of(name)
-        return Place(name, Workspace(root), self._sandbox_for(name, root))
+        return Place(name, Workspace(root), self._sandbox_for(name, root), self._mode == "per-user")

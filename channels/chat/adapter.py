@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 from ...core.delivery import DeliveryDelayed, DeliveryFailed
 from ...core.errors import VikingError
-from ...core.messages import Origin
+from ...core.messages import Choice, Origin
 
 __all__ = [
-    "Adapter", "ChannelDown", "ChannelRefused", "DeliveryDelayed", "DeliveryFailed", "File", "Host", "Incoming",
+    "Adapter", "ChannelDown", "ChannelRefused", "Choice", "DeliveryDelayed", "DeliveryFailed", "File", "Host", "Incoming",
     "Origin", "Part", "RemoteFile", "RenderingRejected", "Traits", "Unreadable",
 ]  # fmt: skip
 
@@ -83,6 +83,8 @@ class Part:
     is_first: bool = True
     files: Sequence[File] = ()
     """Only with `Traits.single_reply`."""
+    choices: Sequence[Choice] = ()
+    """Buttons, where the platform has them. The text says how to answer without."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ class Door:
     async def _take(self, incoming: Incoming) -> None:
         origin = self._origin(incoming)
         message = Inbound(origin, incoming.text, id=incoming.id, need_reply=incoming.addressed, deliver=True)
-        sender = incoming.aliases[0] if incoming.aliases else incoming.sender_id
+        sender = origin.person
         if not (self._is_listed(incoming) or await self._store.pairings.admits(origin.key.channel_key(), sender)):
             log.debug("Turned away %s sender %s", origin.key.type, sender)
             if incoming.is_direct and self._traits.offers_pairing:

@@ -50,6 +50,8 @@ class Replies:
         if message.answers and message.origin.cause == "user":
             notices += message.origin.metadata.get("notices", ())
         parts = [*self._writer.parts("\n\n".join(filter(None, (message.text, *notices))))]
+        if message.choices:
+            parts[-1] = replace(parts[-1], choices=message.choices)
         if not self._traits.single_reply:
             return [*parts, *files]
         first, *rest = parts or [Part("", "")]

@@ -156,17 +156,18 @@ class ChatRoutes:
             raise Refusal(502, ended.text)
         if ended.status == "postponed":
             raise Refusal(503, ended.text, RETRY_LATER)
-        return reply(
-            ChatResponse(
-                session_id=turn.session_id,
-                response_id=ended.response_id,
-                message=ended.text,
-                events=[ChatEvent(type=name, data=data, timestamp=at) for name, data, at in turn.feed.take()],
-                relevant_memories=turn.feed.memories,
-                token_usage=asdict(ended.usage) if ended.iterations else {},
-                timestamp=datetime.now().isoformat(),
-            )
+        response = ChatResponse(
+            session_id=turn.session_id,
+            response_id=ended.response_id,
+            message=ended.text,
+            events=[ChatEvent(type=name, data=data, timestamp=at) for name, data, at in turn.feed.take()],
+            relevant_memories=turn.feed.memories,
+            token_usage=asdict(ended.usage) if ended.iterations else {},
+            timestamp=datetime.now().isoformat(),
         )
+        if ended.approval:
+            response["approval"] = ended.approval
+        return reply(response)
 
 
 def _message_id(request: web.Request, key: SessionKey) -> str:

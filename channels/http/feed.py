@@ -84,6 +84,8 @@ class Feed:
         match ended.status:
             case "answered":
                 return "response", {"content": ended.text, "response_id": ended.response_id}
+            case "paused":
+                return "response", {"content": ended.text, "response_id": None, "approval": ended.approval}
             case "stopped":
                 return "interrupt", {"reason": "interrupted", "disabled_tools": sorted(self._disabled_tools)}
             case _:

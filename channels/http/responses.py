@@ -30,6 +30,7 @@ class ChatResponse(TypedDict):
     events: list[ChatEvent]
     relevant_memories: str | None
     token_usage: dict[str, int]
+    approval: NotRequired[str]
     timestamp: str
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .view import TurnView
 
 EXIT_WORDS = frozenset({"exit", "quit", "/exit", "/quit", ":q"})
+YES_OR_NO = {"y": "/approve", "yes": "/approve", "n": "/deny", "no": "/deny"}
 ONE_SHOT_SECONDS = 3000
 FRAME_SECONDS = 0.08
 INTERRUPTED = 130
@@ -69,9 +70,12 @@ def _unasked(origin: Origin, show: Callable[[str], object]) -> "Observer":
     """Shows what no prompt is waiting for: posts, and the answers to jobs and subagents."""
 
     def observe(message: Inbound, event: TurnEvent) -> None:
-        if message.thread != origin.key:
+        if message.origin.key != origin.key:
             return
-        if isinstance(event, Posted):
+        if message.aside:
+            if isinstance(event, TurnEnded) and event.approval and not message.verdict:
+                show(event.text)
+        elif isinstance(event, Posted):
             show("\n".join(filter(None, (event.text, *(file.location for file in event.attachments)))))
         elif isinstance(event, TurnEnded) and event.text and message.origin.cause != "user":
             show(event.text)
@@ -97,11 +101,14 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
     prompt = await asyncio.to_thread(keyboard, history) if typing else pipe()
     if typing:
         console.print("/help lists the commands. Ctrl-C stops a turn; exit or Ctrl-D leaves.\n", style="dim")
-    images, failed = options.images, False
+    images, failed, asked = options.images, False, None
     bus.observers.append(_unasked(options.origin, lambda text: print(f"\nBot: {printable(text)}\n", flush=True)))
     while (text := await _next_message(prompt)) is not None:
+        if asked and (command := YES_OR_NO.get(text.strip().lower())):
+            text = f"{command} {asked}"
         message = Inbound(options.origin, text, images)
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
+        asked = ended.approval
         failed |= ended.status in ("failed", "postponed")
         if ended.response_id:  # a slash command or a failure leaves the images for the next message
             images = ()

@@ -51,12 +51,14 @@ class TurnView:
             self._console.print(Text(hint, "dim"), end="\r", no_wrap=True, overflow="ellipsis")
 
     def finish(self, ended: TurnEnded) -> None:
-        if ended.status == "answered" and "".join(self._said).strip() != ended.text.strip():
+        if ended.status in ("answered", "paused") and "".join(self._said).strip() != ended.text.strip():
             self.close()
             self._say(ended.text)
         self.close()
         if ended.status == "stopped":
             self._activity("Stopped.")
+        elif ended.status == "paused":
+            self._console.print(Text("Approve? [y/n]", "bold yellow"))
         elif ended.status != "answered":
             note(f"Error: {ended.text}")
         self._console.line()

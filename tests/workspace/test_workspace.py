@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from vikinggraph.core.errors import StorageError
+from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey, portable_name
 from vikinggraph.sandboxes.direct import DirectSandbox
 from vikinggraph.workspace.documents import MAX_DOCUMENT_CHARACTERS
@@ -38,7 +39,7 @@ def desk(tmp_path):
 def test_folders_by_mode(tmp_path):
     key = SessionKey("cli", "default", "default")
     modes = ("shared", "per-channel", "per-session")
-    assert [workspace_folder(tmp_path, workspace_id(mode, key)).name for mode in modes] == [
+    assert [workspace_folder(tmp_path, workspace_id(mode, Origin(key))).name for mode in modes] == [
         "shared",
         portable_name("cli__default"),
         "cli__default__default~eac24948d2f62c4d",

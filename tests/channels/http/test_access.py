@@ -53,4 +53,4 @@ async def test_the_openapi_document_is_whole(api):
     schemas = answer.json["components"]["schemas"]
     assert set(re.findall(r"#/components/schemas/(\w+)", answer.text)) == set(schemas)
     assert set(answer.json["paths"]["/bot/v1/sessions/{session_id}"]) == {"get", "delete"}
-    assert set(schemas["ChatResponse"]["properties"]) == set((await api.chat("hi")).json)
+    assert set(schemas["ChatResponse"]["required"]) == set((await api.chat("hi")).json)

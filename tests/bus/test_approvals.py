@@ -1,0 +1,156 @@
+import time
+from dataclasses import replace
+
+import pytest
+
+from support.bot import KEY, until
+from support.command import Command
+from support.gateway import gateway
+from support.model_server import calls, says, script
+from support.studio import langgraph_dev
+from vikinggraph.core.messages import Origin
+
+ASK = {"approval": {"ask": ["ex*"], "owners": ["telegram:boss"]}}
+CHAT = replace(KEY, type="telegram")
+ALICE, BOB, BOSS = (Origin(CHAT, name) for name in ("alice", "bob", "boss"))
+RUN = calls("exec", command="echo ran >> log")
+
+
+def runs(bot):
+    return (bot.workspace / "log").read_text().split() if (bot.workspace / "log").exists() else []
+
+
+async def outbox(bot):
+    return [text for (text,) in await bot.rows("SELECT json_extract(message, '$.text') FROM outbox ORDER BY position")]
+
+
+@pytest.mark.parametrize(("answer", "ran"), [("/approve", ["ran"]), ("/deny too risky", [])])
+async def test_a_pause_outlives_a_sigkill(tmp_path, model, answer, ran):
+    command = Command(tmp_path, model.url, tools=ASK)
+    async with gateway(command) as first:
+        _, asked = await first.chat(script(RUN, says("over")))
+        assert '"command": "echo ran >> log"' in asked["message"]
+        await first.kill()
+    async with gateway(command) as second:
+        assert (await second.chat(answer))[1]["message"] == "over"
+        assert (await second.chat("/approve"))[1]["message"].startswith("No call is waiting")
+    log = command.data / "bot/workspace/shared/log"
+    assert (log.read_text().split() if log.exists() else []) == ran
+    assert ran or "too risky" in model.bodies[-1]["messages"][-1]["content"]
+
+
+async def test_each_call_is_asked_for_and_none_of_the_step_starts_before(bot):
+    await bot.start(tools=ASK, gateway={"max_concurrent_turns": 1})
+    step = {
+        "call": [
+            ["write_file", {"path": "free", "content": ""}],
+            *(["exec", {"command": f"echo {n} >> log"}] for n in "ab"),
+        ]
+    }
+    first = await bot.hear(script(step, RUN, says("done")))
+    assert (first.status, (await bot.hear("hi", key=CHAT)).text) == ("paused", "ok")
+    second = await bot.hear("/approve")
+    assert ("echo b" in second.text, (bot.workspace / "free").exists()) == (True, False)
+    assert (await bot.hear(f"/approve {first.approval}")).text.startswith("No call is waiting")
+    third = await bot.hear("/deny")
+    assert (third.status, runs(bot), (bot.workspace / "free").exists()) == ("paused", ["a"], True)
+    assert ((await bot.hear("/APPROVE")).text, runs(bot)) == ("done", ["a", "ran"])
+    assert [role for role, _ in bot.said()] == ["user", *["assistant"] * 4]
+
+
+async def test_only_the_asker_or_an_owner_answers_and_others_wait(bot):
+    await bot.start(tools=ASK)
+    await bot.hear(script(RUN, says("done")), origin=ALICE, deliver=True)
+    assert [choice.label for choice in (await bot.store.outbox.next_for(str(CHAT))).message.choices] == [
+        "Approve",
+        "Deny",
+    ]
+    bobs = await bot.send("hello", origin=BOB, deliver=True, if_busy="steer")
+    assert (await bot.hear("/approve", origin=BOB)).text.startswith("Only the person who asked")
+    await bot.bus.idle()
+    assert runs(bot) == []
+    await bot.hear("/approve", origin=BOSS, deliver=True)
+    await bobs.ended()
+    assert (runs(bot), (await outbox(bot))[1:]) == (["ran"], ["done", "ok"])
+
+
+@pytest.mark.parametrize("ending", ["/stop", "/new", script(says("moved on")), None])
+async def test_a_pause_that_is_stopped_left_or_expired_never_runs(bot, ending):
+    await bot.start(tools=ASK)
+    await bot.hear(script(RUN, says("not run")))
+    await (bot.hear(ending) if ending else bot.bus.review_pauses(time.time() + 3601))
+    await bot.bus.idle()
+    assert ending or "in time" in bot.tool_results()[0]
+    assert ((await bot.hear("/approve")).text.startswith("No call is waiting"), runs(bot)) == (True, [])
+    assert (await bot.hear(script(says("fine")))).text == "fine"
+
+
+async def test_a_late_approval_is_a_denial(bot):
+    await bot.start(tools={"approval": {"ask": ["exec"], "expire_seconds": 1e-6}})
+    await bot.hear(script(RUN, says("not run")))
+    assert ((await bot.hear("/approve")).text, runs(bot)) == ("not run", [])
+
+
+async def test_a_crash_after_an_approval_neither_repeats_the_call_nor_approves_the_next(bot):
+    await bot.start(tools=ASK)
+    await bot.hear(script(calls("exec", command="echo ran >> log; sleep 60"), RUN, says("done")))
+    await bot.send("/approve")
+    await until(lambda: runs(bot))
+    await bot.start()
+    await bot.bus.recover()
+    await bot.bus.idle()
+    assert (runs(bot), len(await bot.store.approvals.of_session(KEY))) == (["ran"], 1)
+    assert ((await bot.hear("/approve")).text, runs(bot)) == ("done", ["ran", "ran"])
+
+
+def let_subagents_run_a_command(bot):
+    def step(body):
+        if "you are a subagent" in body["messages"][0]["content"]:
+            return RUN if len(body["messages"]) == 2 else says("child done")
+
+    bot.model.override = step
+
+
+async def test_waiting_subagents_ask_in_turn(bot):
+    await bot.start(tools=ASK)
+    let_subagents_run_a_command(bot)
+    await bot.hear(script({"call": [["spawn", {"task": task, "wait": True}] for task in "ab"]}, says("done")))
+    await bot.start()
+    assert ((await bot.hear("/approve")).status, runs(bot)) == ("paused", ["ran"])
+    assert ((await bot.hear("/deny")).text, runs(bot), bot.tool_results()) == ("done", ["ran"], ["child done"] * 2)
+
+
+async def test_a_background_subagent_and_a_silent_job_ask_in_their_chat(bot):
+    await bot.start(tools=ASK)
+    let_subagents_run_a_command(bot)
+    await bot.hear(script(calls("spawn", task="a"), says("started")), origin=ALICE)
+    await bot.bus.idle()
+    await bot.hear(script(RUN, says("job done")), origin=replace(ALICE, cause="cron"))
+    assert [text.startswith("May I run") for text in await outbox(bot)] == [True, True]
+    assert (await bot.hear("/approve", origin=ALICE)).text.startswith("Several calls are waiting")
+    for approval in await bot.store.approvals.of_session(CHAT):
+        await bot.hear(f"/approve {approval.code}", origin=ALICE)
+    await bot.bus.idle()
+    assert (runs(bot), "child done" in bot.said(CHAT)[-2][1]) == (["ran", "ran"], True)
+
+
+async def test_the_question_shows_hidden_characters_and_cannot_be_closed_early(bot):
+    await bot.start(tools=ASK)
+    question = (await bot.hear(script(calls("exec", command="ls \u202e ``` x")))).text
+    assert '````json\n{\n "command": "ls \\u202e ``` x"\n}\n````' in question
+
+
+async def test_the_terminal_takes_yes_for_an_answer(tmp_path, model):
+    done = await Command(tmp_path, model.url, tools=ASK).run("chat", stdin=f"{script(RUN, says('over'))}\ny\n")
+    assert ("May I run" in done.stdout, done.stdout.strip().endswith("over"), done.code) == (True, True, 0)
+    assert (tmp_path / "data/bot/workspace/shared/log").read_text() == "ran\n"
+
+
+async def test_studio_shows_an_interrupt(bot):
+    bot.configure(tools=ASK)
+    async with langgraph_dev(bot.config_file) as client:
+        thread = (await client.threads.create())["thread_id"]
+        state = await client.runs.wait(thread, "agent", input={"messages": [{"role": "user", "content": script(RUN)}]})
+        assert (state["__interrupt__"][0]["value"]["arguments"], runs(bot)) == ({"command": "echo ran >> log"}, [])
+        await client.runs.wait(thread, "agent", command={"resume": True})
+    assert runs(bot) == ["ran"]

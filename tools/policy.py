@@ -1,0 +1,86 @@
+"""Who gets which tools, and which calls wait for a person's word. Only `ov.conf` has a say in it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+from ..config.policy import ApprovalSettings, PermissionRule
+from ..core.errors import ConfigError
+from ..core.messages import Origin
+
+WRITERS = ("write_file", "edit_file")
+_NOT_WHEN_READONLY = frozenset({*WRITERS, "exec", "openviking_export"})
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    rules: Sequence[PermissionRule] = ()
+    approval: ApprovalSettings = field(default_factory=ApprovalSettings)
+    readonly: bool = False
+
+    def permits(self, origin: Origin, tool: str) -> bool:
+        """The first rule that fits the sender decides. With none, every tool is theirs."""
+        if self.readonly and tool in _NOT_WHEN_READONLY:
+            return False
+        for rule in self.rules:
+            if any(_is(origin, rule.channel, sender) for sender in rule.senders):
+                return _grants(rule, tool)
+        return True
+
+    def may_write(self, origin: Origin) -> bool:
+        return any(self.permits(origin, tool) for tool in WRITERS)
+
+    def asks_first(self, tool: str) -> bool:
+        return _matches(tool, self.approval.ask)
+
+    def may_answer(self, answerer: Origin, asker: Origin) -> bool:
+        owners = (owner.partition(":") for owner in self.approval.owners)
+        return answerer.person == asker.person or any(_is(answerer, channel, name) for channel, _, name in owners)
+
+    @property
+    def grants_commands_without_writes(self) -> bool:
+        return not self.readonly and any(
+            _grants(rule, "exec") and not any(_grants(rule, tool) for tool in WRITERS) for rule in self.rules
+        )
+
+    def check_names(self, tools: Collection[str], prefixes: Collection[str], channels: Collection[str]) -> None:
+        """Tools with one of the `prefixes` belong to servers, which name them later."""
+        lists = {"approval.ask": self.approval.ask}
+        for number, rule in enumerate(self.rules):
+            lists[f"permissions[{number}]"] = [*rule.allow, *rule.deny]
+            _check_channel(f"permissions[{number}].channel", rule.channel, channels)
+        for owner in self.approval.owners:
+            if not owner.partition(":")[2]:
+                raise ConfigError(f"bot.tools.approval.owners: write {owner!r} as <channel>:<sender id>.")
+            _check_channel("approval.owners", owner.partition(":")[0], channels)
+        for place, patterns in lists.items():
+            for pattern in patterns:
+                could_be_served = any(pattern.startswith(each) or fnmatchcase(f"{each}x", pattern) for each in prefixes)
+                if not could_be_served and not any(fnmatchcase(tool, pattern) for tool in tools):
+                    raise ConfigError(f"bot.tools.{place}: no tool is called {pattern!r}.{_hint(pattern, tools)}")
+
+
+def _is(origin: Origin, channel: str, sender: str) -> bool:
+    """An id that an HTTP caller declares counts only where the setting names that channel."""
+    if channel not in ("*", origin.key.type, origin.key.channel_key()):
+        return False
+    return sender == "*" or sender in origin.names or (channel != "*" and sender == origin.sender_id)
+
+
+def _grants(rule: PermissionRule, tool: str) -> bool:
+    return _matches(tool, rule.allow) and not _matches(tool, rule.deny)
+
+
+def _matches(tool: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(tool, pattern) for pattern in patterns)
+
+
+def _check_channel(place: str, channel: str, channels: Collection[str]) -> None:
+    if channel != "*" and channel not in channels:
+        types = [name for name in channels if "__" not in name]  # a channel's key can hold a part of its token
+        raise ConfigError(f"bot.tools.{place}: no channel is called {channel!r}.{_hint(channel, types)}")
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    return "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, list(known), 1))

@@ -1,0 +1,43 @@
+"""A sandbox as a sender without write permission has it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..core.errors import SandboxError
+from ..core.sandbox import CommandOutput, DirectoryEntry, Sandbox
+
+_OUR_FOLDERS = (".tool-results", "attachments")
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOnly:
+    sandbox: Sandbox
+
+    @property
+    def description(self) -> str:
+        return f"{self.sandbox.description} For this person, the workspace is read-only."
+
+    async def canonical(self, path: str) -> str:
+        return await self.sandbox.canonical(path)
+
+    async def read(self, path: str, max_bytes: int) -> bytes:
+        return await self.sandbox.read(path, max_bytes)
+
+    async def write(self, path: str, data: bytes) -> None:
+        root, target = [PurePosixPath(await self.sandbox.canonical(each)) for each in (".", path)]
+        if not any(target.parent == root / folder for folder in _OUR_FOLDERS):
+            raise SandboxError("This person may not change the workspace.")
+        await self.sandbox.write(path, data)
+
+    async def entries(self, path: str) -> list[DirectoryEntry]:
+        return await self.sandbox.entries(path)
+
+    async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = True) -> int:
+        return await self.sandbox.run(command, working_dir, output, read_only=True)
+
+    async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
+        return await self.sandbox.lacking(programs, variables)
+
+    async def close(self) -> None:
+        """The sandbox belongs to the workspace, not to this view."""
