@@ -1,0 +1,152 @@
+"""What every backend promises. The last three run against their rigs in tests/support."""
+
+import asyncio
+import uuid
+from contextlib import AsyncExitStack, suppress
+from importlib import import_module
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from support.bot import KEY, until
+from support.srt_rig import put_srt_on_path
+from vikinggraph.app.sandboxes import open_sandboxes
+from vikinggraph.config.loading import config_from
+from vikinggraph.core.errors import SandboxError
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.sandbox import STREAM_LIMIT_BYTES, CommandOutput
+from vikinggraph.tools.policy import Policy
+
+LOCAL = {
+    "direct": {},
+    "confined": {"backends": {"direct": {"restrict_to_workspace": True}}},
+    "srt": {"backend": "srt"},
+}
+
+
+@pytest.fixture(params=[*LOCAL, "docker", "opensandbox", "aiosandbox"])
+async def opened(request, tmp_path, monkeypatch):
+    put_srt_on_path(monkeypatch)
+    for name in ("OPENAI_API_KEY", "BOT_TOKEN", "PASSED"):
+        monkeypatch.setenv(name, f"value-of-{name}")
+    async with AsyncExitStack() as rig, AsyncExitStack() as ours:
+        if (settings := LOCAL.get(request.param)) is None:
+            settings = await rig.enter_async_context(import_module(f"support.{request.param}_rig").open_rig(tmp_path))
+        bot = {"sandbox": settings, "tools": {"exec": {"pass_env": ["PASSED"]}}}
+        config = config_from({"storage": {"workspace": str(tmp_path / "data")}, "bot": bot}, None)
+        policy = Policy(config.bot.tools.permissions, config.bot.tools.approval, False)
+        backend, places = await ours.enter_async_context(open_sandboxes(config, policy))
+        place = await places.open(Origin(KEY))
+        yield SimpleNamespace(backend=backend, root=place.root, sandbox=place.sandbox, close=ours.aclose)
+
+
+@pytest.fixture
+def sandbox(opened):
+    return opened.sandbox
+
+
+async def run(sandbox, command, working_dir=None, **options):
+    output = CommandOutput()
+    return await sandbox.run(command, working_dir, output, **options), output.text()
+
+
+class Sleepers:
+    """A command with a child in the background. Every rig runs it on this machine, where it can be seen."""
+
+    def __init__(self, sandbox):
+        self._seconds, self.output = f"120.{uuid.uuid4().int % 10**9}", CommandOutput()
+        command = f"trap '' TERM; echo started; sleep {self._seconds} & sleep {self._seconds}"
+        self.task = asyncio.create_task(sandbox.run(command, None, self.output))
+
+    def count(self):
+        return sum(each.info["cmdline"] == ["sleep", self._seconds] for each in psutil.process_iter(["cmdline"]))
+
+
+async def test_files(sandbox):
+    data, name = bytes(range(256)), "a b/it's $(ü).bin"
+    await sandbox.write(name, b"replaced")
+    await sandbox.write(name, data)
+    await sandbox.write("a b/inner/empty", b"")
+    assert (await sandbox.read(name, 256), await sandbox.read("a b/inner/empty", 1)) == (data, b"")
+    listed = {(entry.name, entry.is_directory) for entry in await sandbox.entries("a b")}
+    assert listed == {("it's $(ü).bin", False), ("inner", True)}
+    assert await sandbox.canonical(f"./a b/../{name}") == await sandbox.canonical(name)
+    assert await sandbox.read(await sandbox.canonical(name), 256) == data
+    for path, limit in ((name, 255), ("absent", 9), ("a b", 9999)):
+        with pytest.raises(SandboxError):
+            await sandbox.read(path, limit)
+    with pytest.raises(SandboxError):
+        await sandbox.entries("absent")
+    with pytest.raises(SandboxError):
+        await sandbox.write("a b", b"x")
+
+
+async def test_commands_share_the_files_and_start_where_told(sandbox):
+    await sandbox.write("a b/in", b"given\n")
+    output = CommandOutput()
+    assert await sandbox.run("cat - in; echo 'it'\\''s ü!' >&2\nprintf made > out; exit 3", "a b", output) == 3
+    assert (output.stdout.text().strip(), output.stderr.text().strip()) == ("given", "it's ü!")
+    assert await sandbox.read("a b/out", 9) == b"made"
+    code, printed = await run(sandbox, "cat 'a b/out'")
+    assert (code, printed.strip()) == (0, "made")
+    with suppress(SandboxError):
+        assert (await run(sandbox, "true", "absent"))[0] != 0
+
+
+@pytest.mark.parametrize("how", ["cancel", "timeout"])
+async def test_stopping_ends_all_that_a_command_started_and_keeps_its_output(sandbox, how):
+    sleepers = Sleepers(sandbox)
+    await until(lambda: sleepers.output.text() and sleepers.count() == 2)
+    if how == "cancel":
+        sleepers.task.cancel()
+    with pytest.raises(asyncio.CancelledError if how == "cancel" else TimeoutError):
+        await asyncio.wait_for(sleepers.task, None if how == "cancel" else 0.01)
+    await until(lambda: sleepers.count() == 0)
+    assert sleepers.output.stdout.text().strip() == "started"
+    assert (await run(sandbox, "true"))[0] == 0
+
+
+async def test_a_flood_of_output_keeps_its_start_and_end(sandbox):
+    code, printed = await run(sandbox, "echo first; seq -f %01000.0f 3000; echo last")
+    assert (code, printed.split()[0], printed.split()[-1]) == (0, "first", "last")
+    assert "left out" in printed and len(printed) < STREAM_LIMIT_BYTES + 200
+
+
+async def test_commands_get_only_the_variables_passed_and_lacking_says_so(sandbox):
+    _, printed = await run(sandbox, "env")
+    assert printed.count("value-of-") == 1 and "PASSED=value-of-PASSED" in printed
+    assert await sandbox.lacking(["sh", "no such; true"], ["PASSED", "BOT_TOKEN"]) == {"no such; true", "BOT_TOKEN"}
+
+
+async def test_skills_bootstrap_files_and_attachments_are_readable_by_commands(opened, sandbox):
+    (opened.root / "SOUL.md").write_text("soul\n")
+    (opened.root / "skills/mine").mkdir()
+    (opened.root / "skills/mine/SKILL.md").write_text("skill\n")
+    (opened.root / "skills/mine/run.sh").write_text("echo script\n")
+    await sandbox.write("attachments/a.txt", b"attached\n")
+    code, printed = await run(sandbox, "cat SOUL.md skills/mine/SKILL.md attachments/a.txt; sh skills/mine/run.sh")
+    assert (code, printed.split()) == (0, ["soul", "skill", "attached", "script"])
+
+
+async def test_read_only_is_enforced_or_refused(opened, sandbox):
+    await sandbox.write("kept", b"before")
+    attempt = run(sandbox, "cat kept; echo after > kept; touch new; rm kept", read_only=True)
+    if opened.backend.can_run_read_only:
+        code, printed = await attempt
+        assert code != 0 and printed.startswith("before")
+    else:
+        with pytest.raises(SandboxError):
+            await attempt
+    assert await sandbox.read("kept", 99) == b"before"
+    assert "new" not in {entry.name for entry in await sandbox.entries(".")}
+
+
+async def test_closing_ends_running_commands(opened, sandbox):
+    described, sleepers = sandbox.description, Sleepers(sandbox)
+    await until(lambda: sleepers.count() == 2)
+    assert described and sandbox.description == described
+    await opened.close()
+    await until(lambda: sleepers.count() == 0 and sleepers.task.done())
+    with suppress(SandboxError):
+        assert await sleepers.task != 0
