@@ -10,8 +10,8 @@ from ...core.errors import VikingError
 from ...core.messages import Choice, Origin
 
 __all__ = [
-    "Adapter", "ChannelDown", "ChannelRefused", "Choice", "DeliveryDelayed", "DeliveryFailed", "File", "Host", "Incoming",
-    "Origin", "Part", "RemoteFile", "RenderingRejected", "Traits", "Unreadable",
+    "Adapter", "ChannelDown", "ChannelRefused", "Choice", "DeliveryDelayed", "DeliveryFailed", "File", "Host",
+    "Incoming", "Origin", "Part", "RemoteFile", "RenderingRejected", "Traits", "Unreadable",
 ]  # fmt: skip
 
 

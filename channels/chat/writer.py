@@ -1,12 +1,15 @@
 """Writes to a platform within its limits of length and rate."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.messages import Origin
-from .adapter import Adapter, File, Part, RenderingRejected
+from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part, RenderingRejected
 from .splitting import split
+
+log = logging.getLogger(__name__)
 
 
 class Writer:
@@ -25,15 +28,24 @@ class Writer:
             yield Part(adapter.render(source), source, is_first=index == 0)
 
     async def write(self, origin: Origin, part: Part, over: str | None = None) -> str:
-        """Send the part, or put it in place of the message `over`."""
+        """Send the part, or put it in place of the message `over`. Buttons that are refused are left off."""
         try:
-            return await self._write(origin, part, over)
-        except RenderingRejected:
-            return await self._write(origin, replace(part, text=part.source, plain=True), over)
+            return await self._write_in_any_form(origin, part, over)
+        except DeliveryFailed as failure:
+            if isinstance(failure, DeliveryDelayed) or not part.choices:
+                raise
+            log.warning("A question on %s is tried without its buttons: %s", origin.key.type, failure)
+            return await self._write_in_any_form(origin, replace(part, choices=()), over)
 
     async def upload(self, origin: Origin, file: File) -> None:
         await self._wait_for_turn(origin)
         await self.adapter.send_file(origin, file)
+
+    async def _write_in_any_form(self, origin: Origin, part: Part, over: str | None) -> str:
+        try:
+            return await self._write(origin, part, over)
+        except RenderingRejected:
+            return await self._write(origin, replace(part, text=part.source, plain=True), over)
 
     async def _write(self, origin: Origin, part: Part, over: str | None) -> str:
         await self._wait_for_turn(origin)

@@ -5,19 +5,22 @@ import io
 import json
 import logging
 import re
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ...config.channels import DiscordChannel
-from ..chat.adapter import Adapter, File, Host, Origin, Part, Traits
+from ..chat.adapter import Adapter, DeliveryFailed, File, Host, Incoming, Origin, Part, Traits
 from .gateway import Gateway
 from .markup import DiscordMarkup
-from .reading import Reader
+from .reading import Reader, read_press
 from .rest import HistoryHidden, Rest
 
 log = logging.getLogger(__name__)
 MAX_WAITING_MESSAGES = 1000
 _MESSAGES = "/channels/{channel_id}/messages"
 _NO_PINGS = {"allowed_mentions": {"parse": [], "replied_user": False}}
+_COMPONENT_INTERACTION = 3
+_ROW, _BUTTON, _GREY = 1, 2, 2
 
 
 class DiscordAdapter(Adapter):
@@ -34,7 +37,10 @@ class DiscordAdapter(Adapter):
     async def listen(self, host: Host) -> None:
         async def hear(event: str, data: dict[str, Any]) -> None:
             if event == "MESSAGE_CREATE":
-                await self._pass_on(host, data)
+                await self._start(_pass_on(host, self._reader.read, data))
+            elif event == "INTERACTION_CREATE" and data["type"] == _COMPONENT_INTERACTION:
+                await self._start(self._acknowledge(data))
+                await self._start(_pass_on(host, read_press, data))
             else:
                 self._reader.learn(event, data)
             if event in ("READY", "RESUMED"):
@@ -43,7 +49,7 @@ class DiscordAdapter(Adapter):
         await self._gateway.run(hear)
 
     async def send(self, origin: Origin, part: Part) -> str:
-        body: dict[str, Any] = {"content": part.text, **_NO_PINGS}
+        body = _content(part)
         if part.key:
             body |= {"nonce": part.key, "enforce_nonce": True}
         if part.is_first and origin.cause == "user" and (question := origin.metadata.get("question")):
@@ -55,7 +61,7 @@ class DiscordAdapter(Adapter):
         return await self._post(origin, body)
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
-        body = {"content": part.text, **_NO_PINGS}
+        body = _content(part)
         await self._rest.call("PATCH", _MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
 
     async def send_file(self, origin: Origin, file: File) -> None:
@@ -82,14 +88,16 @@ class DiscordAdapter(Adapter):
     async def _post(self, origin: Origin, body: dict[str, Any]) -> str:
         return (await self._rest.call("POST", _MESSAGES, origin.key.chat_id, json=body))["id"]
 
-    async def _pass_on(self, host: Host, message: dict[str, Any]) -> None:
+    async def _acknowledge(self, press: dict[str, Any]) -> None:
+        """Discord allows 3 seconds. A press replayed after that still counts."""
+        try:
+            await self._rest.acknowledge(press["id"], press["token"])
+        except DeliveryFailed as failure:
+            log.debug("A Discord press was not acknowledged: %s", failure)
+
+    async def _start(self, work: Coroutine[None, None, None]) -> None:
         """In a task, so a download holds up no other chat. It outlives the connection: a resume will not repeat it."""
-
-        async def receive() -> None:
-            if incoming := self._reader.read(message):
-                await host.receive(incoming)
-
-        self._waiting.add(task := asyncio.create_task(receive()))
+        self._waiting.add(task := asyncio.create_task(work))
         task.add_done_callback(self._passed_on)
         if len(self._waiting) >= MAX_WAITING_MESSAGES:
             await asyncio.wait(self._waiting, return_when=asyncio.FIRST_COMPLETED)
@@ -98,3 +106,14 @@ class DiscordAdapter(Adapter):
         self._waiting.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("A Discord message could not be taken in.", exc_info=error)
+
+
+async def _pass_on(host: Host, read: Callable[[dict[str, Any]], Incoming | None], event: dict[str, Any]) -> None:
+    if incoming := read(event):
+        await host.receive(incoming)
+
+
+def _content(part: Part) -> dict[str, Any]:
+    buttons = [{"type": _BUTTON, "style": _GREY, "label": it.label, "custom_id": it.command} for it in part.choices]
+    rows = {"components": [{"type": _ROW, "components": buttons}]} if buttons else {}
+    return {"content": part.text, **rows, **_NO_PINGS}

@@ -19,7 +19,7 @@ from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryFailed
 from .rest import BAD_TOKEN, Rest
 
 CONNECT_SECONDS = 30
-_EVENTS = ("READY", "RESUMED", "GUILD_CREATE", "MESSAGE_CREATE")
+_EVENTS = ("READY", "RESUMED", "GUILD_CREATE", "MESSAGE_CREATE", "INTERACTION_CREATE")
 _GOODBYE, _BACK_SOON = 1000, 4000  # the first ends the session
 _SESSION_OVER = (4007, 4009)
 _REFUSALS = {

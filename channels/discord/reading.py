@@ -7,6 +7,7 @@ from typing import Any
 import aiohttp
 
 from ..chat.adapter import Incoming, RemoteFile, Unreadable
+from ..chat.buttons import is_button_command
 
 _WRITTEN_BY_PEOPLE = (0, 19)  # a message and a reply; the other types are notices, such as a pin
 _MENTION = re.compile(r"<@[!&]?(\d+)>( ?)")
@@ -69,6 +70,23 @@ class Reader:
             return f"@{names[mention[1]]}{mention[2]}" if mention[1] in names else mention[0]
 
         return _MENTION.sub(spelled_out, message.get("content", ""))
+
+
+def read_press(press: dict[str, Any]) -> Incoming | None:
+    """A component's interaction. None unless it is from one of our buttons."""
+    if not is_button_command(command := press["data"].get("custom_id")):
+        return None
+    member, is_direct = press.get("member") or {}, not press.get("guild_id")
+    person = member.get("user") or press["user"]
+    return Incoming(
+        id=press["id"],
+        chat_id=press["message"]["channel_id"],
+        sender_id=person["id"],
+        text=command,
+        sender_name=member.get("nick") or _name(person),
+        is_direct=is_direct,
+        route={} if is_direct else {"question": press["message"]["id"]},
+    )
 
 
 def _name(user: dict[str, Any]) -> str:

@@ -44,7 +44,15 @@ class Rest:
             return self._http
 
     async def call(self, method: str, path: str, channel_id: str, message_id: str = "", **content: Any) -> Any:
-        route = Route(method, path, channel_id=channel_id, message_id=message_id)
+        return await self._request(Route(method, path, channel_id=channel_id, message_id=message_id), **content)
+
+    async def acknowledge(self, interaction_id: str, token: str) -> None:
+        """Tell Discord that a press arrived, leaving its message as it is."""
+        path = "/interactions/{webhook_id}/{webhook_token}/callback"  # by these names the SDK paces each one apart
+        route = Route("POST", path, webhook_id=interaction_id, webhook_token=token)
+        await self._request(route, json={"type": discord.InteractionResponseType.deferred_message_update.value})
+
+    async def _request(self, route: Route, **content: Any) -> Any:
         try:
             with _typed_failures():
                 async with asyncio.timeout(CALL_SECONDS):

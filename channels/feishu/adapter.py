@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
@@ -32,6 +33,7 @@ from .cards import CardMarkup, card, defused, plain_text
 from .connection import Connection
 from .directory import Directory
 from .events import Mention, Message, read_content, read_event
+from .presses import is_press, place_of, read_press
 
 log = logging.getLogger(__name__)
 CARD_TEXT_BYTES = 28_000
@@ -65,15 +67,19 @@ class FeishuAdapter(Adapter):
         await connection.run(address, host.connected)
 
     async def send(self, origin: Origin, part: Part) -> str:
-        kind, build = ("text", plain_text) if part.plain else ("interactive", card)
-        return await self._post(origin, kind, build(part, _asker(origin, part)), part.key, quoting=part.is_first)
+        asker = _asker(origin, part)
+        if part.plain and not part.choices:
+            kind, content = "text", plain_text(part, asker)
+        else:
+            kind, content = "interactive", card(part, asker, place_of(origin))
+        return await self._post(origin, kind, content, part.key, quoting=part.is_first)
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
         path, asker = f"im/v1/messages/{segment(message_id)}", _asker(origin, part)
         try:
-            await self._api.call("PATCH", path, {"content": to_json(card(part, asker))})
+            await self._api.call("PATCH", path, {"content": to_json(card(part, asker, place_of(origin)))})
         except RenderingRejected:
-            if not part.plain:
+            if part.choices or not part.plain:
                 raise
             # A message keeps its type, and this one may have begun as text.
             await self._api.call("PUT", path, {"msg_type": "text", "content": to_json(plain_text(part, asker))})
@@ -109,10 +115,13 @@ class FeishuAdapter(Adapter):
 
     async def _hear(self, host: Host, payload: bytes) -> None:
         try:
-            event = read_event(payload)
+            event, press = read_event(payload), read_press(payload) if is_press(payload) else None
         except ValueError:
             return log.warning("Skipped a Feishu event that cannot be read.")
-        if event and event.sender.sender_type == "user" and (sender := event.sender.sender_id.open_id):
+        if press:
+            async with self._chats.setdefault(press.chat_id.partition("#")[0], asyncio.Lock()):
+                await host.receive(replace(press, sender_name=await self._directory.name(press.sender_id)))
+        elif event and event.sender.sender_type == "user" and (sender := event.sender.sender_id.open_id):
             # Look-ups take unequal times, and must not reorder a chat.
             async with self._chats.setdefault(event.message.chat_id, asyncio.Lock()):
                 await host.receive(await self._incoming(event.message, sender))

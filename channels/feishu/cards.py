@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
-from ..chat.adapter import Part
+from ..chat.adapter import Choice, Part
 from ..chat.markup import Markup
 
 _SPECIAL = re.compile(r"[<>*~`\[\]\\#|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _MENTION_TAG = re.compile(r"<(?=\s*(?:at|person)\b)", re.IGNORECASE)
+_TEXT_STYLE = re.compile(r"<(?=/?[bius]>)|\](?=\()", re.IGNORECASE)
 
 
 class CardMarkup(Markup):
@@ -45,17 +46,26 @@ def defused(text: str) -> str:
     return _MENTION_TAG.sub("<\u200b", text)
 
 
-def card(part: Part, asker: str | None) -> dict[str, Any]:
+def card(part: Part, asker: str | None, place: dict[str, Any]) -> dict[str, Any]:
+    """`place` comes back with a press."""
     mention = [{"tag": "markdown", "content": f"<at id={asker}></at>"}] if asker else []
     if part.plain:
         body = {"tag": "div", "text": {"tag": "plain_text", "content": defused(part.text)}}
     else:
         body = {"tag": "markdown", "content": part.text}
-    return {"schema": "2.0", "config": {"update_multi": True}, "body": {"elements": [*mention, body]}}
+    buttons = [_button(choice, place) for choice in part.choices]
+    return {"schema": "2.0", "config": {"update_multi": True}, "body": {"elements": [*mention, body, *buttons]}}
 
 
 def plain_text(part: Part, asker: str | None) -> dict[str, Any]:
-    return {"text": (f'<at user_id="{asker}"></at> ' if asker else "") + defused(part.text)}
+    """Even a text message has styles and links, and a link would hide its address."""
+    text = _TEXT_STYLE.sub("\\g<0>\u200b", defused(part.text))
+    return {"text": (f'<at user_id="{asker}"></at> ' if asker else "") + text}
+
+
+def _button(choice: Choice, place: dict[str, Any]) -> dict[str, Any]:
+    callback = {"type": "callback", "value": {"command": choice.command, **place}}
+    return {"tag": "button", "text": {"tag": "plain_text", "content": choice.label}, "behaviors": [callback]}
 
 
 def _ticks(code: str, fewest: int) -> str:

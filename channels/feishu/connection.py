@@ -1,6 +1,7 @@
 """The event WebSocket, in the SDK's frames. Its own client cannot be stopped and binds one global event loop."""
 
 import asyncio
+import base64
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
@@ -16,6 +17,7 @@ from yarl import URL
 
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed
 from .api import Api
+from .presses import is_press
 
 log = logging.getLogger(__name__)
 PING_SECONDS = 120
@@ -23,6 +25,7 @@ FRAME_BYTES = 4 * 2**20
 PIECES_PER_EVENT = 32
 UNFINISHED_EVENTS = 16
 EVENTS_AT_ONCE = 256
+_CARD_UNCHANGED = base64.b64encode(b"{}").decode()
 
 Frame: Any = pbbp2_pb2.Frame  # generated, with no types
 
@@ -103,6 +106,10 @@ class Connection:
         return None
 
     async def _deliver(self, socket: aiohttp.ClientWebSocketResponse, frame: Any, event: bytes) -> None:
+        if is_press(event):  # Feishu waits 3 seconds for a press, and does not send it again
+            frame.payload = orjson.dumps({"code": 200, "data": _CARD_UNCHANGED})
+            await _send(socket, frame)
+            return await self._handle(event)
         try:
             await self._handle(event)
             code = 200

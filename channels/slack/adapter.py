@@ -16,6 +16,7 @@ from ..chat.adapter import (
     Traits,
 )
 from .api import Api
+from .blocks import blocks_of
 from .events import Events
 from .mrkdwn import Mrkdwn, escape
 from .socket_mode import SocketMode
@@ -48,14 +49,14 @@ class SlackAdapter(Adapter):
             mrkdwn="false" if part.plain else "true",
             unfurl_links="false",  # a preview would fetch whatever address the model wrote
             unfurl_media="false",
+            blocks=json.dumps(blocks_of(part)) if part.choices else None,
             **_content(part),
         )
         return sent.get("ts", "")
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
         # chat.update has no `mrkdwn` switch. Plain text goes in a block, which a later edit must clear.
-        section = {"type": "rich_text_section", "elements": [{"type": "text", "text": part.text}]}
-        blocks = json.dumps([{"type": "rich_text", "elements": [section]}] if part.plain else [])
+        blocks = json.dumps(blocks_of(part) if part.plain or part.choices else [])
         await self._api.call("chat.update", channel=origin.key.chat_id, ts=message_id, blocks=blocks, **_content(part))
 
     async def send_file(self, origin: Origin, file: File) -> None:

@@ -7,10 +7,11 @@ from functools import partial
 from time import monotonic
 from weakref import WeakValueDictionary
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from ...config.channels import SlackChannel
 from ..chat.adapter import DeliveryFailed, Host, Incoming, RemoteFile
+from ..chat.buttons import is_button_command
 from .api import Api
 from .mrkdwn import decode, mentioned, without_mention
 from .socket_mode import Envelope
@@ -55,6 +56,17 @@ class _Command(BaseModel):
         return _Post(channel=self.channel_id, user=self.user_id, text=text)
 
 
+class _Press(BaseModel):
+    channel: str = Field(validation_alias=AliasPath("channel", "id"))
+    user: str = Field(validation_alias=AliasPath("user", "id"))
+    thread_ts: str | None = Field(None, validation_alias=AliasPath("message", "thread_ts"))
+    value: str = Field(validation_alias=AliasPath("actions", 0, "value"))
+    action_ts: str = Field(validation_alias=AliasPath("actions", 0, "action_ts"))
+
+    def as_post(self) -> _Post:
+        return _Post(channel=self.channel, user=self.user, thread_ts=self.thread_ts, text=self.value)
+
+
 class Events:
     def __init__(self, settings: SlackChannel, api: Api) -> None:
         self.bot_user = ""
@@ -68,6 +80,11 @@ class Events:
                 case "slash_commands", payload:
                     command = _Command.model_validate(payload)
                     post, message_id = command.as_post(), command.trigger_id
+                case "interactive", {"type": "block_actions", "actions": [{"value": value}]} if is_button_command(
+                    value
+                ):
+                    press = _Press.model_validate(envelope.payload)
+                    post, message_id = press.as_post(), f"{press.channel}:{press.user}:{press.action_ts}"
                 case "events_api", {"event": {"type": "message" | "app_mention", "ts": _} as event} if event.get(
                     "subtype"
                 ) in _SPOKEN and not event.get("bot_id"):
@@ -80,7 +97,7 @@ class Events:
             return
         if post.user not in (self.bot_user, "USLACKBOT") and self._is_served(post.channel):
             async with self._chats.setdefault(post.channel, asyncio.Lock()):  # a slow look-up must not reorder a chat
-                await host.receive(await self._incoming(post, message_id, envelope.type == "slash_commands"))
+                await host.receive(await self._incoming(post, message_id, envelope.type != "events_api"))
 
     def _is_served(self, channel: str) -> bool:
         settings = self._settings

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ..chat.markup import Markup
 
 _REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_FENCE = re.compile("`{3,}")
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
@@ -31,7 +32,7 @@ class Mrkdwn(Markup):
         return escape(code) if "`" in code else f"`{escape(code)}`"
 
     def code_block(self, code: str, language: str) -> str:
-        return "```\n" + escape(code).replace("```", f"`{_ZERO_WIDTH_SPACE}`{_ZERO_WIDTH_SPACE}`") + "\n```"
+        return "```\n" + _FENCE.sub(lambda run: _ZERO_WIDTH_SPACE.join(run[0]), escape(code)) + "\n```"
 
     def link(self, content: str, url: str) -> str:
         # In brackets, a target such as "!channel" or "@U123" would be a ping. Brackets do not nest.

@@ -72,7 +72,14 @@ class SocketMode:
         return f"code {self._socket.close_code}"
 
     async def _handle(self, envelope: Envelope, host: Host) -> None:
-        await self._take(envelope, host)
+        if envelope.type == "interactive":  # Slack waits 3 seconds for a press, and does not send it again
+            await self._acknowledge(envelope)
+            await self._take(envelope, host)
+        else:
+            await self._take(envelope, host)
+            await self._acknowledge(envelope)
+
+    async def _acknowledge(self, envelope: Envelope) -> None:
         with suppress(aiohttp.ClientError, ConnectionError):  # Slack sends it again, and its id is known by then
             await self._socket.send_json({"envelope_id": envelope.envelope_id})
 

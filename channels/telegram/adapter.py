@@ -2,11 +2,12 @@
 
 import logging
 import os
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from telegram import LinkPreviewOptions, ReplyParameters
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.error import BadRequest, ChatMigrated, RetryAfter
 
 from ...bus.commands import HELP
@@ -89,9 +90,10 @@ class TelegramAdapter(Adapter):
         await self._bot.request.shutdown()
 
     async def _publish_menu(self) -> None:
-        entries = (line.removeprefix("/").partition(" - ") for line in HELP.splitlines())
+        entries = (line.partition(" - ") for line in HELP.splitlines())
+        menu = [(name, purpose) for usage, _, purpose in entries for name in re.findall(r"/(\w+)", usage)]
         try:
-            await self._bot.set_my_commands([(name, purpose) for name, _, purpose in entries])
+            await self._bot.set_my_commands(menu)
         except (BadRequest, RetryAfter) as error:
             log.warning("Channel %s: the command menu was not updated: %s.", self._settings.label, cause_of(error))
 
@@ -108,7 +110,13 @@ def _topic(origin: Origin) -> int | None:
 
 
 def _content(part: Part) -> dict[str, Any]:
-    return {"text": part.text, "parse_mode": None if part.plain else "HTML", "link_preview_options": _NO_PREVIEW}
+    buttons = [InlineKeyboardButton(choice.label, callback_data=choice.command) for choice in part.choices]
+    return {
+        "text": part.text,
+        "parse_mode": None if part.plain else "HTML",
+        "link_preview_options": _NO_PREVIEW,
+        "reply_markup": InlineKeyboardMarkup([buttons]) if buttons else None,
+    }
 
 
 def _blame_markup(part: Part, error: BadRequest) -> None:

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from telegram import Bot, Message
-from telegram.error import RetryAfter
+from telegram.error import RetryAfter, TelegramError
 
 from ..chat.adapter import Host, Incoming
 from .client import REQUEST_SECONDS, seconds_asked
-from .reading import Reader
+from .reading import Reader, read_press
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 30
 ALBUM_SECONDS = 0.7
+ACKNOWLEDGE_SECONDS = 5
 Update = dict[str, Any]
 
 
@@ -24,13 +25,25 @@ async def poll(bot: Bot, reader: Reader, host: Host) -> None:
         updates = await _batch(bot, offset)
         chats: dict[str, list[Incoming]] = {}
         for album in _albums(updates):
-            if incoming := _read(album, reader):
+            press = album[0].get("callback_query")
+            if incoming := read_press(press) if press else _read([update["message"] for update in album], reader):
                 chats.setdefault(incoming.chat_id, []).append(incoming)
         async with asyncio.TaskGroup() as group:
+            for press in filter(None, (update.get("callback_query") for update in updates)):
+                group.create_task(_acknowledge(bot, press["id"]))
             for messages in chats.values():
                 group.create_task(_pass_on(messages, host))
         # An offset is not kept once used: after a quiet week Telegram starts its numbers anywhere.
         offset = updates[-1]["update_id"] + 1 if updates else None
+
+
+async def _acknowledge(bot: Bot, press_id: str) -> None:
+    """Stops the button's spinner. A press made during downtime is too old for that, and still counts."""
+    try:
+        async with asyncio.timeout(ACKNOWLEDGE_SECONDS):
+            await bot.answer_callback_query(press_id)
+    except (TelegramError, TimeoutError) as error:
+        log.debug("A Telegram press was not acknowledged: %s", type(error).__name__)
 
 
 async def _pass_on(messages: list[Incoming], host: Host) -> None:
@@ -49,7 +62,7 @@ async def _batch(bot: Bot, offset: int | None) -> list[Update]:
 
 async def _fetch(bot: Bot, offset: int | None) -> list[Update]:
     # Not `get_updates`, where one update that the SDK cannot parse would fail its batch for ever.
-    query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message"]}
+    query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message", "callback_query"]}
     while True:
         try:
             return await bot.do_api_request("getupdates", query, read_timeout=POLL_SECONDS + REQUEST_SECONDS)
@@ -58,12 +71,14 @@ async def _fetch(bot: Bot, offset: int | None) -> list[Update]:
 
 
 def _albums(updates: list[Update]) -> list[list[Update]]:
-    """Each message alone, or with the others of its album."""
+    """Each message or press alone, or with the others of its album."""
     albums: dict[object, list[Update]] = {}
     for update in updates:
         if message := update.get("message"):
             album = message.get("media_group_id")
-            albums.setdefault((message["chat"]["id"], album) if album else update["update_id"], []).append(message)
+            albums.setdefault((message["chat"]["id"], album) if album else update["update_id"], []).append(update)
+        elif "callback_query" in update:
+            albums[update["update_id"]] = [update]
     return [*albums.values()]
 
 

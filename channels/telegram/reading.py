@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from telegram import Message, MessageEntity, User
 
 from ...core.text import clip
 from ..chat.adapter import Incoming
+from ..chat.buttons import is_button_command
 from .files import Files
 
 QUOTE_CHARS = 1000
@@ -53,14 +55,14 @@ class Reader:
         route: dict[str, int | str] = {} if is_direct else {"question": first.message_id}
         if first.is_topic_message:
             route["thread"] = str(first.message_thread_id)
-        names = (sender.username, f"@{sender.username}") if sender.username else ()
+        sender_id, aliases = _identity(sender.id, sender.username)
         return Incoming(
             id=f"{first.chat_id}:{album[-1].message_id}",  # an album that comes again with more in it is new
             chat_id=str(first.chat_id),
-            sender_id=f"{sender.id}|{sender.username}" if sender.username else str(sender.id),
+            sender_id=sender_id,
             text=text,
             sender_name=_author(first),
-            aliases=(str(sender.id), *names),
+            aliases=aliases,
             is_direct=is_direct,
             addressed=addressed,
             route=route,
@@ -74,6 +76,35 @@ class Reader:
             or (entity.user is not None and entity.user.id == self.me.id)
             for entity, words in _entities(message).items()
         )
+
+
+def read_press(press: dict[str, Any]) -> Incoming | None:
+    """A `callback_query`. None unless it is from one of our buttons."""
+    question, person, command = press.get("message"), press["from"], press.get("data")
+    if not (question and is_button_command(command)):
+        return None
+    is_direct = question["chat"]["type"] == "private"
+    route: dict[str, int | str] = {} if is_direct else {"question": question["message_id"]}
+    if question.get("is_topic_message"):
+        route["thread"] = str(question["message_thread_id"])
+    sender_id, aliases = _identity(person["id"], person.get("username"))
+    return Incoming(
+        id=f"press:{press['id']}",
+        chat_id=str(question["chat"]["id"]),
+        sender_id=sender_id,
+        text=command,
+        sender_name=f"{person['first_name']} {person.get('last_name', '')}".strip(),
+        aliases=aliases,
+        is_direct=is_direct,
+        route=route,
+    )
+
+
+def _identity(number: int, username: str | None) -> tuple[str, tuple[str, ...]]:
+    """A sender's id and aliases."""
+    if not username:
+        return str(number), (str(number),)
+    return f"{number}|{username}", (str(number), username, f"@{username}")
 
 
 def _entities(message: Message) -> dict[MessageEntity, str]:

@@ -63,7 +63,7 @@ class DiscordPlatform(Platform):
         """The body of each accepted send and edit."""
         self.send_attempts = self.heartbeats = self.intents = 0
         self.heartbeat_ms = 41250
-        self.hosted = {}
+        self.hosted, self._open_presses = {}, set()
         self.session = self.socket = self._push = self._last = None
         self._events, self._messages, self._nonces, self._windows = [], {}, {}, {}
         self._ids = map(str, itertools.count(10**17))
@@ -119,6 +119,24 @@ class DiscordPlatform(Platform):
             text, channel = (text, None) if thread is None else (f"<@900> {text}", str(7000 + thread))
             self._last = self.message(text, sender=sender, channel=channel, files=files)
         return await self.post(self._last)
+
+    async def press(self, seen, label, *, sender="alice", command=None, repeat_last_id=False):
+        (message_id,) = [key for key, message in self._messages.items() if message is seen]
+        (channel,) = seen.place
+        if not repeat_last_id:
+            is_direct = channel.removeprefix("1") in IDS.values()
+            self._last = {
+                "id": (press_id := next(self._ids)),
+                "type": 3,
+                "token": f"press-{press_id}",
+                "channel_id": channel,
+                "message": {"id": message_id, "channel_id": channel, "author": BOT},
+                "data": {"component_type": 2, "custom_id": command or seen.buttons[label]},
+                **({"user": user(sender)} if is_direct else {"guild_id": GUILD, "member": {"user": user(sender)}}),
+            }
+            self._open_presses.add((press_id, self._last["token"]))
+        await until(lambda: self.socket, 40)
+        await self.dispatch("INTERACTION_CREATE", self._last)
 
     async def say_unreadable(self):
         await until(lambda: self.socket, 40)
@@ -197,6 +215,15 @@ class DiscordPlatform(Platform):
         self.activity += 1
         return web.Response(status=204)
 
+    async def callback(self, request):
+        if (await request.json())["type"] != 6:
+            return error(400, 50035, "Invalid Form Body")
+        if (press := (request.match_info["id"], request.match_info["token"])) not in self._open_presses:
+            return error(404, 10062, "Unknown interaction")
+        self._open_presses.remove(press)
+        self.presses_acknowledged += 1
+        return web.Response(status=204)
+
     async def download(self, request):
         self.downloads += 1
         data = self.hosted.get(request.match_info["key"])
@@ -247,6 +274,8 @@ class DiscordPlatform(Platform):
             return 404, 10008, "Unknown Message"
         if len(content) > 2000 or len(body.get("nonce", "")) > 25:
             return 400, 50035, "Invalid Form Body"
+        if self.reject_buttons and body.get("components"):
+            return 400, 50035, "Invalid Form Body"
         if not content.strip() and not files:
             return 400, 50006, "Cannot send an empty message"
         if any(len(data) > 10 * 2**20 for data in files.values()):
@@ -265,6 +294,8 @@ class DiscordPlatform(Platform):
             self._nonces[body.get("nonce")] = message_id
         content = body.get("content", "")
         seen.text = MARKUP.sub(lambda found: found[1] or found[2] or "", content)
+        buttons = [button for row in body.get("components", ()) if row["type"] == 1 for button in row["components"]]
+        seen.buttons = {button["label"]: button["custom_id"] for button in buttons if button["type"] == 2}
         may_ping = "everyone" in body.get("allowed_mentions", {"parse": ["everyone"]}).get("parse", ())
         seen.pinged_everyone |= may_ping and bool(re.search("@everyone|@here", content))
 
@@ -280,6 +311,7 @@ async def open_platform(folder):
             web.get("/attachments/{key}", platform.download),
             web.get("/api/v10/users/@me", platform.me),
             web.post("/api/v10/channels/{channel}/typing", platform.typing),
+            web.post("/api/v10/interactions/{id}/{token}/callback", platform.callback),
             web.post("/api/v10/channels/{channel}/messages", platform.write),
             web.patch("/api/v10/channels/{channel}/messages/{message}", platform.write),
         ]

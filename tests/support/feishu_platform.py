@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from lark_oapi.api.im.v1 import P2ImMessageReceiveV1
 from lark_oapi.core.json import JSON
+from lark_oapi.event.callback.model.p2_card_action_trigger import P2CardActionTrigger
 from lark_oapi.ws.pb.pbbp2_pb2 import Frame
 from markdown_it import MarkdownIt
 
@@ -105,6 +106,17 @@ class Feishu(Platform):
         await self.post(kind, content, sender=sender, id=self.last_id if repeat_last_id else None, **where)
         return self.places[self.last_id]
 
+    async def press(self, seen, label, *, sender="alice", command=None, repeat_last_id=False, chat=None):
+        self.last_id = self.last_id if repeat_last_id else f"press_{next(self.numbers)}"
+        press = {
+            "operator": {"open_id": f"ou_{sender}"},
+            "action": {"tag": "button", "value": seen.buttons[label] | ({"command": command} if command else {})},
+            "context": {"open_message_id": seen.id, "open_chat_id": chat or seen.place[0]},
+        }
+        header = {"event_id": self.last_id, "event_type": "card.action.trigger"}
+        event = P2CardActionTrigger({"schema": "2.0", "header": header, "event": press})
+        await self.push(json.loads(JSON.marshal(event)))
+
     async def say_unreadable(self):
         await self.push({"schema": "2.0", "header": {"event_type": "im.chat.novel_v9"}, "event": {}})
         await self.post("sticker", {"file_key": "sticker_1"})
@@ -185,6 +197,7 @@ class Feishu(Platform):
                         await socket.send_bytes(frame.SerializeToString())
                     continue
                 self.answers.append(code := json.loads(frame.payload)["code"])
+                self.presses_acknowledged += "data" in json.loads(frame.payload)
                 if code == 200:
                     self.unacknowledged.pop(headers["message_id"], None)
         except ConnectionError:
@@ -296,14 +309,17 @@ class Feishu(Platform):
             return
         if sent.kind == "text":
             raw, sent.text, sent.plain = content["text"], MENTION.sub("", content["text"]), True
+            sent.text = re.sub(r"\[([^]]*)\]\(http[^)]*\)|</?[bius]>", r"\1", sent.text)
         else:
-            elements = content["body"]["elements"]
+            buttons = [element for element in content["body"]["elements"] if element["tag"] == "button"]
+            elements = [element for element in content["body"]["elements"] if element not in buttons]
             plain = elements[-1]["tag"] == "div"
             raw = "\n\n".join(element["content"] for element in elements if element["tag"] == "markdown")
             valid = content["schema"] == "2.0" and content["config"]["update_multi"] and "![" not in raw
-            if not valid or (self.reject_markup and not plain):
+            if not valid or (self.reject_markup and not plain) or (self.reject_buttons and buttons):
                 raise refusal(230099, "Failed to create card content")
             sent.text, sent.plain = elements[-1]["text"]["content"] if plain else shown(raw).strip(), plain
+            sent.buttons = {button["text"]["content"]: button["behaviors"][0]["value"] for button in buttons}
         sent.mentions = MENTION.findall(raw)
         sent.pinged_everyone |= "all" in sent.mentions
 

@@ -27,6 +27,8 @@ class Seen:
     edits: int = 0
     plain: bool = False
     pinged_everyone: bool = False
+    buttons: dict = field(default_factory=dict)
+    """Each one's value, by label."""
 
 
 class Platform:
@@ -48,6 +50,8 @@ class Platform:
         """Attempts to open a session, rejected ones included."""
         self.reject_markup = False
         """While set, any message that is not plain gets the platform's own parse error."""
+        self.reject_buttons = False
+        self.presses_acknowledged = 0
         self.rate_limit_next = 0
         """This many sends get the platform's own "slow down", asking for at most one second."""
         self.refusing_sends = False
@@ -60,6 +64,10 @@ class Platform:
         With `thread` (a small number) it is said in that thread or topic of a group, and mentions the agent. There the
         platform shows the sender's name as "Alice" or "Bob". `files` is bytes by name; a `.png` is sent as a picture.
         """
+        raise NotImplementedError
+
+    async def press(self, seen, label, *, sender="alice", command=None, repeat_last_id=False):
+        """Press a button of the message `seen`. With `command`, the press carries that in place of the button's own."""
         raise NotImplementedError
 
     async def say_unreadable(self):

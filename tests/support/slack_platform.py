@@ -64,6 +64,15 @@ class SlackPlatform(Platform):
         await self.post(text, **fields)
         return fields["channel"], fields.get("thread_ts")
 
+    async def press(self, seen, label, *, sender="alice", command=None, repeat_last_id=False):
+        (ts,) = [ts for ts, post in self._posts.items() if post is seen]
+        channel, thread = seen.place
+        self._last_ts = self._last_ts if repeat_last_id else self._ts()
+        action = {"type": "button", "value": command or seen.buttons[label], "action_ts": self._last_ts}
+        message = {"ts": ts, "user": "UBOT", "bot_id": "BBOT"} | ({"thread_ts": thread} if thread else {})
+        fields = {"user": {"id": f"U{sender.upper()}"}, "channel": {"id": channel}, "message": message}
+        await self.push("interactive", {"type": "block_actions", "actions": [action], **fields})
+
     async def say_unreadable(self):
         await self.push("events_api", {"event": {"type": "emoji_changed", "subtype": "add"}})
         await self.post("", subtype="file_share", files=[{"id": "F0", "mode": "hidden_by_limit"}])
@@ -110,7 +119,7 @@ class SlackPlatform(Platform):
         self.socket = socket
         async for frame in socket:
             self.acknowledged.append(name := frame.json()["envelope_id"])
-            self._pending.pop(name, None)
+            self.presses_acknowledged += self._pending.pop(name, {}).get("type") == "interactive"
         return socket
 
     async def _download(self, request):
@@ -165,7 +174,7 @@ class SlackPlatform(Platform):
                 return {"ts": ts}
             case "chat.update":
                 require(seen := self._posts.get(form["ts"]), "message_not_found")
-                self._show(seen, method, {"parse": "client"} | form, plain=bool(json.loads(form.get("blocks", "[]"))))
+                self._show(seen, method, {"parse": "client"} | form, plain=len(json.loads(form["blocks"])) == 1)
                 seen.edits += 1
             case "files.getUploadURLExternal":
                 require(int(form["length"]), "missing_argument")
@@ -185,13 +194,21 @@ class SlackPlatform(Platform):
         require(text := form.get("text"), "no_text")
         require(len(text.encode()) <= MAX_TEXT[method], "msg_too_long")
         require(plain or not self.reject_markup, "invalid_blocks")
+        blocks = {block["type"]: block["elements"] for block in json.loads(form.get("blocks", "[]"))}
+        buttons = blocks.get("actions", ())
+        require(len({button["action_id"] for button in buttons}) == len(buttons), "invalid_blocks")
+        require(not (buttons and self.reject_buttons), "invalid_blocks")
+        seen.buttons = {button["text"]["text"]: button["value"] for button in buttons}
         finds_names = form.get("parse", "none") != "none" or form.get("link_names") in ("true", "1")
         pings = "(<!|@)" if finds_names else "<!"
         seen.pinged_everyone |= bool(re.search(pings + "(channel|here|everyone|subteam)", text))
         text = re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text)
         if not plain:
-            text = re.sub(r"(?<!\w)([*_~])(?=[^\s*])(.+?)(?<=\S)\1(?!\w)", r"\2", text)
+            styled = r"(?s:```(.*?)```)|(?<!\w)([*_~])(?=[^\s*])(.+?)(?<=\S)\2(?!\w)"
+            text = re.sub(styled, lambda found: found[3] or found[0], text)
         seen.text, seen.plain = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"), plain
+        if blocks:  # they take the text's place
+            seen.text = "\n".join(run["text"] for piece in blocks.get("rich_text", ()) for run in piece["elements"])
 
 
 def require(condition, error):

@@ -53,7 +53,7 @@ class TelegramPlatform(Platform):
         super().__init__()
         self.pending, self.calls, self.files, self.menu, self.heard = [], [], {}, [], []
         self.webhook = self.reject_photos = False
-        self.migrated = {}
+        self.migrated, self._press_id = {}, None
         self._updates, self._ids = itertools.count(500), itertools.count(1)
         self._chats = {GROUP["id"], *(person["id"] for person in PEOPLE.values())}
         self._sent, self._last, self._poll = {}, None, None
@@ -103,6 +103,15 @@ class TelegramPlatform(Platform):
         for content in contents:
             self._last = self.post(sender=sender, thread=thread, **common, **content)
         return self._last["chat"]["id"], thread
+
+    async def press(self, seen, label, *, sender="alice", command=None, repeat_last_id=False):
+        ((chat, number),) = [key for key, (sent, _) in self._sent.items() if sent is seen]
+        message = self.message(thread=seen.place[1], message_id=number, text=seen.text) | {"from": ME}
+        message["chat"] = GROUP if chat == GROUP["id"] else {"id": chat, "type": "private"}
+        self._press_id = self._press_id if repeat_last_id else str(next(self._ids))
+        press = {"id": self._press_id, "from": PEOPLE[sender], "chat_instance": "1", "message": message}
+        if "callback_query" in json.loads(self.requests("getUpdates")[-1]["allowed_updates"]):
+            self.push(callback_query=press | {"data": command or seen.buttons[label]})
 
     async def say_unreadable(self):
         self.push(hologram={"id": 1})
@@ -155,6 +164,12 @@ class TelegramPlatform(Platform):
             raise Refusal(409, "Conflict: terminated by other getUpdates request")
         return self.pending[:100]
 
+    async def _on_answercallbackquery(self, form, request):
+        if self.requests("answerCallbackQuery").count(form) > 1:
+            raise bad("query is too old and response timeout expired or query ID is invalid")
+        self.presses_acknowledged += 1
+        return True
+
     async def _on_getfile(self, form, request):
         if (data := self.files.get(form["file_id"])) is None:
             raise bad("invalid file_id")
@@ -176,18 +191,19 @@ class TelegramPlatform(Platform):
 
     async def _on_sendmessage(self, form, request):
         place = self._admit(form)
-        return self._record(Seen(place, self._text(form), plain="parse_mode" not in form), form)
+        seen = Seen(place, self._text(form), plain="parse_mode" not in form, buttons=self._buttons(form))
+        return self._record(seen, form)
 
     async def _on_editmessagetext(self, form, request):
         chat, _ = self._admit(form)
         seen, before = self._sent.get(key := (chat, int(form["message_id"])), (None, None))
         if not seen:
             raise bad("message to edit not found")
-        text = self._text(form)
-        if (text, form["text"]) == (seen.text, before):
+        text, buttons = self._text(form), self._buttons(form)
+        if (text, form["text"], buttons) == (seen.text, before, seen.buttons):
             raise bad("message is not modified: specified new message content and reply markup are exactly the same")
         seen.text, seen.plain, seen.edits = text, "parse_mode" not in form, seen.edits + 1
-        self._sent[key] = seen, form["text"]
+        self._sent[key], seen.buttons = (seen, form["text"]), buttons
         return {"message_id": key[1], "date": 1, "chat": {"id": chat, "type": "private"}}
 
     async def _on_sendphoto(self, form, request):
@@ -229,6 +245,13 @@ class TelegramPlatform(Platform):
         if not 0 < units(text) <= 4096:
             raise bad("message is too long" if text else "message text is empty")
         return text
+
+    def _buttons(self, form):
+        rows = json.loads(form.get("reply_markup", "{}")).get("inline_keyboard", ())
+        buttons = {button["text"]: button["callback_data"] for row in rows for button in row}
+        if any(self.reject_buttons or not 0 < len(data.encode()) <= 64 for data in buttons.values()):
+            raise bad("BUTTON_DATA_INVALID")
+        return buttons
 
     def _record(self, seen, form):
         self.seen.append(seen)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 import logging
 import re
 from contextlib import AsyncExitStack
@@ -16,6 +17,7 @@ from vikinggraph.app.gateway import open_gateway
 from vikinggraph.config.loading import load_config
 
 CHATS = [kind for kind in TYPES if kind != "email"]
+AWKWARD = "`a` ``` *b* `````\n```\n[c](https://d.test) <b>e</b> <!here> <https://f.test|g> ||h|| &amp;"
 on_all = pytest.mark.parametrize("kind", TYPES)
 in_chats = pytest.mark.parametrize("kind", CHATS)
 
@@ -31,9 +33,9 @@ async def start(bot, platform):
     """Starts the gateway, or starts it again."""
     async with AsyncExitStack() as stack:
 
-        async def start(settings=None):
+        async def start(settings=None, **more):
             await stack.aclose()
-            bot.configure(channels=[settings or platform.settings], gateway={"drain_seconds": 0})
+            bot.configure(channels=[settings or platform.settings], gateway={"drain_seconds": 0}, **more)
             agent, _ = await stack.enter_async_context(open_gateway(load_config(bot.config_file), "127.0.0.1", 0))
             return agent
 
@@ -48,6 +50,20 @@ def answer_with(bot, *steps):
         return steps[roles[::-1].index("user") // 2]
 
     bot.model.override = step
+
+
+async def ask(bot, platform, start, command="echo ran >> log", **where):
+    """Have alice bring about a call that needs approval. Returns the question's last part."""
+    await start(tools={"approval": {"ask": ["exec"]}})
+    answer_with(bot, calls("exec", command=command), says("over"))
+    place = await platform.say("run it", **where)
+    await until(lambda: "Answer /approve" in "".join(platform.texts), 40)
+    assert {seen.place for seen in platform.seen} == {place}
+    return platform.seen[-1]
+
+
+def runs(bot):
+    return (bot.workspace / "log").read_text().split() if (bot.workspace / "log").exists() else []
 
 
 async def replies(platform, count):
@@ -209,3 +225,67 @@ async def test_a_wrong_credential_gives_one_line_and_no_storm(bot, platform, sta
     (complaint,) = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
     assert (f"Channel {kind}" in complaint, platform.logins) == (True, logins)
     assert not any(secret in caplog.text for secret in platform.secrets)
+
+
+@in_chats
+async def test_only_the_askers_press_runs_the_call_and_only_once(bot, platform, start):
+    question = await ask(bot, platform, start, thread=7)
+    assert [*question.buttons] == ["Approve", "Deny"]
+    await platform.press(question, "Approve", command="/stop")
+    await platform.press(question, "Approve", sender="mallory")
+    await platform.press(question, "Approve", sender="bob")
+    assert ("Only the person who asked" in (await replies(platform, 2))[1], runs(bot)) == (True, [])
+    await platform.press(question, "Approve")
+    assert ((await replies(platform, 3))[2], runs(bot)) == ("over", ["ran"])
+    await until(lambda: platform.presses_acknowledged == 4)
+    await platform.press(question, "Approve", repeat_last_id=True)
+    await platform.press(question, "Approve")
+    await platform.say("/help", thread=7)
+    await until(lambda: "/compact" in platform.texts[-1])
+    assert ("No call is waiting" in platform.texts[3], len(platform.texts), runs(bot)) == (True, 5, ["ran"])
+    assert {seen.place for seen in platform.seen} == {question.place}
+
+
+@in_chats
+async def test_a_long_call_shows_whole_and_deny_never_runs_it(bot, platform, start, kind):
+    padding = "word " * {"discord": 400, "feishu": 5600}.get(kind, 800)
+    command = f"echo ran >> log # {AWKWARD} {padding}{AWKWARD}"
+    question = await ask(bot, platform, start, command)
+    shown = "".join(platform.texts).replace("\u200b", "")
+    assert (shown.count(json.dumps(AWKWARD)[1:-1]), shown.count("word")) == (2, padding.count("word"))
+    assert [bool(seen.buttons) for seen in platform.seen] == [False] * (len(platform.seen) - 1) + [True] != [True]
+    assert kind not in ("slack", "discord") or all(text.count("```") in (0, 2) for text in platform.texts[:-1])
+    await platform.press(question, "Deny")
+    await until(lambda: platform.texts[-1] == "over")
+    assert ("denied" in bot.tool_results()[0], runs(bot)) == (True, [])
+
+
+@in_chats
+async def test_a_question_that_replaces_a_draft_has_its_buttons(bot, platform, start):
+    await start(tools={"approval": {"ask": ["write_file"]}})
+    hold = calls("exec", command="until [ -e go ]; do sleep 0.02; done") | {"say": "Let me look"}
+    answer_with(bot, hold, calls("write_file", path="log", content="ran"), says("over"))
+    await platform.say("work")
+    await replies(platform, 1)
+    (bot.workspace / "go").touch()
+    await until(lambda: platform.seen[0].buttons)
+    await platform.press(platform.seen[0], "Approve")
+    assert ((await replies(platform, 2))[1], runs(bot)) == ("over", ["ran"])
+
+
+@on_all
+async def test_without_buttons_the_question_arrives_and_a_typed_answer_counts(bot, platform, start, kind):
+    platform.reject_buttons, platform.reject_markup = True, kind == "feishu"
+    question = await ask(bot, platform, start, f"echo ran >> log # {AWKWARD}")
+    assert (question.buttons, json.dumps(AWKWARD)[1:-1] in question.text.replace("\u200b", "")) == ({}, True)
+    quoted = "\n\nOn Monday, agent@bot.test wrote:\n> Answer /approve, or /deny [reason]." if kind == "email" else ""
+    await platform.say(f"/approve{quoted}")
+    assert ((await replies(platform, 2))[1], runs(bot)) == ("over", ["ran"])
+
+
+@pytest.mark.parametrize("kind", ["feishu"])
+async def test_a_press_on_a_card_forwarded_to_another_chat_is_ignored(bot, platform, start):
+    question = await ask(bot, platform, start)
+    await platform.press(question, "Approve", chat="oc_group")
+    await platform.press(question, "Deny")
+    assert ((await replies(platform, 2))[1], runs(bot)) == ("over", [])
