@@ -1,0 +1,273 @@
+"""What is particular to the docker backend. test_contract.py has what all backends share."""
+
+import asyncio
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import docker
+import pytest
+
+from support.bot import until
+from support.docker_rig import open_daemon
+from vikinggraph.config.loading import load_config
+from vikinggraph.config.sandbox import DockerSettings
+from vikinggraph.core.errors import ConfigError, MissingExtra, SandboxError
+from vikinggraph.core.sandbox import CommandOutput
+from vikinggraph.sandboxes.docker import open_backend
+from vikinggraph.sandboxes.docker_container import Container
+from vikinggraph.sandboxes.docker_engine import examine
+
+REAL_DAEMON = os.environ.get("VIKINGGRAPH_TEST_DOCKER_HOST")
+SLEEPERS = "cat /proc/[0-9]*/cmdline | tr '\\0' ' ' | grep -o 'sleep 9[0-9]* ' | sort"
+
+
+@pytest.fixture
+async def daemon():
+    async with open_daemon() as daemon:
+        yield daemon
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "place").mkdir()
+    return tmp_path / "place"
+
+
+def configure(root, settings):
+    assert settings["base_url"], "No test may reach the default socket."
+    bot = {"sandbox": {"backend": "docker", "backends": {"docker": settings}}, "tools": {"exec": {"pass_env": ["OK"]}}}
+    file = root.parent / "ov.conf"
+    file.write_text(json.dumps({"storage": {"workspace": str(root.parent / "data")}, "bot": bot}))
+    return file
+
+
+@asynccontextmanager
+async def opened(root, settings):
+    async with open_backend(load_config(configure(root, settings))) as backend:
+        sandbox = backend.sandbox("shared", root)
+        try:
+            yield sandbox
+        finally:
+            await sandbox.close()
+
+
+async def run(sandbox, command, **options):
+    output = CommandOutput()
+    return await sandbox.run(command, None, output, **options), output.text().strip()
+
+
+async def check_user_and_files(sandbox):
+    await sandbox.write("/workspace/notes/a.txt", b"one\n")
+    code, user = await run(sandbox, "echo two >>notes/a.txt && touch notes/b.txt && id -u")
+    assert code == 0 and int(user) != 0
+    assert await sandbox.read("notes/a.txt", 100) == b"one\ntwo\n"
+    assert await sandbox.canonical("notes/../notes/a.txt") == "/workspace/notes/a.txt"
+    code, text = await run(sandbox, "cat notes/a.txt; rm notes/a.txt", read_only=True)
+    assert code != 0 and "two" in text and "Read-only" in text
+    with pytest.raises(SandboxError, match="outside the workspace"):
+        await sandbox.read("/workspace/../ov.conf", 100)
+
+
+async def check_cancelling(sandbox):
+    assert await run(sandbox, "sleep 90 & echo started") == (0, "started")
+    command = asyncio.create_task(run(sandbox, "(setsid sleep 91 &); (env -i sleep 92 &); sleep 93"))
+
+    async def all_started():
+        return (await run(sandbox, SLEEPERS))[1].count("sleep") == 4
+
+    await until(all_started)
+    command.cancel()
+    await asyncio.wait([command])
+    assert await run(sandbox, SLEEPERS) == (0, "sleep 90")
+
+
+async def test_commands_are_not_root_and_share_files_with_the_tools(root, daemon):
+    async with opened(root, daemon.settings) as sandbox:
+        await check_user_and_files(sandbox)
+    assert not daemon.containers
+
+
+async def test_cancelling_ends_that_command_and_no_other(root, daemon):
+    async with opened(root, daemon.settings) as sandbox:
+        await check_cancelling(sandbox)
+
+
+async def test_links_do_not_hand_outside_files_to_the_container(root, daemon):
+    outside = root.parent / "outside"
+    outside.mkdir()
+    (outside / "file").touch()
+    (root / "folder").symlink_to(outside)
+    (root / "soft").symlink_to(outside / "file")
+    (root / "hard").hardlink_to(outside / "file")
+    async with opened(root, daemon.settings) as sandbox:
+        await run(sandbox, "true")
+    assert outside.stat().st_uid == (outside / "file").stat().st_uid == os.geteuid()
+
+
+async def test_passed_variables_reach_commands_but_are_not_stored(root, daemon, monkeypatch):
+    monkeypatch.setenv("OK", "passed-value")
+    monkeypatch.setenv("WITHHELD", "1")
+    async with opened(root, daemon.settings) as sandbox:
+        assert await run(sandbox, "echo $OK$WITHHELD") == (0, "passed-value")
+        lacking = await sandbox.lacking(["sh", "x; touch y"], ["OK", "HOME", "WITHHELD"])
+        assert lacking == {"x; touch y", "WITHHELD"}
+        (jail,) = daemon.containers.values()
+        assert "passed-value" not in json.dumps(jail.config)
+
+
+async def test_more_commands_than_threads_run_at_once(root, daemon):
+    async with opened(root, daemon.settings) as sandbox:
+        commands = [asyncio.create_task(run(sandbox, f"touch {n}; sleep 90")) for n in range(34)]
+        await until(lambda: len(os.listdir(root)) == 34)  # noqa: PTH208
+        assert len(await sandbox.entries(".")) == 34
+        (jail,) = daemon.containers.values()
+        await asyncio.to_thread(jail.stop)
+        assert {code for code, _ in await asyncio.gather(*commands)} == {137}
+
+
+async def test_an_idle_container_stops_and_comes_back(root, daemon):
+    async with opened(root, daemon.settings | {"idle_seconds": 0.05}) as sandbox:
+        await run(sandbox, "true")
+        assert await run(sandbox, "sleep 0.4; echo kept | tee file") == (0, "kept")
+        (jail,) = daemon.containers.values()
+        await until(lambda: not jail.process)
+        assert await run(sandbox, "cat file") == (0, "kept")
+        assert list(daemon.containers) == [jail.id]
+
+
+async def test_a_container_that_someone_removed_is_replaced(root, daemon):
+    async with opened(root, daemon.settings) as sandbox:
+        await run(sandbox, "true")
+        await asyncio.to_thread(daemon.containers.popitem()[1].stop)
+        assert await run(sandbox, "echo back") == (0, "back")
+
+
+CRASHING = """
+import asyncio, os, pathlib, sys
+from vikinggraph.config.loading import load_config
+from vikinggraph.core.sandbox import CommandOutput
+from vikinggraph.sandboxes.docker import open_backend
+
+async def main(config, root):
+    async with open_backend(load_config(config)) as backend:
+        await backend.sandbox("shared", root).run("sleep 90 &", None, CommandOutput())
+        os._exit(9)
+
+asyncio.run(main(*map(pathlib.Path, sys.argv[1:])))
+"""
+
+
+@pytest.mark.parametrize(("change", "reused"), [({}, True), ({"memory": "256m"}, False)])
+async def test_after_a_crash_the_container_is_found_again(root, daemon, change, reused):
+    crashing = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", CRASHING, configure(root, daemon.settings), root
+    )
+    assert await crashing.wait() == 9
+    (left,) = daemon.containers.values()
+    assert left.process
+    async with opened(root, daemon.settings | change) as sandbox:
+        assert not left.process
+        assert await run(sandbox, SLEEPERS) == (0, "")
+        (jail,) = daemon.containers.values()
+        assert (jail is left) == reused
+
+
+@pytest.mark.parametrize(("mode", "allowed"), [("none", False), ("bridge", True), ("inner", False), ("outer", True)])
+async def test_the_network_rule_and_the_description_follow_the_mode(root, daemon, mode, allowed):
+    daemon.networks = {"inner": {"Internal": True}, "outer": {"Internal": False}}
+    async with open_backend(load_config(configure(root, daemon.settings | {"network_mode": mode}))) as backend:
+        assert backend.allows_host("example.test") == allowed
+        assert ("can use the network" in backend.sandbox("shared", root).description) == allowed
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        ({"image": "absent:1"}, "docker pull absent:1"),
+        ({"memory": "lots"}, "such as 512m"),
+        ({"memory": "0"}, "such as 512m"),
+        ({"network_mode": "absent"}, "no network 'absent'"),
+    ],
+)
+async def test_bad_settings_are_refused(root, daemon, change, advice):
+    with pytest.raises(ConfigError, match=advice):
+        await opened(root, daemon.settings | change).__aenter__()
+
+
+async def test_a_daemon_that_is_absent_or_cannot_limit_is_refused(root, daemon):
+    with pytest.raises(ConfigError, match=r"cannot be reached.*base_url"):
+        await opened(root, {"base_url": f"{daemon.settings['base_url']}.absent"}).__aenter__()
+    daemon.info["PidsLimit"] = False
+    with pytest.raises(ConfigError, match="cannot limit processes"):
+        await opened(root, daemon.settings).__aenter__()
+
+
+async def test_a_missing_sdk_names_the_extra(bot, daemon, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith(("vikinggraph.sandboxes.docker", "docker."))]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "docker", None)
+    with pytest.raises(MissingExtra, match=r"\[docker\]"):
+        await bot.start(sandbox={"backend": "docker", "backends": {"docker": daemon.settings}})
+
+
+@pytest.fixture
+async def podman():
+    """Podman's real API, with storage of its own. It creates containers here, but starts none."""
+    with tempfile.TemporaryDirectory(prefix="podman") as folder:
+        own = [f"--{name}={folder}/{name}" for name in ("root", "runroot", "tmpdir", "network-config-dir")]
+        plain = ["--storage-driver=vfs", "--cgroup-manager=cgroupfs", "--events-backend=none"]
+        address = f"unix://{folder}/api.sock"
+        with subprocess.Popen(["podman", *own, *plain, "system", "service", "--time=0", address]) as service:
+            try:
+                await until(Path(folder, "api.sock").exists)
+                with docker.APIClient(base_url=address) as api:
+                    yield api
+                    for container in api.containers(all=True):
+                        api.remove_container(container, force=True)
+            finally:
+                service.terminate()
+
+
+async def test_podman_takes_the_container_settings(root, podman):
+    with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as tar:
+        tar.addfile(tarfile.TarInfo("empty"))
+    podman.import_image_from_data(archive.getvalue(), repository="localhost/empty")
+    settings = DockerSettings(image="localhost/empty", memory="256m", cpus=0.5, pids_limit=64)
+    engine = await examine(podman, settings)
+
+    made = await Container(engine, "test", root).find_or_create()
+    found = podman.inspect_container(made)
+    host = found["HostConfig"]
+    assert int(found["Config"]["User"].split(":")[0]) != 0
+    assert (host["Memory"], host["MemorySwap"], host["PidsLimit"]) == (2**28, 2**28, 64)
+    assert host["NanoCpus"] == 5 * 10**8
+    assert (host["NetworkMode"], host["ReadonlyRootfs"], host["Privileged"]) == ("none", True, False)
+    assert "no-new-privileges" in host["SecurityOpt"]
+    assert not podman.get(f"{podman.base_url}/v4.0.0/libpod/containers/{made}/json").json()["BoundingCaps"]
+    assert [(m["Source"], m["Destination"], m["RW"]) for m in found["Mounts"]] == [(str(root), "/workspace", True)]
+
+    assert await Container(engine, "test", root).find_or_create() == made
+    reading = await Container(engine, "test", root, read_only=True).find_or_create()
+    assert [mount["RW"] for mount in podman.inspect_container(reading)["Mounts"]] == [False]
+    changed = await examine(podman, settings.model_copy(update={"pids_limit": 32}))
+    remade = await Container(changed, "test", root).find_or_create()
+    assert remade != made
+    assert {container["Id"] for container in podman.containers(all=True)} == {remade, reading}
+
+
+@pytest.mark.skipif(not REAL_DAEMON, reason="Set VIKINGGRAPH_TEST_DOCKER_HOST to a real daemon's address.")
+async def test_a_real_daemon(root):
+    async with opened(root, {"base_url": REAL_DAEMON, "memory": "128m", "pids_limit": 64}) as sandbox:
+        await check_user_and_files(sandbox)
+        await check_cancelling(sandbox)
+        _, status = await run(sandbox, "cat /proc/self/status")
+        assert "CapBnd:\t0000000000000000" in status and "NoNewPrivs:\t1" in status
+        assert await run(sandbox, "tail -n +2 /proc/net/route") == (0, "")
+        assert await run(sandbox, "cat /sys/fs/cgroup/{memory,pids}.max") == (0, f"{2**27}\n64")
