@@ -4,11 +4,14 @@ import asyncio
 import json
 import logging
 from collections import defaultdict
+from collections.abc import Generator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
+from ..core.beneath import Spot, spot_beneath
 from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
 from ..core.memory import Memory, Recall
@@ -42,7 +45,7 @@ class LocalMemory(Memory):
 
     async def absorb(self, run: Run, conversation: str, summary: str) -> None:
         entry = f"[{datetime.now():%Y-%m-%d %H:%M}] {' '.join(summary.split())}\n\n"
-        await asyncio.to_thread(_write, (await run.place()).root, "HISTORY.md", entry, "a")
+        await asyncio.to_thread(_append_history, (await run.place()).root, entry)
         if self._keeps_facts:
             await self._rewrite(run, conversation)
 
@@ -75,7 +78,7 @@ class LocalMemory(Memory):
 
 def _read_facts(root: Path) -> str:
     try:
-        with _inside(root, "MEMORY.md").open(encoding="utf-8-sig", errors="replace") as file:
+        with spot_beneath(root, "memory/MEMORY.md") as spot, spot.open("r", "utf-8-sig") as file:
             return file.read(2 * MEMORY_CHARS).strip()
     except FileNotFoundError:
         return ""
@@ -84,24 +87,24 @@ def _read_facts(root: Path) -> str:
 
 
 def _replace_facts(root: Path, text: str) -> None:
-    _write(root, "MEMORY.md.new", f"{text}\n", "w", then_rename_to="MEMORY.md")
+    with _to_write(root, "memory/MEMORY.md") as spot:
+        draft = Spot(spot.folder, f"{spot.name}.new")
+        draft.delete()
+        with draft.open("x", "utf-8") as file:
+            file.write(f"{text}\n")
+        draft.rename(spot.name)
 
 
-def _write(root: Path, name: str, text: str, mode: str, then_rename_to: str | None = None) -> None:
-    try:
-        path = _inside(root, name)
-        path.parent.mkdir(exist_ok=True)
-        with path.open(mode, encoding="utf-8", errors="replace") as file:
-            file.write(text)
-        if then_rename_to:
-            path.replace(_inside(root, then_rename_to))
-    except OSError as error:
-        raise MemoryUnavailable(f"memory/{name} cannot be written: {error.strerror}.") from error
+def _append_history(root: Path, entry: str) -> None:
+    with _to_write(root, "memory/HISTORY.md") as spot, spot.open("a", "utf-8") as file:
+        file.write(entry)
 
 
-def _inside(root: Path, name: str) -> Path:
+@contextmanager
+def _to_write(root: Path, path: str) -> Generator[Spot]:
     """Commands can plant a link or a pipe here, and this code is not confined as they may be."""
-    path = (root / "memory" / name).resolve()
-    if not path.is_relative_to(root.resolve()) or (path.exists() and not path.is_file()):
-        raise MemoryUnavailable(f"memory/{name} is not a plain file in the workspace.")
-    return path
+    try:
+        with spot_beneath(root, path, create=True) as spot:
+            yield spot
+    except OSError as error:
+        raise MemoryUnavailable(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,12 +1,16 @@
 """Domain lists, as srt means them."""
 
+import re
 from collections.abc import Iterable
+
+_PORT = re.compile(r"^(\[.*\]|[^:]*):\d+$")
 
 
 def allows(host: str, allowed: Iterable[str], denied: Iterable[str]) -> bool:
     """Deny wins, and an empty `allowed` allows nothing. `*.example.com` fits its subdomains, but not itself."""
     name = _plain(host)
-    return _fits(name, allowed) and not _fits(name, denied)
+    # We are not told the port, so an entry that names one denies the whole host and allows none of it.
+    return _fits(name, allowed) and not _fits(name, (_PORT.sub(r"\1", entry) for entry in denied))
 
 
 def _fits(name: str, patterns: Iterable[str]) -> bool:

@@ -47,6 +47,8 @@ class Processes:
             raise
         finally:
             child.output = None
+        if child.was_ended and not code:  # srt reports success when it is told to end.
+            code = -signal.SIGTERM
         return code if code >= 0 else 128 - code
 
     async def close(self) -> None:
@@ -65,6 +67,7 @@ class _Child(asyncio.SubprocessProtocol):
         self.output: CommandOutput | None = output
         self.exited: asyncio.Future[int] = loop.create_future()
         self.finished: asyncio.Future[None] = loop.create_future()
+        self.was_ended = False
         self._transport: asyncio.SubprocessTransport | None = None
 
     async def start(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
@@ -82,6 +85,7 @@ class _Child(asyncio.SubprocessProtocol):
                 await starting
         if self._transport is None:
             return
+        self.was_ended = True
         group = self._transport.get_pid()
         try:
             _signal_group(group, signal.SIGTERM)

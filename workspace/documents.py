@@ -1,12 +1,13 @@
 """Read the files that go into the prompt, and notice cheaply when they change. Everything here blocks."""
 
 import os
-import stat
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
+
+from ..core.beneath import LeadsOutside, NotRegular, spot_beneath
 
 MAX_DOCUMENT_CHARACTERS = 64_000
 _CLOCK_TICK_NS = 50_000_000
@@ -44,7 +45,7 @@ class Documents(Generic[_T]):
                 if entry is None or entry[0] != stamp:
                     # A file could change again within the clock's tick and keep its stamp.
                     settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
-                    entry = (stamp if settled else None, self._read(path, status))
+                    entry = (stamp if settled else None, self._read(path))
                 known[path] = entry
             except (FileNotFoundError, NotADirectoryError):
                 continue
@@ -53,14 +54,14 @@ class Documents(Generic[_T]):
         self._known = known
         return {path: entry[1] for path, entry in known.items()}
 
-    def _read(self, path: str, status: os.stat_result) -> _T | Problem:
-        real = (self._root / path).resolve()
-        if not real.is_relative_to(self._root.resolve()):
+    def _read(self, path: str) -> _T | Problem:
+        try:
+            with spot_beneath(self._root, path) as spot, spot.open("r", "utf-8-sig") as file:
+                text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
+        except LeadsOutside:
             return Problem(path, "is a link that leads out of the workspace")
-        if not stat.S_ISREG(status.st_mode):
+        except NotRegular:
             return Problem(path, "is not a regular file")
-        with real.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
         if "\0" in text:
             return Problem(path, "is not UTF-8 text")
         if len(text) > MAX_DOCUMENT_CHARACTERS:

@@ -1,9 +1,14 @@
 """Make a workspace ready for use. Everything here blocks, overwrites nothing and may run in two processes at once."""
 
+import errno
 import os
+import stat
 import time
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from ..core.beneath import Spot, folder_beneath, spot_beneath
 
 TEMPLATE = Path(__file__).parent.parent / "workspace_template"
 RESULT_RETENTION_SECONDS = 7 * 24 * 3600
@@ -11,6 +16,8 @@ RESULT_RETENTION_SECONDS = 7 * 24 * 3600
 _PROMPT_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md")
 # Any prompt file marks a workspace as seeded, so those come last.
 _SEEDS = ("memory/MEMORY.md", "memory/HISTORY.md", "HEARTBEAT.md", "USER.md", "TOOLS.md", "SOUL.md", "AGENTS.md")
+# What a command may have put in the way: a file, a loop of links or a link that leads out.
+_IN_THE_WAY = (errno.EEXIST, errno.ENOTDIR, errno.ELOOP, errno.EXDEV)
 
 
 def seed(root: Path) -> None:
@@ -21,35 +28,41 @@ def seed(root: Path) -> None:
     for source in sorted(TEMPLATE.glob("skills/*/SKILL.md")):
         # Each built-in skill is delivered once, so deleting its folder removes it for good.
         name = source.parent.name
-        if not (root / (receipt := f"skills/.delivered/{name}")).exists():
+        if not os.path.lexists(root / (receipt := f"skills/.delivered/{name}")):
             if not os.path.lexists(root / "skills" / name):
                 _create(root, f"skills/{name}/SKILL.md", source.read_bytes())
             _create(root, receipt, b"")
 
 
 def delete_old_results(root: Path) -> None:
-    folder = root / ".tool-results"
-    if folder.is_symlink():
-        return
     oldest = time.time() - RESULT_RETENTION_SECONDS
-    for path in folder.glob("*.txt"):
-        with suppress(FileNotFoundError):
-            if path.is_file() and path.lstat().st_mtime < oldest:
-                path.unlink()
+    # Taken as resolved, so that a link in its place is not followed even within the workspace.
+    with (
+        _unless_in_the_way(),
+        suppress(FileNotFoundError),
+        folder_beneath(root, ".tool-results", resolved=True) as folder,
+    ):
+        for spot in (Spot(folder, name) for name in os.listdir(folder) if name.endswith(".txt")):  # noqa: PTH208
+            with suppress(FileNotFoundError):
+                if stat.S_ISREG((status := spot.status()).st_mode) and status.st_mtime < oldest:
+                    spot.delete()
 
 
 def _create(root: Path, name: str, data: bytes) -> None:
-    target = root / name
-    if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(root)):
-        return
+    with _unless_in_the_way(), spot_beneath(root, name, create=True) as spot:
+        file = spot.open("xb")
+        try:
+            with file:
+                file.write(data)
+        except OSError:
+            spot.delete()  # Half a file would never be replaced.
+            raise
+
+
+@contextmanager
+def _unless_in_the_way() -> Generator[None]:
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = target.open("xb")
-    except (FileExistsError, NotADirectoryError):
-        return
-    try:
-        with file:
-            file.write(data)
-    except OSError:
-        target.unlink()  # Half a file would never be replaced.
-        raise
+        yield
+    except OSError as error:
+        if error.errno not in _IN_THE_WAY:
+            raise

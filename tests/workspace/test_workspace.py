@@ -109,7 +109,7 @@ async def test_edits_show_at_once_and_unchanged_files_are_not_read_again(desk, m
     await asyncio.sleep(0.1)
     prompt = await desk.prompt()
     with monkeypatch.context() as patch:
-        patch.setattr("pathlib.Path.open", None)
+        patch.setattr("vikinggraph.core.beneath.Spot.open", None)
         assert await desk.prompt() == prompt
     desk.put("SOUL.md", "vX")
     shutil.rmtree(desk.root / "skills/a")
