@@ -7,6 +7,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class DataPaths:
     root: Path
+    workspace_folder: str = "workspace"
 
     @property
     def sessions(self) -> Path:
@@ -14,11 +15,11 @@ class DataPaths:
 
     @property
     def workspaces(self) -> Path:
-        return self.root / "workspace"
+        return self.root / self.workspace_folder
 
     @property
     def media(self) -> Path:
-        return self.workspaces / "media"
+        return self.root / "workspace" / "media"
 
     @property
     def images(self) -> Path:

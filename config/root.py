@@ -66,7 +66,9 @@ class Config(Section):
 
     @property
     def paths(self) -> DataPaths:
-        return DataPaths(Path(self.storage.workspace).expanduser() / "bot")
+        root, sandbox = Path(self.storage.workspace).expanduser() / "bot", self.bot.sandbox
+        is_managed = sandbox.backend == "opensandbox" and sandbox.backends.opensandbox.managed
+        return DataPaths(root, "runtime/opensandbox/workspaces") if is_managed else DataPaths(root)
 
     @property
     def notices(self) -> list[str]:

@@ -24,7 +24,7 @@ def exec_tool(timeout: float) -> Tool:
         except TimeoutError as error:
             raise ToolFailure(
                 f"The command timed out after {timeout:g} s and was killed. "
-                f"Start long work in the background, with its output sent to a file.\n{context.output.text()}".rstrip()
+                f"Split the work, or start it in the background if your sandbox allows.\n{context.output.text()}".rstrip()
             ) from error
         printed = context.output.text()
         if code:

@@ -98,7 +98,7 @@ async def test_following_the_notes_reads_a_long_result_whole(call, context, tmp_
 async def test_a_result_that_cannot_be_saved_is_still_shortened(context, tmp_path):
     (tmp_path / ".tool-results").touch()
     short = await shorten("x" * 5000, context.sandbox, 400)
-    assert "could not be saved" in short and len(short) < 400
+    assert "is not saved" in short and len(short) < 400
 
 
 @pytest.mark.parametrize(
