@@ -16,7 +16,7 @@ from ..core.messages import Inbound, Origin
 from ..core.subagents import Headcount
 from ..core.tool import Tool
 from ..graph.wiring import wire
-from ..providers.factory import build_model, close_model, context_window
+from ..storage.meter import Meter
 from ..storage.store import Store, open_store
 from ..tools.files import file_tools
 from ..tools.hooks import Hooks, load_hooks
@@ -30,12 +30,10 @@ from ..workspace.folders import workspace_id
 from .first_run import choose_model
 from .mcp import open_mcp
 from .memory import Remembering, open_memory
+from .models import open_models
 from .reach import open_reaching_tools
 from .sandboxes import open_sandboxes
 from .schedules import cron_tools
-
-# Larger windows are used only on request: every step stores the history, and every call pays for it.
-DEFAULT_WINDOW_CAP_TOKENS = 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +53,9 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
         policy = _policy(config)
         backend, places = await stack.enter_async_context(open_sandboxes(config, policy))
         store = await stack.enter_async_context(open_store(config.paths, config.bot.agents.keep_checkpoints))
-        model = build_model(plan)
-        stack.push_async_callback(close_model, model)
-        limits = _limits(config, plan)
+        meter = Meter(store.usage, config.bot.agents.budget)
+        models = await stack.enter_async_context(open_models(config, plan, meter))
+        limits = _limits(config)
         hooks = await _hooks(config)
         remembering = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
         headcount = Headcount(config.bot.agents.subagent_max_concurrency)
@@ -71,9 +69,9 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
         own += remembering.tools
         tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks, policy)
         services = Services(
-            model, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount
+            models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount
         )
-        bus = Bus(Workshop(wire(limits, store.checkpoints), services, store), _rules(config, policy))
+        bus = Bus(Workshop(wire(limits, store.checkpoints), services, store, meter), _rules(config, policy))
         stack.push_async_callback(bus.close)
         yield Agent(config, plan, services, store, bus, remembering)
 
@@ -105,18 +103,9 @@ def _tools(config: Config) -> list[Tool]:
     return tools
 
 
-def _limits(config: Config, plan: ModelPlan) -> Limits:
-    agents = config.bot.agents
-    window = agents.context_window or min(context_window(plan), DEFAULT_WINDOW_CAP_TOKENS)
-    reply = plan.credentials[0].max_tokens or min(Limits().reply_tokens, window // 4)
-    return Limits(
-        agents.max_tool_iterations,
-        agents.memory_window,
-        window,
-        reply,
-        agents.subagent_timeout,
-        config.bot.tools.approval.expire_seconds,
-    )
+def _limits(config: Config) -> Limits:
+    agents, approval = config.bot.agents, config.bot.tools.approval
+    return Limits(agents.max_tool_iterations, agents.memory_window, agents.subagent_timeout, approval.expire_seconds)
 
 
 def _rules(config: Config, policy: Policy) -> Rules:

@@ -19,6 +19,7 @@ from .commands.init import init
 from .commands.pair import pair
 from .commands.sessions import sessions
 from .commands.status import status
+from .commands.usage import usage
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -33,6 +34,7 @@ app.command()(init)
 app.add_typer(channels, name="channels")
 app.add_typer(pair, name="pair")
 app.command()(status)
+app.command()(usage)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")
 app.add_typer(cron, name="cron")

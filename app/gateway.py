@@ -93,6 +93,7 @@ async def _keep_house(agent: Agent) -> None:
             await agent.bus.review_pauses()
             if sweeps % SWEEPS_PER_DAY == 1:
                 await agent.store.inbox.forget_old_ids()
+                await agent.store.usage.forget_old_calls()
         except StorageError as error:
             log.error("%s", error)
         sweeps += 1

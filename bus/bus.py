@@ -36,7 +36,7 @@ class Bus:
         self.observers: list[Observer] = []
         """Each is told every event of every turn, resumed and scheduled ones too. Of an aside, only its end."""
         self._store, self._subagents, self._rules = shop.store, shop.services.subagents, rules
-        self._server = Server(shop, rules)
+        self._server, self._meter = Server(shop, rules), shop.meter
         self._slots = asyncio.Semaphore(rules.max_concurrent_turns)
         self._lanes: dict[SessionKey, Lane] = {}
         self._waiting = 0
@@ -148,6 +148,8 @@ class Bus:
             raise Overloaded(f"{WAITING_PER_SESSION} messages are already waiting in this session. Try again shortly.")
 
     async def _obey_at_once(self, command: str, message: Inbound) -> str:
+        if command == "/usage":
+            return await self._meter.statement(message.origin)
         if command != "/stop":
             return HELP if command == "/help" else f"Hello! Tell me what you need.\n\n{HELP}"
         if message.deliver and await self._store.inbox.has_seen(message):  # only a chat platform repeats a message

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from langchain_core.messages import BaseMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
+from ..config.agents import DEFAULT_MODEL
 from ..core.context import Run, Services
 from ..core.errors import MemoryUnavailable, ModelError
 from ..core.messages import Inbound, Origin
@@ -21,12 +22,15 @@ HELP = """\
 /compact - replace the conversation so far with a summary
 /remember - save what matters from this conversation to long-term memory
 /stop - stop the running turn
-/approve, /deny [reason] - answer a call that waits for approval
+/model [name] - list the models, or switch this conversation to one
+/usage - show the tokens that you have used
+/approve - let the waiting call run
+/deny [reason] - refuse the waiting call
 /help - show this list"""
 REFUSED = "You may not use this command here."
-AT_ONCE = frozenset({"/stop", "/help", "/start"})
+AT_ONCE = frozenset({"/stop", "/usage", "/help", "/start"})
 """These never wait for the session's turn to end."""
-_QUEUED = frozenset({"/new", "/compact", "/remember"})
+_QUEUED = frozenset({"/new", "/compact", "/remember", "/model"})
 
 
 def command_in(message: Inbound) -> str | None:
@@ -38,7 +42,7 @@ def command_in(message: Inbound) -> str | None:
         or (word == "/start" and message.origin.key.type != "telegram")
     ):
         return None
-    return word if word in AT_ONCE or word in _QUEUED else None
+    return word if word in AT_ONCE or word in _QUEUED or word.startswith("/model ") else None
 
 
 class Commands:
@@ -54,8 +58,19 @@ class Commands:
                 return "Started a new conversation. The old one is in the archive, and the workspace is unchanged."
             case "/compact":
                 return await self._compact(run)
-            case _:
+            case "/remember":
                 return await self._remember(run)
+            case _:
+                return await self._model(command.removeprefix("/model").strip(), run)
+
+    async def _model(self, name: str, run: Run) -> str:
+        known = run.services.models.names()
+        if name in known:
+            await self._store.sessions.choose_model(run.origin.key, name)
+            return f"This conversation now uses {name} ({known[name]})."
+        current = run.model if run.model in known else DEFAULT_MODEL
+        listing = "\n".join(f"- {each}: {label}{' (in use)' * (each == current)}" for each, label in known.items())
+        return f"{'No model has that name. ' * bool(name)}Switch with /model <name>:\n{listing}"
 
     async def _remember(self, run: Run) -> str:
         state = await self._state(run)
@@ -81,9 +96,8 @@ class Commands:
                 summary = digest.text
             else:
                 try:
-                    summary = await summarise(
-                        state.get("summary", ""), messages, request_bytes(self._services.limits), run
-                    )
+                    room = request_bytes(run.services.models.window(run, run.purpose))
+                    summary = await summarise(state.get("summary", ""), messages, room, run)
                 except ModelError as error:
                     return f"Nothing was compacted, because the summary failed: {error}"
                 missed = await pass_to_memory(messages, summary, run) or missed

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..core.context import Run
-from ..core.errors import StorageError, TurnStopped, VikingError
+from ..core.errors import StorageError, VikingError
 from ..core.events import TurnEnded
 from ..core.messages import Inbound, Origin, Outbound
 from ..storage.approvals import Approval
 from .commands import Commands, command_in
 from .lane import Lane
 from .ticket import Ticket
-from .turns import Served, Turn, Workshop
+from .turns import Served, Turn, Workshop, ended_by
 from .verdicts import NOTHING_WAITS, OTHERS_TURN, supersedes, withdrawal_of
 
 
@@ -42,15 +42,15 @@ class Server:
         message = ticket.entry.message
         if not (start := await self._shop.store.inbox.begin(ticket.entry, counted=ticket.attempt > 0)):
             return None
-        ticket.attempt, paused = start
+        ticket.attempt, paused = start.attempt, start.paused
         if message.verdict:
             if not (paused and paused.code == message.verdict.code):
                 return await self._say(ticket, TurnEnded("answered", NOTHING_WAITS))
         elif paused:
             return await self._hold(lane, ticket, paused)
         elif command := command_in(message):
-            return await self._say(ticket, await self._obey(command, lane, ticket))
-        return await Turn(self._shop, lane, ticket, paused).play(not (message.need_reply and self._rules.answering))
+            return await self._say(ticket, await self._obey(command, lane, ticket, start.model))
+        return await Turn(self._shop, lane, ticket, start).play(not (message.need_reply and self._rules.answering))
 
     async def _hold(self, lane: Lane, ticket: Ticket, paused: Approval) -> Served | Held:
         message = ticket.entry.message
@@ -60,16 +60,14 @@ class Server:
             return await self._say(ticket, TurnEnded("answered", OTHERS_TURN))
         return Held()
 
-    async def _obey(self, command: str, lane: Lane, ticket: Ticket) -> TurnEnded:
-        run = Run(self._shop.services, ticket.origin, stop=lane.stop, openviking=ticket.openviking)
+    async def _obey(self, command: str, lane: Lane, ticket: Ticket, model: str | None) -> TurnEnded:
+        run = Run(self._shop.services, ticket.origin, stop=lane.stop, openviking=ticket.openviking, model=model)
         try:
             return TurnEnded("answered", await self._commands.run(command, run))
         except StorageError:
             raise
-        except TurnStopped:
-            return TurnEnded("stopped")
         except VikingError as error:
-            return TurnEnded("failed", str(error))
+            return ended_by(error)
 
     async def _say(self, ticket: Ticket, ended: TurnEnded) -> Served:
         message = ticket.entry.message

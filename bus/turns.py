@@ -11,27 +11,36 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, Interrupt
 
 from ..core.context import Run, Services
-from ..core.errors import StorageError, TurnStopped, VikingError
-from ..core.events import Iteration, TurnEnded, TurnEvent, ignore
+from ..core.errors import OverBudget, StorageError, TurnStopped, VikingError
+from ..core.events import Iteration, TurnEnded, TurnEvent
 from ..core.history import answered, notes, replies, usage_of
 from ..core.messages import Choice, Outbound
 from ..core.session_key import SessionKey
 from ..graph.wiring import Graph
 from ..nodes.subagent import time_limit
 from ..storage.approvals import Approval
-from ..storage.inbox import Entry
+from ..storage.inbox import Entry, Start
+from ..storage.meter import Meter
 from ..storage.store import Store
-from .asides import after_heartbeat, after_subagent
+from . import asides
 from .lane import Lane
 from .ticket import Ticket
 
 log = logging.getLogger(__name__)
 RESUMES_ALLOWED = 3
 GAVE_UP = f"I was restarted {RESUMES_ALLOWED + 1} times while working on this, so I gave up. Please send it again."
+NOBODY_TO_ASK = "It needs approval, which a request cannot wait for unless it names a session_id."
+CALLER_GONE = "I was restarted while working on this request, and a request with no session is not taken up again."
 
 
 def thread_of(key: SessionKey) -> RunnableConfig:
     return {"configurable": {"thread_id": str(key)}}
+
+
+def ended_by(error: VikingError) -> TurnEnded:
+    if isinstance(error, TurnStopped):
+        return TurnEnded("stopped")
+    return TurnEnded("capped" if isinstance(error, OverBudget) else "failed", str(error))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,21 +58,22 @@ class Workshop:
     graph: Graph
     services: Services
     store: Store
+    meter: Meter
 
 
 class Turn:
-    def __init__(self, shop: Workshop, lane: Lane, ticket: Ticket, paused: Approval | None) -> None:
-        """With `paused`, the ticket is the verdict, and the turn is the one that asked for it."""
+    def __init__(self, shop: Workshop, lane: Lane, ticket: Ticket, start: Start) -> None:
+        """After a pause, the ticket is the verdict, and the turn is the one that asked for it."""
+        paused = start.paused
         self._graph, self._store, self._lane, self._ticket, self._paused = shop.graph, shop.store, lane, ticket, paused
         self._opening = Ticket(Entry(0, paused.turn_id, paused.message, False)) if paused else ticket
         self._message = message = self._opening.entry.message
         self._resumed = ticket.attempt > 1 or ticket.setbacks > 0
         self._thread = thread_of(message.thread)
         self._question: Interrupt | None = None
-        self._run = Run(shop.services, message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
-        if message.aside:
-            aside = replace(self._run, services=replace(shop.services, history=None), emit=ignore, aside=message.thread)
-            self._run = aside if message.origin.cause == "heartbeat" else aside.for_subagent()
+        run = Run(shop.services, message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
+        run = replace(run, turn_id=self._opening.entry.id, model=start.model, instructions=message.instructions)
+        self._run = asides.run_of(message, run) if message.aside else run
 
     async def play(self, quiet: bool) -> Served:
         """Only a `StorageError` leaves the turn unfinished."""
@@ -78,8 +88,8 @@ class Turn:
         if ended.status == "paused":
             await self._store.pause_turn(self._approval(ended), turn, entries, self._reply(ended))
         elif message.aside:
-            after = after_heartbeat if message.origin.cause == "heartbeat" else after_subagent
-            return Served(tickets, ended, await self._store.finish_aside(entries[0], *after(message, turn, ended)))
+            outcome = asides.outcome_of(message, turn, ended)
+            return Served(tickets, ended, await self._store.finish_aside(entries[0], *outcome))
         else:
             repeats = self._resumed or self._paused is not None
             await self._store.finish_turn(message.origin, turn, entries, self._reply(ended), resumed=repeats)
@@ -115,10 +125,8 @@ class Turn:
             ended = TurnEnded("paused", self._question.value["text"], approval=self._question.value["code"])
         except StorageError:
             raise
-        except TurnStopped:
-            ended = TurnEnded("stopped")
         except VikingError as error:
-            ended = TurnEnded("failed", str(error))
+            ended = ended_by(error)
         except Exception as error:
             # A fault in a hook, a plugin or our own code must not leave the message unanswered.
             log.exception("A turn on %s failed", self._message.origin.key.type)
@@ -137,12 +145,16 @@ class Turn:
             if verdict.ends_turn:
                 raise TurnStopped("Stopped.")
             return Command(resume={self._paused.interrupt_id: asdict(verdict)})
+        if self._resumed and self._message.earlier is not None:
+            raise VikingError(CALLER_GONE)
         return None if self._resumed and await self._stored_turn() else {"messages": [opening]}
 
     async def _invoke(self, start: Any) -> Sequence[BaseMessage]:
         # A tool may start only once the step that asked for it is stored, or a resumed turn could ask again.
         state = await self._graph.ainvoke(start, self._thread, context=self._run, durability="sync")
         self._question = next(iter(state.get("__interrupt__", ())), None)
+        if self._question and self._message.earlier is not None:
+            return await self._invoke(Command(resume={self._question.id: {"reason": NOBODY_TO_ASK}}))
         return self._own_part(state["messages"])
 
     async def _stored_turn(self) -> Sequence[BaseMessage]:

@@ -2,9 +2,37 @@
 
 from typing import Any, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
 
 from .section import NO_SECRET, Name, Section
+
+DEFAULT_MODEL = "default"
+
+
+class Price(Section):
+    """US dollars for a million tokens. Cached tokens cost as much as other input unless stated."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+
+class BudgetSettings(Section):
+    model_config = ConfigDict(extra="forbid")  # a misspelt key must not switch a cap off
+
+    tokens_per_turn: PositiveInt | None = None
+    tokens_per_sender_per_day: PositiveInt | None = None
+    tokens_per_day: PositiveInt | None = None
 
 
 class CredentialSettings(Section):
@@ -20,6 +48,7 @@ class CredentialSettings(Section):
     reasoning_effort: str = ""
     keepalive_expiry: NonNegativeFloat | None = None
     max_tokens: PositiveInt | None = None
+    price: Price | None = None
     stream: Any = Field(default=None, repr=False, exclude=True)
 
     @model_validator(mode="after")
@@ -54,11 +83,19 @@ class VlmSettings(ModelSettings):
         return self
 
 
-class AgentSettings(ModelSettings):
+class NamedModelSettings(ModelSettings):
+    context_window: PositiveInt | None = None
+
+
+class AgentSettings(NamedModelSettings):
     thinking: bool = True
+    models: dict[Name, NamedModelSettings] = {}
+    compaction_model: Name = ""
+    heartbeat_model: Name = ""
+    subagent_model: Name = ""
+    budget: BudgetSettings = Field(default_factory=BudgetSettings)
     max_tool_iterations: PositiveInt = 50
     memory_window: PositiveInt = 50
-    context_window: PositiveInt | None = None
     keep_checkpoints: PositiveInt = 1
     subagent_enabled: bool = True
     subagent_max_concurrency: PositiveInt = 8
@@ -72,6 +109,15 @@ class AgentSettings(ModelSettings):
     commit_keep_recent_turn_count: NonNegativeInt = 3
     commit_retained_message_token_budget: NonNegativeInt = 6000
     commit_min_raw_tail_steps: NonNegativeInt = 1
+
+    @model_validator(mode="after")
+    def _check_model_names(self) -> Self:
+        if DEFAULT_MODEL in self.models:
+            raise ValueError(f"'{DEFAULT_MODEL}' is the main model's name: give that entry of models another")
+        for key in ("compaction_model", "heartbeat_model", "subagent_model"):
+            if (name := getattr(self, key)) not in ("", DEFAULT_MODEL, *self.models):
+                raise ValueError(f"{key} is '{name}', but no entry of models has that name")
+        return self
 
     @property
     def has_own_model(self) -> bool:

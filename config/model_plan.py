@@ -1,12 +1,12 @@
 """Which models to call, and in what order, once `vlm` and `bot.agents` have been weighed."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from pydantic import SecretStr
 
 from ..core.errors import ConfigError
-from .agents import AgentSettings, CredentialSettings, ModelSettings, VlmSettings
+from .agents import AgentSettings, CredentialSettings, ModelSettings, Price, VlmSettings
 from .root import Config
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
@@ -28,6 +28,7 @@ class Credential:
     reasoning_effort: str | None = None
     keepalive_expiry: float | None = None
     max_tokens: int | None = None
+    price: Price | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,20 @@ def plan_for(credentials: list[Credential], source: str, config: Config) -> Mode
         for each in credentials
     ]
     return _plan(adjusted, source, config.vlm, agents)
+
+
+def named_plans(config: Config, main: ModelPlan) -> dict[str, ModelPlan]:
+    """The plans of `bot.agents.models`. An entry that names no provider is served by the main model's account."""
+    plans: dict[str, ModelPlan] = {}
+    for name, entry in config.bot.agents.models.items():
+        if not (entry.provider or entry.api_base or entry.credentials):
+            account = ("provider", "api_key", "api_base", "api_version", "forward_api_key", "extra_headers")
+            borrowed = {key: getattr(entry, key) or getattr(main.credentials[0], key) for key in account}
+            entry = entry.model_copy(update=borrowed)
+        tuning = {each.name for each in fields(ModelPlan)} - {"credentials"}
+        own = {key: getattr(entry, key) for key in tuning & entry.model_fields_set}
+        plans[name] = replace(main, credentials=tuple(_credentials(entry, f"bot.agents.models.{name}")), **own)
+    return plans
 
 
 def _plan(credentials: list[Credential], source: str, base: ModelSettings, agents: AgentSettings) -> ModelPlan:
@@ -131,6 +146,7 @@ def _credential(entry: CredentialSettings, parent: CredentialSettings, default_i
         reasoning_effort=entry.reasoning_effort or parent.reasoning_effort or None,
         keepalive_expiry=parent.keepalive_expiry if entry.keepalive_expiry is None else entry.keepalive_expiry,
         max_tokens=entry.max_tokens or parent.max_tokens,
+        price=entry.price or (parent.price if entry.model in ("", parent.model) else None),
     )
     _check(credential, place)
     return credential

@@ -3,19 +3,46 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from .events import Listener, ignore
 from .memory import Memory
-from .messages import Origin, Outbound
+from .messages import Origin, Outbound, new_id
 from .sandbox import Sandbox
 from .session_key import SessionKey
 from .stop import Stop
 from .subagents import Headcount, narrowed
 from .tool import Arguments, OpenVikingConnection, Tool, ToolContext, ToolResult
+from .usage import Purpose
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    context_tokens: int = 128_000
+    reply_tokens: int = 8192
+
+
+class Models(Protocol):
+    """Which model serves depends on the purpose, then on the session's choice."""
+
+    def names(self) -> dict[str, str]:
+        """Each name that a session may choose, with the model behind it."""
+        ...
+
+    def window(self, run: "Run", purpose: Purpose) -> Window: ...
+
+    async def ask(
+        self,
+        run: "Run",
+        purpose: Purpose,
+        messages: list[BaseMessage],
+        tools: Sequence[dict[str, Any]] = (),
+        emit: Listener = ignore,
+    ) -> AIMessage:
+        """Stream one reply into `emit` and return all of it. Raises `OverBudget` or `ModelError`."""
+        ...
 
 
 class Toolbox(Protocol):
@@ -67,8 +94,6 @@ class Claims(Protocol):
 class Limits:
     max_tool_iterations: int = 50
     memory_window: int = 50
-    context_tokens: int = 128_000
-    reply_tokens: int = 8192
     subagent_seconds: float = 1800
     approval_seconds: float = 3600
 
@@ -77,7 +102,7 @@ class Limits:
 class Services:
     """The parts that all turns share."""
 
-    model: BaseChatModel
+    models: Models
     tools: Toolbox
     places: Places
     limits: Limits = field(default_factory=Limits)
@@ -101,6 +126,16 @@ class Run:
     aside: SessionKey | None = None
     """The thread, when it is not the session's own."""
     is_subagent: bool = False
+    turn_id: str = field(default_factory=new_id)
+    model: str | None = None
+    """The name that the session has chosen."""
+    instructions: str = ""
+
+    @property
+    def purpose(self) -> Purpose:
+        if self.is_subagent:
+            return "subagent"
+        return self.origin.cause if self.origin.cause in ("cron", "heartbeat") else "chat"
 
     @property
     def thread(self) -> SessionKey:
@@ -108,10 +143,8 @@ class Run:
 
     def for_subagent(self) -> "Run":
         """The same run with less: no history, fewer tools, and nobody watching."""
-        services = replace(self.services, history=None)
-        return replace(
-            self, services=services, origin=narrowed(self.origin), emit=ignore, steering=tuple, is_subagent=True
-        )
+        alone = replace(self, services=replace(self.services, history=None), emit=ignore, steering=tuple)
+        return replace(alone, origin=narrowed(self.origin), instructions="", is_subagent=True)
 
     def offered_tools(self) -> dict[str, Tool]:
         return self.services.tools.offered(self.origin)

@@ -84,3 +84,7 @@ class MemoryUnavailable(VikingError):
 
 class ShuttingDown(Overloaded):
     """The process takes no new message."""
+
+
+class OverBudget(VikingError):
+    """A cap on tokens is used up. The text says when it resets."""

@@ -77,9 +77,10 @@ class TurnEnded:
     """Always the last event. `text` is the answer, or one line on the failure.
 
     A slash command ends as `answered` with no `response_id`. A `postponed` turn is stored and will go on later.
+    A `capped` one was refused a model call by the budget.
     """
 
-    status: Literal["answered", "paused", "stopped", "failed", "postponed"]
+    status: Literal["answered", "paused", "stopped", "failed", "capped", "postponed"]
     text: str = ""
     response_id: str | None = None
     usage: Usage = field(default_factory=Usage)

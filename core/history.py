@@ -100,7 +100,10 @@ def token_counts(turn: Sequence[BaseMessage]) -> list[UsageMetadata]:
 
 
 def usage_of(turn: Sequence[BaseMessage]) -> Usage:
-    counts = token_counts(turn)
+    return summed(token_counts(turn))
+
+
+def summed(counts: Sequence[UsageMetadata]) -> Usage:
     return Usage(
         prompt_tokens=sum(count["input_tokens"] for count in counts),
         completion_tokens=sum(count["output_tokens"] for count in counts),

@@ -55,6 +55,11 @@ class Origin:
         """What the sender is known to be. An HTTP caller declares their own id, which proves nothing."""
         return () if self.metadata.get("self_declared_sender") else (self.sender_id, *self.aliases)
 
+    @property
+    def payer(self) -> str:
+        """Whom the work is charged to."""
+        return f"{self.key.type}:{self.person}"
+
     def may_use(self, tool: str) -> bool:
         return tool not in self.disabled_tools and (self.only_tools is None or tool in self.only_tools)
 
@@ -104,6 +109,15 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
+class Said:
+    """A message of a conversation that the caller keeps."""
+
+    role: Literal["user", "assistant"]
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Inbound:
     origin: Origin
     text: str
@@ -116,10 +130,14 @@ class Inbound:
     """Whether the answer goes through the outbox. Otherwise only the submitter and the transcript get it."""
     sent_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
     aside: str | None = None
-    """Names work that runs beside the conversation with a fresh history: a heartbeat or a background subagent."""
+    """Names work that runs beside the conversation with a fresh history, such as a heartbeat or a subagent."""
     label: str = ""
     """What a background subagent is called when its result arrives."""
     verdict: Verdict | None = None
+    instructions: str = ""
+    """The calling program's own addition to the system prompt."""
+    earlier: tuple[Said, ...] | None = None
+    """The whole history of a stateless request. That is an aside of which nothing is kept."""
 
     @property
     def thread(self) -> SessionKey:

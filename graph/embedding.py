@@ -8,8 +8,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 from langgraph.types import Checkpointer
 
+from ..config.agents import DEFAULT_MODEL
 from ..config.root import Config
-from ..core.context import Limits, Services
+from ..core.context import Limits, Services, Window
+from ..providers.models import Model, NamedModels
 from ..sandboxes.direct import DirectSandbox
 from ..tools.files import file_tools
 from ..tools.langchain import from_langchain
@@ -47,12 +49,12 @@ def build_graph(
         return Path(workspace or defaults.paths.workspaces / workspace_id).expanduser().absolute()
 
     builtin = [*file_tools(), exec_tool(defaults.bot.tools.exec.timeout)] if builtin_tools else []
-    window = (model.profile or {}).get("max_input_tokens") or Limits().context_tokens
+    window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
     services = Services(
-        model,
+        NamedModels({DEFAULT_MODEL: Model(type(model).__name__, model, Window(window))}),
         ToolRegistry([*builtin, *map(from_langchain, tools)]),
         Places(SHARED, folder, lambda _, root: DirectSandbox(root)),
-        Limits(max_tool_iterations=max_tool_iterations, context_tokens=window),
+        Limits(max_tool_iterations=max_tool_iterations),
     )
 
     async def ready() -> Services:

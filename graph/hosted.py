@@ -34,6 +34,8 @@ def hosted_graph(
             if isinstance(inherited := get_runtime().context, Run):  # a subagent's
                 return await node(state, inherited)
             run = Run(await services(), Origin(_key_of(config)), emit=get_stream_writer())
+            if state["messages"]:
+                run.turn_id = str(current_turn(state["messages"])[0].id)
             update = await node(state, run)
             if node is model_call and (added := update.get("messages")) and is_answer(added[-1]):
                 turn = [*current_turn(state["messages"]), *added]

@@ -13,7 +13,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from ..core.beneath import Spot, spot_beneath
 from ..core.context import Run
-from ..core.errors import MemoryUnavailable, ModelError
+from ..core.errors import MemoryUnavailable, ModelError, OverBudget
 from ..core.memory import Memory, Recall
 from ..core.text import clip
 
@@ -66,8 +66,8 @@ class LocalMemory(Memory):
             )
             try:
                 request = [SystemMessage(INSTRUCTIONS), HumanMessage(material)]
-                after = (await run.services.model.ainvoke(request, {"tags": ["nostream"]})).text.strip()
-            except ModelError as error:
+                after = (await run.services.models.ask(run, "memory", request)).text.strip()
+            except (ModelError, OverBudget) as error:
                 raise MemoryUnavailable(f"The model could not update the memory: {error}") from error
             if not after:
                 raise MemoryUnavailable("The model's update of the memory was empty.")

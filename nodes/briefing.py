@@ -28,18 +28,16 @@ MIN_ROOM_BYTES = 2000
 async def briefing_for(state: SessionState, run: Run) -> Briefing:
     if briefing := state.get("briefing"):
         return briefing
-    place, memory, limits = await run.place(), run.services.memory, run.services.limits
+    place, memory = await run.place(), run.services.memory
     sections = await place.prompt_sections()
     opening = current_turn(state["messages"])[0]
     recall = await memory.recall(run, opening.text, opening is state["messages"][0] and not state.get("summary"))
-    system = "\n\n".join(
-        filter(
-            None,
-            (SUBAGENT_IDENTITY if run.is_subagent else IDENTITY, place.sandbox.description, *sections, recall.profile),
-        )
-    )
+    identity = SUBAGENT_IDENTITY if run.is_subagent else IDENTITY
+    parts = (identity, place.sandbox.description, *sections, run.instructions, recall.profile)
+    system = "\n\n".join(filter(None, parts))
     schemas = orjson.dumps(schemas_for(state["messages"], run))
-    room = request_bytes(limits) - text_size(system) - text_size(recall.memories) - len(schemas)
+    window = run.services.models.window(run, run.purpose)
+    room = request_bytes(window) - text_size(system) - text_size(recall.memories) - len(schemas)
     return Briefing(system, recall.memories, max(room, MIN_ROOM_BYTES))
 
 

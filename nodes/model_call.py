@@ -12,7 +12,6 @@ from ..core.history import Notes, current_turn, noted, replies, token_counts
 from ..core.messages import new_id
 from ..core.state import Briefing, SessionState, SessionUpdate
 from ..core.text import clip
-from ..providers.respond import respond
 from .briefing import briefing_for, schemas_for
 from .prompt import fitting, render
 from .sizes import size_of, text_size
@@ -64,14 +63,14 @@ async def _advice(reply: AIMessage, history: Sequence[BaseMessage], briefing: Br
 async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:
     schemas = schemas_for(request, run)
     for _ in range(EMPTY_REPLY_ATTEMPTS):
-        reply = await respond(run.services.model, request, schemas, run.emit)
+        reply = await run.services.models.ask(run, run.purpose, request, schemas, run.emit)
         if reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls:
             return reply
     raise ModelReplyEmpty(f"The model answered with nothing {EMPTY_REPLY_ATTEMPTS} times. Please try again.")
 
 
 async def _last_word(request: list[BaseMessage], run: Run) -> AIMessage:
-    reply = await respond(run.services.model, [*request, HumanMessage(LAST_CALL)], [], run.emit)
+    reply = await run.services.models.ask(run, run.purpose, [*request, HumanMessage(LAST_CALL)], emit=run.emit)
     limit = run.services.limits.max_tool_iterations
     explanation = f"(I stopped at the limit of {limit} tool rounds for one turn. Ask me to go on if work is left.)"
     return AIMessage(f"{reply.text}\n\n{explanation}".strip(), id=reply.id, usage_metadata=reply.usage_metadata)

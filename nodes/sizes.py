@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
-from ..core.context import Limits
+from ..core.context import Window
 from ..core.history import is_answer, notes
 
 # Low for English and about right for code and Chinese, so the estimate errs towards compacting early.
@@ -13,9 +13,9 @@ _FRAME_BYTES = 40
 _IMAGE_BYTES = 1500 * BYTES_PER_TOKEN
 
 
-def request_bytes(limits: Limits) -> int:
+def request_bytes(window: Window) -> int:
     """The window, less room for the reply."""
-    return (limits.context_tokens - min(limits.reply_tokens, limits.context_tokens // 2)) * BYTES_PER_TOKEN
+    return (window.context_tokens - min(window.reply_tokens, window.context_tokens // 2)) * BYTES_PER_TOKEN
 
 
 def text_size(text: str) -> int:

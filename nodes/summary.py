@@ -7,10 +7,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from ..core.context import Run
 from ..core.errors import ModelReplyEmpty, ModelRequestTooLong
-from ..core.events import ignore
 from ..core.history import notes
 from ..core.text import clip
-from ..providers.respond import respond
+from .sizes import request_bytes
 
 SUMMARY_CHARS = 6000
 MESSAGE_CHARS = 20_000
@@ -26,7 +25,8 @@ async def summarise(summary: str, messages: Sequence[BaseMessage], room: int, ru
     """The summary with the messages folded in, a piece at a time if they pass `room`. Raises `ModelError`."""
     rest = as_text(messages)
     limit = max(min(SUMMARY_CHARS, room // 4), MIN_PIECE_CHARS // 2)
-    piece_chars = max(room // 2, MIN_PIECE_CHARS)
+    readable = request_bytes(run.services.models.window(run, "compaction"))
+    piece_chars = max(min(room, readable) // 2, MIN_PIECE_CHARS)
     while rest:
         piece = rest[:piece_chars]
         request: list[BaseMessage] = [
@@ -34,7 +34,7 @@ async def summarise(summary: str, messages: Sequence[BaseMessage], room: int, ru
             HumanMessage(json.dumps({"summary so far": summary, "new part": piece}, ensure_ascii=False)),
         ]
         try:
-            reply = await respond(run.services.model, request, [], ignore)
+            reply = await run.services.models.ask(run, "compaction", request)
         except ModelRequestTooLong:
             if len(piece) <= MIN_PIECE_CHARS:
                 raise

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from langchain_core.messages import AIMessage
 
 from ..config.model_plan import Credential, ModelPlan
+from .cache_markers import marked, needs_markers
 from .endpoint import Emit, Request
 from .failures import label
 from .quirks import chat_url, fixed_body, request_headers
@@ -23,6 +24,7 @@ class DirectEndpoint:
         self._url = chat_url(credential)
         self._headers = request_headers(credential)
         self._body = fixed_body(credential, plan)
+        self._marks_cache = credential.provider == "openrouter" and needs_markers(credential.model)
         self._transport: Transport | None = None
 
     async def prepare(self) -> None:
@@ -31,7 +33,8 @@ class DirectEndpoint:
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
         transport = await self._connected()
         reply = Reply(self.name, emit)
-        await transport.post(encode(self._body | request_fields(request, self.name)), reply)
+        fields = request_fields(request, self.name)
+        await transport.post(encode(self._body | (marked(fields) if self._marks_cache else fields)), reply)
         return reply.message()
 
     async def close(self) -> None:

@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage
 
 from ..config.model_plan import Credential, ModelPlan
 from ..core.errors import ModelError, ModelRequestTooLong, ModelUnavailable
+from .cache_markers import marked, needs_markers
 from .endpoint import Emit, Json, Request
 from .failures import label, one_line, refusal
 from .litellm_names import litellm_name
@@ -36,10 +37,12 @@ class LiteLLMEndpoint:
 
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
         await self.prepare()
-        reply = Reply(self.name, emit)
+        reply, fields = Reply(self.name, emit), request_fields(request, self.name)
+        if needs_markers(self._credential.model):
+            fields = marked(fields)
         try:
             # Below ChatLiteLLM's message conversion, which loses what a provider attaches to a tool call.
-            stream = await self._chat.acompletion_with_retry(**self._settings | request_fields(request, self.name))
+            stream = await self._chat.acompletion_with_retry(**self._settings | fields)
             try:
                 async for chunk in stream:
                     reply.add(_plain(chunk))

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 from langchain_core.messages import AIMessage
-from langchain_core.messages.ai import UsageMetadata
+from langchain_core.messages.ai import InputTokenDetails, UsageMetadata
 
 from ..core.errors import ModelError, ModelUnavailable
 from ..core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
@@ -171,9 +171,12 @@ def _usage(usage: Json) -> UsageMetadata:
     prompt, completion = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
     details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
+    cache = InputTokenDetails(cache_read=int(cached or 0))
+    if written := usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"):
+        cache["cache_creation"] = int(written)
     return UsageMetadata(
         input_tokens=prompt,
         output_tokens=completion,
         total_tokens=int(usage.get("total_tokens") or prompt + completion),
-        input_token_details={"cache_read": int(cached or 0)},
+        input_token_details=cache,
     )

@@ -1,4 +1,4 @@
-"""The one way that nodes call a chat model."""
+"""Calls any chat model, ours by the short way."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,17 +14,24 @@ from .foreign import ForeignEndpoint
 
 
 async def respond(
-    model: BaseChatModel, messages: list[BaseMessage], tools: list[dict[str, Any]], emit: Callable[[Delta], None]
+    model: BaseChatModel,
+    messages: list[BaseMessage],
+    tools: list[dict[str, Any]],
+    emit: Callable[[Delta], None],
+    hidden: bool = False,
 ) -> AIMessage:
     """Stream one reply into `emit` and return all of it. `tools` are schemas in OpenAI's format.
 
     Every call has an id that is unique in the reply; one whose arguments are no JSON object is in
     `invalid_tool_calls`. Read the answer from `.text`, which leaves reasoning blocks out.
+    A `hidden` reply stays out of LangGraph's stream of messages.
     """
     request = Request(messages, tools)
     if isinstance(model, EndpointChatModel) and not _is_observed(model):
         return await model.endpoint.complete(request, emit)
-    return await ForeignEndpoint(model, type(model).__name__).complete(request, emit)
+    return await ForeignEndpoint(model, type(model).__name__, {"tags": ["nostream"]} if hidden else None).complete(
+        request, emit
+    )
 
 
 def _is_observed(model: BaseChatModel) -> bool:

@@ -10,7 +10,7 @@ from .approvals import Approval
 from .codec import decode, encode
 from .database import Connection, Database
 from .presence import Presence
-from .sessions import Sessions
+from .sessions import Sessions, chosen_model
 
 SEEN_DAYS = 30
 
@@ -22,6 +22,16 @@ class Entry:
     """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
     message: Inbound
     steers: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """What must be known to serve an entry."""
+
+    attempt: int
+    """How many processes have begun it. A message that a pause holds up has made no attempt yet."""
+    paused: Approval | None
+    model: str | None = None
 
 
 class Inbox:
@@ -50,17 +60,14 @@ class Inbox:
         )
         return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
 
-    async def begin(self, entry: Entry, counted: bool) -> tuple[int, Approval | None] | None:
-        """The number of this process's attempt at the entry, and the thread's pause. None while another is ahead.
-
-        A message that the pause holds up has made no attempt yet.
-        """
+    async def begin(self, entry: Entry, counted: bool) -> Start | None:
+        """None while another process is ahead in the thread."""
         message = entry.message
 
-        def count(db: Connection) -> tuple[int, Approval | None] | None:
+        def count(db: Connection) -> Start | None:
             paused = approvals.of_thread(db, message.thread)
             if paused and not message.verdict:
-                return 0, paused
+                return Start(0, paused)
             ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
             if not paused and db.execute(ahead, (str(message.thread), entry.position, self._presence.name)).fetchone():
                 return None
@@ -68,7 +75,7 @@ class Inbox:
             (attempt,) = db.execute(raised, (int(not counted), entry.position)).fetchone()
             if attempt == 1 and not counted and not paused:  # a turn that goes on needs its checkpoint
                 self._sessions.catch_up(db, message.thread)
-            return attempt, paused
+            return Start(attempt, paused, chosen_model(db, message.origin.key))
 
         return await self._database.write(count)
 

@@ -9,8 +9,38 @@ STEPS: tuple[tuple[str, ...], ...] = (
             last_active TEXT NOT NULL,
             requests INTEGER NOT NULL,
             origin TEXT,
-            newest TEXT NOT NULL
+            newest TEXT NOT NULL,
+            model TEXT
         )""",
+        """CREATE TABLE model_calls (
+            position INTEGER PRIMARY KEY,
+            at REAL NOT NULL,
+            session TEXT NOT NULL,
+            turn TEXT NOT NULL,
+            sender TEXT NOT NULL,
+            model TEXT NOT NULL,
+            purpose TEXT NOT NULL,
+            prompt_tokens INTEGER NOT NULL,
+            cached_tokens INTEGER NOT NULL,
+            completion_tokens INTEGER NOT NULL,
+            tokens INTEGER NOT NULL,
+            cost REAL
+        )""",
+        "CREATE INDEX model_calls_by_turn ON model_calls (turn)",
+        """CREATE TABLE daily_usage (
+            day TEXT NOT NULL,
+            sender TEXT NOT NULL,
+            model TEXT NOT NULL,
+            purpose TEXT NOT NULL,
+            calls INTEGER NOT NULL,
+            prompt_tokens INTEGER NOT NULL,
+            cached_tokens INTEGER NOT NULL,
+            completion_tokens INTEGER NOT NULL,
+            tokens INTEGER NOT NULL,
+            cost REAL NOT NULL,
+            unpriced_calls INTEGER NOT NULL,
+            PRIMARY KEY (day, sender, model, purpose)
+        ) WITHOUT ROWID""",
         """CREATE TABLE seen (
             account TEXT NOT NULL,
             message_id TEXT NOT NULL,

@@ -53,6 +53,13 @@ class Sessions:
     async def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
         await self._database.write(lambda db: self._transcripts.change_metadata(key, change))
 
+    async def choose_model(self, key: SessionKey, name: str) -> None:
+        def choose(db: Connection) -> None:
+            self.enrol(db, key)
+            db.execute("UPDATE sessions SET model = ? WHERE key = ?", (name, str(key)))
+
+        await self._database.write(choose)
+
     async def start_afresh(self, key: SessionKey) -> None:
         def clear(db: Connection) -> None:
             self._transcripts.start_afresh(key)
@@ -126,6 +133,11 @@ class Sessions:
                 for key, created, active, requests, origin in db.execute(query, values)
             ]
         )
+
+
+def chosen_model(db: Connection, key: SessionKey) -> str | None:
+    row = db.execute("SELECT model FROM sessions WHERE key = ?", (str(key),)).fetchone()
+    return row and row[0]
 
 
 def _mark(lines: Sequence[Line]) -> str:

@@ -18,6 +18,7 @@ from .presence import Presence
 from .sessions import Sessions
 from .transcript_lines import Line, lines_of, question_line
 from .transcripts import Transcripts
+from .usage import UsageLog
 
 
 class Store:
@@ -30,6 +31,7 @@ class Store:
         self.inbox = inbox.Inbox(database, presence, self.sessions)
         self.outbox = outbox.Outbox(database)
         self.approvals = approvals.Approvals(database)
+        self.usage = UsageLog(database)
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)
         self.backlog = Backlog(database, presence, transcripts)

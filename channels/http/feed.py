@@ -82,7 +82,7 @@ class Feed:
 
     def _last_word(self, ended: TurnEnded) -> tuple[EventName, dict[str, Any]]:
         match ended.status:
-            case "answered":
+            case "answered" | "capped":
                 return "response", {"content": ended.text, "response_id": ended.response_id}
             case "paused":
                 return "response", {"content": ended.text, "response_id": None, "approval": ended.approval}

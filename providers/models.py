@@ -1,0 +1,76 @@
+"""The way to every model: picks one by name, checks the budget, and records what the call cost."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, UsageMetadata
+
+from ..config.agents import DEFAULT_MODEL, Price
+from ..core.context import Run, Window
+from ..core.events import Listener, ignore
+from ..core.history import summed
+from ..core.usage import Charge, Meter, Purpose
+from .prices import cost_of
+from .respond import respond
+
+CHARS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    label: str
+    chat: BaseChatModel
+    window: Window
+
+
+@dataclass(frozen=True, slots=True)
+class NamedModels:
+    named: Mapping[str, Model]
+    assigned: Mapping[Purpose, str] = field(default_factory=dict)
+    meter: Meter | None = None
+    prices: Mapping[str, Price] = field(default_factory=dict)
+
+    def names(self) -> dict[str, str]:
+        return {name: model.label for name, model in self.named.items()}
+
+    def window(self, run: Run, purpose: Purpose) -> Window:
+        return self._pick(run, purpose).window
+
+    async def ask(
+        self,
+        run: Run,
+        purpose: Purpose,
+        messages: list[BaseMessage],
+        tools: Sequence[dict[str, Any]] = (),
+        emit: Listener = ignore,
+    ) -> AIMessage:
+        model = self._pick(run, purpose)
+        if self.meter:
+            await self.meter.admit(run.origin, run.turn_id)
+        try:
+            reply = await respond(model.chat, messages, [*tools], emit, hidden=purpose in ("compaction", "memory"))
+        except asyncio.CancelledError:  # the provider charges for a stopped call too, and does not say how much
+            await self._charge(run, purpose, model.label, _estimate(messages, tools, AIMessage("")))
+            raise
+        counted = reply.usage_metadata
+        usage = counted if counted and counted["total_tokens"] else _estimate(messages, tools, reply)
+        await self._charge(run, purpose, reply.response_metadata.get("model_name") or model.label, usage)
+        return reply
+
+    def _pick(self, run: Run, purpose: Purpose) -> Model:
+        """A session's choice may have left `ov.conf` since."""
+        return self.named.get(self.assigned.get(purpose) or run.model or DEFAULT_MODEL, self.named[DEFAULT_MODEL])
+
+    async def _charge(self, run: Run, purpose: Purpose, label: str, usage: UsageMetadata) -> None:
+        if self.meter:
+            cost = cost_of(usage, price) if (price := self.prices.get(label)) else None
+            await self.meter.record(Charge(run.origin, run.turn_id, label, purpose, summed([usage]), cost))
+
+
+def _estimate(messages: Sequence[BaseMessage], tools: Sequence[object], reply: AIMessage) -> UsageMetadata:
+    sent = (sum(len(message.text) for message in messages) + len(str(tools))) // CHARS_PER_TOKEN
+    received = (len(reply.text) + len(str(reply.tool_calls))) // CHARS_PER_TOKEN
+    return UsageMetadata(input_tokens=sent, output_tokens=received, total_tokens=sent + received)
