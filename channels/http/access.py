@@ -49,9 +49,14 @@ def guard(settings: GatewaySettings) -> Middleware:
 
 
 def _check_token(request: web.Request, token: str) -> None:
-    if not (given := request.headers.get(TOKEN_HEADER)):
+    given = request.headers.get(TOKEN_HEADER)
+    # OpenAI clients and Prometheus send a bearer key. On other routes that header is OpenViking's.
+    if not given and (request.path.startswith("/v1/") or request.path == "/metrics"):
+        if not same_secret(bearer_token(request), token):
+            raise Refusal(401, "The bearer key is missing or wrong. It is bot.gateway.token.", _FROM_GATEWAY)
+    elif not given:
         raise Refusal(401, f"The {TOKEN_HEADER} header is missing.", _FROM_GATEWAY)
-    if not same_secret(given, token):
+    elif not same_secret(given, token):
         raise Refusal(403, f"The {TOKEN_HEADER} header is wrong.", _FROM_GATEWAY)
 
 
