@@ -34,6 +34,7 @@ from .models import open_models
 from .reach import open_reaching_tools
 from .sandboxes import open_sandboxes
 from .schedules import cron_tools
+from .telemetry.opening import open_telemetry
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,7 @@ class Agent:
 async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool = False) -> AsyncGenerator[Agent]:
     plan = choose_model(config)
     async with AsyncExitStack() as stack:
+        telemetry = await stack.enter_async_context(open_telemetry(config.bot))
         policy = _policy(config)
         backend, places = await stack.enter_async_context(open_sandboxes(config, policy))
         store = await stack.enter_async_context(open_store(config.paths, config.bot.agents.keep_checkpoints))
@@ -69,7 +71,7 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
         own += remembering.tools
         tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks, policy)
         services = Services(
-            models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount
+            models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount, telemetry
         )
         bus = Bus(Workshop(wire(limits, store.checkpoints), services, store, meter), _rules(config, policy))
         stack.push_async_callback(bus.close)

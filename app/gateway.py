@@ -19,6 +19,7 @@ from .background import in_background
 from .channels import chat_channels
 from .readiness import report
 from .schedules import heartbeat_is_on, run_schedules
+from .telemetry.metrics import Metrics
 
 log = logging.getLogger(__name__)
 RECOVERY_SECONDS = 5
@@ -49,7 +50,10 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         agent = await stack.enter_async_context(open_agent(config))
         await stack.enter_async_context(only_gateway(config.paths.run))
         link = agent.remembering.link
-        bound_port = await stack.enter_async_context(serve_http(agent.bus, agent.store, config, host, port, link))
+        metrics = Metrics(agent.store)
+        agent.services.telemetry.watchers.append(metrics.watch)
+        http = serve_http(agent.bus, agent.store, config, host, port, link, more_routes=metrics.routes())
+        bound_port = await stack.enter_async_context(http)
         channels = await asyncio.to_thread(chat_channels, agent)
         courier = Courier(agent.store.outbox, {channel.key: channel for channel in channels})
         agent.bus.observers += [*(channel.observe for channel in channels), courier.observe]

@@ -16,6 +16,7 @@ from ..core.events import Iteration, TurnEnded, TurnEvent
 from ..core.history import answered, notes, replies, usage_of
 from ..core.messages import Choice, Outbound
 from ..core.session_key import SessionKey
+from ..core.telemetry import TurnWork
 from ..graph.wiring import Graph
 from ..nodes.subagent import time_limit
 from ..storage.approvals import Approval
@@ -77,6 +78,12 @@ class Turn:
 
     async def play(self, quiet: bool) -> Served:
         """Only a `StorageError` leaves the turn unfinished."""
+        with self._run.services.telemetry.watch(TurnWork(self._run, self._message.text, quiet)) as work:
+            served = await self._play(quiet)
+            work.ended = served.ended
+        return served
+
+    async def _play(self, quiet: bool) -> Served:
         self._lane.steerable = not quiet
         try:
             turn, ended = await self._converse(quiet)

@@ -1,8 +1,10 @@
 """The long-running process: `bot.gateway`, `bot.heartbeat` and `bot.langfuse`."""
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
+from typing import Annotated, Literal
 
-from .section import NO_SECRET, Port, Section
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
+
+from .section import NO_SECRET, AnyCase, Port, Section
 
 
 class GatewaySettings(Section):
@@ -13,6 +15,10 @@ class GatewaySettings(Section):
     max_concurrent_turns: PositiveInt = 512
     max_waiting_messages: PositiveInt = 10_000
     drain_seconds: NonNegativeFloat = 25
+    log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
+    otlp_endpoint: str = Field(default="", repr=False)
+    otlp_headers: dict[str, SecretStr] = {}
+    trace_content: bool = False
 
 
 class HeartbeatSettings(Section):
@@ -25,3 +31,4 @@ class LangfuseSettings(Section):
     base_url: str = "http://localhost:3000"
     public_key: str = ""
     secret_key: SecretStr = NO_SECRET
+    trace_content: bool = True

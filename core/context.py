@@ -14,6 +14,7 @@ from .sandbox import Sandbox
 from .session_key import SessionKey
 from .stop import Stop
 from .subagents import Headcount, narrowed
+from .telemetry import Telemetry
 from .tool import Arguments, OpenVikingConnection, Tool, ToolContext, ToolResult
 from .usage import Purpose
 
@@ -110,6 +111,7 @@ class Services:
     claims: Claims | None = None
     memory: Memory = field(default_factory=Memory)
     subagents: Headcount = field(default_factory=Headcount)
+    telemetry: Telemetry = field(default_factory=Telemetry)
 
 
 @dataclass(slots=True)

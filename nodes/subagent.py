@@ -10,9 +10,10 @@ from langgraph.pregel import Pregel
 
 from ..core.context import Run
 from ..core.errors import StorageError, TurnStopped, VikingError
-from ..core.events import ToolFinished
+from ..core.events import ToolFinished, TurnEnded
 from ..core.history import current_turn, noted, notes, token_counts, unanswered_calls
 from ..core.state import Conversation, SessionState, SessionUpdate
+from ..core.telemetry import TurnWork
 from ..core.tool import ToolResult
 from ..tools.long_results import shorten
 from .repair import CANCELLED
@@ -44,9 +45,11 @@ class Subagent:
         turn: Sequence[BaseMessage] = []
         try:
             run.services.subagents.enter(str(task.id))
-            async with time_limit(child):
-                turn = (await self.graph.ainvoke({"messages": [task]}, context=child))["messages"]
-            result = result_of(turn)
+            with run.services.telemetry.watch(TurnWork(child, task.text, nested=True)) as work:
+                async with time_limit(child):
+                    turn = (await self.graph.ainvoke({"messages": [task]}, context=child))["messages"]
+                result = result_of(turn)
+                work.ended = TurnEnded("failed" if result.failed else "answered", result.text)
         except StorageError:
             raise
         except TurnStopped:

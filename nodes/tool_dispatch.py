@@ -16,6 +16,7 @@ from ..core.events import Posted, ToolCalled, ToolFinished
 from ..core.history import Notes, current_turn, noted, notes
 from ..core.messages import Outbound
 from ..core.state import SessionState, SessionUpdate
+from ..core.telemetry import ToolWork
 from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
 from .approval import denials
@@ -101,8 +102,10 @@ async def _run_one(call: _Call, run: Run) -> None:
         return
     began = time.perf_counter()
     try:
-        async with run.stop.scope():
-            call.result = await run.services.tools.call(call.request["name"], call.request["args"], context)
+        with run.services.telemetry.watch(ToolWork(run, call.request, call.tool is not None)) as work:
+            async with run.stop.scope():
+                work.result = await run.services.tools.call(call.request["name"], call.request["args"], context)
+        call.result = work.result
     except TurnStopped:
         text = await shorten(f"{CANCELLED}\n{context.output.text()}".strip(), context.sandbox)
         call.result = ToolResult(text, failed=True)

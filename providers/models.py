@@ -12,6 +12,7 @@ from ..config.agents import DEFAULT_MODEL, Price
 from ..core.context import Run, Window
 from ..core.events import Listener, ignore
 from ..core.history import summed
+from ..core.telemetry import ModelWork
 from ..core.usage import Charge, Meter, Purpose
 from .prices import cost_of
 from .respond import respond
@@ -50,24 +51,27 @@ class NamedModels:
         model = self._pick(run, purpose)
         if self.meter:
             await self.meter.admit(run.origin, run.turn_id)
-        try:
-            reply = await respond(model.chat, messages, [*tools], emit, hidden=purpose in ("compaction", "memory"))
-        except asyncio.CancelledError:  # the provider charges for a stopped call too, and does not say how much
-            await self._charge(run, purpose, model.label, _estimate(messages, tools, AIMessage("")))
-            raise
-        counted = reply.usage_metadata
-        usage = counted if counted and counted["total_tokens"] else _estimate(messages, tools, reply)
-        await self._charge(run, purpose, reply.response_metadata.get("model_name") or model.label, usage)
+        hidden = purpose in ("compaction", "memory")
+        with run.services.telemetry.watch(ModelWork(run, purpose, model.label, messages)) as work:
+            try:
+                work.reply = reply = await respond(model.chat, messages, [*tools], emit, hidden=hidden)
+            except asyncio.CancelledError:  # the provider charges for a stopped call too, and does not say how much
+                await self._charge(work, model.label, _estimate(messages, tools, AIMessage("")))
+                raise
+            counted = reply.usage_metadata
+            usage = counted if counted and counted["total_tokens"] else _estimate(messages, tools, reply)
+            await self._charge(work, reply.response_metadata.get("model_name") or model.label, usage)
         return reply
 
     def _pick(self, run: Run, purpose: Purpose) -> Model:
         """A session's choice may have left `ov.conf` since."""
         return self.named.get(self.assigned.get(purpose) or run.model or DEFAULT_MODEL, self.named[DEFAULT_MODEL])
 
-    async def _charge(self, run: Run, purpose: Purpose, label: str, usage: UsageMetadata) -> None:
+    async def _charge(self, work: ModelWork, label: str, usage: UsageMetadata) -> None:
+        cost = cost_of(usage, price) if (price := self.prices.get(label)) else None
+        work.charge = Charge(work.run.origin, work.run.turn_id, label, work.purpose, summed([usage]), cost)
         if self.meter:
-            cost = cost_of(usage, price) if (price := self.prices.get(label)) else None
-            await self.meter.record(Charge(run.origin, run.turn_id, label, purpose, summed([usage]), cost))
+            await self.meter.record(work.charge)
 
 
 def _estimate(messages: Sequence[BaseMessage], tools: Sequence[object], reply: AIMessage) -> UsageMetadata:

@@ -1,15 +1,17 @@
 """`vikingbot gateway`."""
 
 import gc
+import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ..readiness import reporting_failure
 from .options import ConfigOption
 
+log = logging.getLogger(__name__)
 OPEN_FILES = 65_536
 
 
@@ -18,27 +20,27 @@ def gateway(
     host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
     config: ConfigOption = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show debug logs.")] = False,
+    log_format: Annotated[Literal["text", "json"] | None, typer.Option(help="The form of logs on stderr.")] = None,
 ) -> None:
     """Serve the HTTP API and the configured channels until stopped."""
     gc.disable()  # imports make many objects and no garbage
     with reporting_failure():
-        _serve(port, host, config, verbose)
+        _serve(port, host, config, verbose, log_format)
 
 
-def _serve(port: int | None, host: str | None, config: Path | None, verbose: bool) -> None:
+def _serve(port: int | None, host: str | None, config: Path | None, verbose: bool, log_format: str | None) -> None:
     import asyncio
 
-    from ...channels.terminal.text import note
     from ...config.loading import load_config
     from ..gateway import run_gateway
     from ..logs import set_up_logging
 
     settings = load_config(config)
-    set_up_logging(settings.paths.log, verbose=verbose)
-    for notice in settings.notices:
-        note(f"Warning: {notice}")
-    _allow_many_sockets()
     defaults = settings.bot.gateway
+    set_up_logging(settings.paths.log, verbose=verbose, as_json=(log_format or defaults.log_format) == "json")
+    for notice in settings.notices:
+        log.warning("%s", notice)
+    _allow_many_sockets()
     asyncio.run(run_gateway(settings, host or defaults.host, defaults.port if port is None else port))
 
 

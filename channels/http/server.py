@@ -1,7 +1,7 @@
 """Puts the groups of routes on a port."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
@@ -15,8 +15,10 @@ from ...storage.store import Store
 from .access import guard, is_loopback
 from .api import Api
 from .bot_channels import BotChannels
-from .callers import DEV_SCOPE, STANDALONE_SCOPE, standalone_caller
+from .callers import DEV_SCOPE, STANDALONE_SCOPE, standalone_caller, withhold
 from .chat import ChatRoutes
+from .completions.errors import answer_as_openai
+from .completions.routes import CompletionRoutes
 from .files import FileRoutes
 from .health import HealthRoutes
 from .openapi import openapi_route
@@ -24,9 +26,9 @@ from .proxy import ProxyRoutes
 from .session_names import SessionNames
 from .sessions import SessionRoutes
 from .upstream import Upstream
-from .wire import MAX_BODY_BYTES, answer_failures
+from .wire import MAX_BODY_BYTES, Route, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, SessionRoutes, FileRoutes, ProxyRoutes)
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, FileRoutes, ProxyRoutes)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 
@@ -40,7 +42,13 @@ def check_exposure(config: Config, host: str, link: Link | None = None) -> None:
 
 @asynccontextmanager
 async def serve_http(
-    bus: Bus, store: Store, config: Config, host: str, port: int, link: Link | None = None
+    bus: Bus,
+    store: Store,
+    config: Config,
+    host: str,
+    port: int,
+    link: Link | None = None,
+    more_routes: Sequence[Route] = (),
 ) -> AsyncGenerator[int]:
     """Yield the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
     check_exposure(config, host, link)
@@ -49,7 +57,7 @@ async def serve_http(
     names = await SessionNames.load(store, DEV_SCOPE if link else STANDALONE_SCOPE)
     release = await asyncio.to_thread(version, "vikinggraph")
     api = Api(bus, store, config, identify, names, BotChannels(config.bot.channels), release, upstream)
-    runner = web.AppRunner(_application(api), access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
+    runner = web.AppRunner(_application(api, more_routes), access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
     await runner.setup()
     try:
         try:
@@ -63,9 +71,12 @@ async def serve_http(
             await upstream.close()
 
 
-def _application(api: Api) -> web.Application:
-    app = web.Application(middlewares=[answer_failures, guard(api.config.bot.gateway)], client_max_size=MAX_BODY_BYTES)
+def _application(api: Api, more_routes: Sequence[Route]) -> web.Application:
+    settings = api.config.bot.gateway
+    middlewares = [answer_failures, answer_as_openai, guard(settings), withhold(settings.token.get_secret_value())]
+    app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     routes = [route for group in ROUTE_GROUPS for route in group(api).routes()]
+    routes += more_routes
     for route in (*routes, openapi_route(routes, api.version)):
         app.router.add_route(route.method, route.path, route.handler)
     return app

@@ -1,0 +1,38 @@
+"""Ties log records to the turn that they were made in, and logs each turn's end."""
+
+import logging
+from collections.abc import Generator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from ...core.telemetry import TurnWork, Work
+from .names import masked
+
+log = logging.getLogger(__name__)
+_ids: ContextVar[dict[str, str]] = ContextVar("turn_ids")
+
+
+def turn_ids() -> dict[str, str]:
+    return dict(_ids.get({}))
+
+
+@contextmanager
+def log_turn(work: Work) -> Generator[None]:
+    if not isinstance(work, TurnWork) or work.nested:
+        yield
+        return
+    ids = {"session": masked(str(work.run.origin.key)), "turn": work.run.turn_id}
+    token = _ids.set(ids)
+    try:
+        yield
+    finally:
+        status, ms, usage = work.outcome, round(work.seconds * 1000, 1), work.ended.usage
+        facts = {
+            "status": status,
+            "duration_ms": ms,
+            "prompt_tokens": usage.prompt_tokens,
+            "completion_tokens": usage.completion_tokens,
+        }
+        log.info("Turn ended: %s, %s ms, %d tokens", status, ms, usage.total_tokens, extra={"facts": facts})
+        _ids.reset(token)
+        ids.clear()  # a task that the turn started keeps this context, and may outlive the turn
