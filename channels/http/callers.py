@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from aiohttp import web
+from aiohttp.typedefs import Middleware
 
 from ...core.messages import Principal
+from ...core.text import storable
 from ...core.tool import OpenVikingConnection
-from .access import is_loopback
+from .access import bearer_token, is_loopback, same_secret
 from .requests import ProxiedIdentity
-from .wire import Refusal
+from .wire import Handler, Refusal
 
 
 def scope_of(identity: str) -> str:
@@ -35,6 +37,20 @@ class Caller:
 
 
 Identify = Callable[[web.Request, ProxiedIdentity | None], Awaitable[Caller]]
+
+
+def withhold(token: str) -> Middleware:
+    """Hide the gateway's token from the routes, which take a bearer key for OpenViking's and send it there."""
+
+    @web.middleware
+    async def without_token(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if token and same_secret(bearer_token(request), token):
+            others = [(name, value) for name, value in request.headers.items() if name.lower() != "authorization"]
+            # `clone` fails on a value that did not arrive as UTF-8.
+            request = request.clone(headers=[(name, storable(value)) for name, value in others])
+        return await handler(request)
+
+    return without_token
 
 
 def check_proxy(request: web.Request, proxied: ProxiedIdentity | None) -> None:

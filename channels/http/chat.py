@@ -25,8 +25,9 @@ from .sse import stream
 from .wire import RETRY_LATER, Refusal, Route, read_body, reply
 
 MAX_TURN_SECONDS = 300.0
+ALREADY_ACCEPTED = "This Idempotency-Key was already accepted. The answer is in the session."
 # Over HTTP there is nowhere to send a message in mid-turn.
-_ALWAYS_DISABLED = frozenset({"message"})
+ALWAYS_DISABLED = frozenset({"message"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,12 +108,12 @@ class ChatRoutes:
             key,
             sender_id,
             metadata={"self_declared_sender": True},
-            disabled_tools=_ALWAYS_DISABLED.union(body.disabled_tools, caller.banned_tools),
+            disabled_tools=ALWAYS_DISABLED.union(body.disabled_tools, caller.banned_tools),
             memory_peers=tuple(channel.settings.memory_peer) if channel else (),
             caller=caller.principal,
         )
         text = body.message if body.message.strip() else "[Image]"
-        return Inbound(origin, text, attachments, _message_id(request, key), need_reply)
+        return Inbound(origin, text, attachments, message_id(request, key), need_reply)
 
     async def _start(
         self, request: web.Request, body: ChatRequest, channel: BotChannel | None = None, need_reply: bool = True
@@ -138,7 +139,7 @@ class ChatRoutes:
                 channel.leave(feed)
             raise
         if feed.ended == TurnEnded("answered"):
-            raise Refusal(409, "This Idempotency-Key was already accepted. The answer is in the session.")
+            raise Refusal(409, ALREADY_ACCEPTED)
         return Started(session_id, message.origin.key, ticket, feed)
 
     async def _stream(self, request: web.Request, turn: Started) -> web.StreamResponse:
@@ -170,7 +171,7 @@ class ChatRoutes:
         return reply(response)
 
 
-def _message_id(request: web.Request, key: SessionKey) -> str:
+def message_id(request: web.Request, key: SessionKey) -> str:
     retry_key = request.headers.get("Idempotency-Key")
     return _digest(f"{key}\n{retry_key}").hex() if retry_key else new_id()
 

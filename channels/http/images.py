@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,21 +14,26 @@ from .requests import Image, ImageUrl
 from .wire import invalid
 
 MAX_URL_CHARS = 8192
+Place = tuple[str | int, ...]
 
 
 async def attach(images: Sequence[Image], folder: Path) -> tuple[Attachment, ...]:
+    return await attach_each({("images", index): image.image_url for index, image in enumerate(images)}, folder)
+
+
+async def attach_each(images: Mapping[Place, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
+    """Each image comes under its place in the body, which a refusal names. If one is bad, none is saved."""
     return await asyncio.to_thread(_check_and_save, images, folder) if images else ()
 
 
-def _check_and_save(images: Sequence[Image], folder: Path) -> tuple[Attachment, ...]:
+def _check_and_save(images: Mapping[Place, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
     checked: list[Attachment | tuple[bytes, str, str | None]] = []
-    for index, image in enumerate(images):
-        source = image.image_url
+    for place, source in images.items():
         try:
             is_upload = source.url[:5].lower() == "data:"
             checked.append((*_decode(source.url), source.detail) if is_upload else _remote(source))
         except BadInput as error:
-            raise invalid(("body", "images", index, "image_url", "url"), str(error)) from None
+            raise invalid(("body", *place, "image_url", "url"), str(error)) from None
     return tuple(each if isinstance(each, Attachment) else save_image(folder, *each) for each in checked)
 
 

@@ -9,7 +9,6 @@ from aiohttp import web
 from pydantic import TypeAdapter
 
 from .access import TOKEN_HEADER
-from .responses import Failure
 from .wire import Route, reply
 
 _PARAMETER = re.compile(r"\{(\w+)[^}]*\}")
@@ -28,7 +27,7 @@ def openapi_route(routes: Sequence[Route], version: str) -> Route:
 
 
 def _describe(routes: Sequence[Route], version: str) -> Json:
-    models = dict.fromkeys([Failure, *(model for r in routes for model in (r.request, r.response) if model)])
+    models = dict.fromkeys(model for r in routes for model in (r.failure, r.request, r.response) if model)
     references, definitions = TypeAdapter.json_schemas(
         [(model, "validation", TypeAdapter(model)) for model in models], ref_template="#/components/schemas/{model}"
     )
@@ -45,7 +44,7 @@ def _describe(routes: Sequence[Route], version: str) -> Json:
                 {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
                 for name in _PARAMETER.findall(route.path)
             ],
-            "responses": {"default": {"description": "Refused or failed", **content(Failure)}},
+            "responses": {"default": {"description": "Refused or failed", **content(route.failure)}},
         }
         if route.request:
             operation["requestBody"] = {"required": True, **content(route.request)}

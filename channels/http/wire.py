@@ -13,6 +13,7 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
 from ...core.errors import BadInput, NothingToSteer, Overloaded, SessionBusy, StorageError, VikingError
+from .responses import Failure
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_BODY_VALUES = 2_000_000
@@ -34,6 +35,7 @@ class Route:
     request: type[BaseModel] | None = None
     response: type | None = None
     streams: bool = False
+    failure: type = Failure
 
 
 class Refusal(VikingError):
@@ -98,18 +100,18 @@ def _too_large() -> Refusal:
 async def answer_failures(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except web.HTTPClientError as error:
-        allow = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
-        refusal = Refusal(error.status, error.reason, allow)
-    except VikingError as error:
-        refusal = _refusal_for(error)
+    except (web.HTTPClientError, VikingError) as error:
+        refusal = refusal_for(error)
     return reply({"detail": refusal.detail}, refusal.status, refusal.headers)
 
 
-def _refusal_for(error: VikingError) -> Refusal:
+def refusal_for(error: web.HTTPClientError | VikingError) -> Refusal:
     match error:
         case Refusal():
             return error
+        case web.HTTPClientError():
+            allow = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+            return Refusal(error.status, error.reason, allow)
         case BadInput():
             return invalid(("body",), str(error))
         case SessionBusy() | NothingToSteer():

@@ -1,0 +1,93 @@
+"""A turn's events as the text of one assistant message. The turn never waits for the reader."""
+
+import asyncio
+from contextlib import suppress
+from typing import Literal
+
+from ....core.events import ContentDelta, Iteration, Posted, ReasoningDelta, TurnEnded, TurnEvent
+from ..feed import MAX_PENDING_CHARS
+from ..files import links
+
+Field = Literal["content", "reasoning_content"]
+_PIECE_CHARS = 80
+
+
+class Draft:
+    def __init__(self, gateway_url: str, streamed: bool) -> None:
+        """Unless `streamed`, what the model says on its way to the answer is left out."""
+        self.ended: TurnEnded | None = None
+        self.heard_at = asyncio.get_running_loop().time()
+        self._gateway_url, self._streamed = gateway_url, streamed
+        self._pieces: list[tuple[Field, str]] = []
+        self._room = MAX_PENDING_CHARS
+        self._gaps: dict[Field, str] = {}
+        """What goes before the next piece of each field that has begun."""
+        self._paragraph: list[str] = []
+        """The content since the last gap. It may turn out to be the answer."""
+        self._news = asyncio.Event()
+
+    def hear(self, event: TurnEvent) -> None:
+        self.heard_at = asyncio.get_running_loop().time()
+        match event:
+            case ContentDelta() if self._streamed and self._room > 0:
+                self._add("content", event.text)
+            case ReasoningDelta() if self._room > 0:
+                self._add("reasoning_content", event.text)
+            case Iteration():
+                self._leave_gap()
+            case Posted():
+                self._leave_gap()
+                self._add("content", self._markdown(event))
+                self._leave_gap()
+            case TurnEnded():
+                if event.status in ("answered", "paused"):
+                    self._finish(event.text)
+                self.ended = event
+                self._news.set()
+            case _:
+                pass
+
+    async def wait(self, seconds: float) -> None:
+        """Return once there is text to stream or the turn has ended, or after this long."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._news.wait()
+
+    def take(self) -> list[tuple[Field, str]]:
+        pieces, self._pieces = self._pieces, []
+        # A reader that fell too far behind gets no more progress, so that the answer has no hole in it.
+        if self._room > 0:
+            self._room = MAX_PENDING_CHARS
+        self._news.clear()
+        return pieces
+
+    def _add(self, field: Field, text: str) -> None:
+        if not text:
+            return
+        self._pieces.append((field, self._gaps.get(field, "") + text))
+        self._gaps[field] = ""
+        self._room -= len(text) + _PIECE_CHARS
+        if field == "content":
+            self._paragraph.append(text)
+        if self._streamed:
+            self._news.set()
+
+    def _leave_gap(self) -> None:
+        self._gaps, self._paragraph = dict.fromkeys(self._gaps, "\n\n"), []
+
+    def _finish(self, answer: str) -> None:
+        """Add what was not streamed: a command's reply, a question, or a note after the model's text."""
+        said = "".join(self._paragraph)
+        for start in (said, said.lstrip(), said.strip()):
+            if answer.startswith(start):
+                self._add("content", answer.removeprefix(start))
+                return
+        self._leave_gap()
+        self._add("content", answer)
+
+    def _markdown(self, post: Posted) -> str:
+        lines = [post.text] if post.text else []
+        for attachment, file in zip(post.attachments, links(post.attachments), strict=True):
+            url = file["url"] if attachment.is_remote else self._gateway_url + file["url"]
+            lines.append(f"![image]({url})" if attachment.is_image else f"[file]({url})")
+        return "\n\n".join(lines)

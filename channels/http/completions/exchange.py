@@ -1,0 +1,134 @@
+"""Follows one turn on behalf of its request, and answers whole or in chunks."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from aiohttp import web
+
+from ....core.events import TurnEnded
+from ....core.messages import new_id
+from ..chat import MAX_TURN_SECONDS
+from ..sse import KEEP_ALIVE_SECONDS, MAX_SILENCE_SECONDS, MAX_STALL_SECONDS
+from ..wire import dump, reply
+from .draft import Draft
+from .errors import Final, body_of
+from .requests import CompletionRequest
+from .responses import MODEL, AssistantMessage, Completion, CompletionChoice, counted
+
+# aiohttp does not tell a waiting handler that its client has gone.
+PRESENCE_CHECK_SECONDS = 0.5
+_STREAM_HEADERS = {
+    "Content-Type": "text/event-stream; charset=utf-8",
+    "Cache-Control": "no-cache",
+    "X-Accel-Buffering": "no",
+}
+_RESEND = "The agent could not finish this request, because it is restarting or its storage failed. Send it again."
+
+
+class Exchange:
+    def __init__(
+        self, request: web.Request, body: CompletionRequest, draft: Draft, stop_turn: Callable[[], Awaitable[object]]
+    ) -> None:
+        self._request, self._body, self._draft, self._stop_turn = request, body, draft, stop_turn
+        self._id, self._created = f"chatcmpl-{new_id()}", int(time.time())
+        self._wants_usage = bool(body.stream_options and body.stream_options.include_usage)
+        self._stream = web.StreamResponse(headers=_STREAM_HEADERS)
+        self._now = asyncio.get_running_loop().time
+        self._written_at = self._now()
+
+    async def answer(self) -> web.StreamResponse:
+        try:
+            return await (self._in_chunks() if self._body.stream else self._whole())
+        except (ConnectionError, TimeoutError):
+            if self._request.transport:
+                self._request.transport.abort()
+            # A session keeps its answer. Nobody could ever read that of a stateless request.
+            if not self._body.session_id:
+                await self._stop_turn()
+            return self._stream
+
+    async def _whole(self) -> web.Response:
+        deadline = self._now() + MAX_TURN_SECONDS
+        while not self._draft.ended:
+            await self._wait(deadline)
+        self._insist_on_answer(ended := self._draft.ended)
+        pieces = self._draft.take()
+        content = "".join(text for field, text in pieces if field == "content")
+        message = AssistantMessage(role="assistant", content=content, refusal=None)
+        if reasoning := "".join(text for field, text in pieces if field == "reasoning_content"):
+            message["reasoning_content"] = reasoning
+        completion = Completion(
+            id=self._id,
+            object="chat.completion",
+            created=self._created,
+            model=MODEL,
+            choices=[CompletionChoice(index=0, message=message, logprobs=None, finish_reason="stop")],
+            usage=counted(ended.usage),
+        )
+        return reply(completion)
+
+    async def _in_chunks(self) -> web.StreamResponse:
+        try:
+            while True:
+                ended = self._draft.ended
+                if pieces := self._draft.take():
+                    await self._write(b"".join(self._delta({field: text}) for field, text in pieces))
+                if ended:
+                    break
+                if self._now() - self._written_at >= KEEP_ALIVE_SECONDS:
+                    await self._write(b": keep-alive\n\n")
+                await self._wait(self._draft.heard_at + MAX_SILENCE_SECONDS)
+            self._insist_on_answer(ended)
+        except Final as failure:
+            if not self._stream.prepared:
+                raise
+            await self._write(_frame(body_of(failure)))
+        else:
+            usage = self._chunk([], counted(ended.usage)) if self._wants_usage else b""
+            await self._write(self._delta({}, "stop") + usage + b"data: [DONE]\n\n")
+        return self._stream
+
+    async def _wait(self, deadline: float) -> None:
+        if self._draft.ended:
+            return
+        if not (transport := self._request.transport) or transport.is_closing():
+            raise ConnectionResetError
+        if self._now() >= deadline:
+            await self._stop_turn()
+            raise Final(504, "turn_timeout", "The turn took too long and was stopped.")
+        await self._draft.wait(PRESENCE_CHECK_SECONDS)
+
+    def _insist_on_answer(self, ended: TurnEnded) -> None:
+        match ended.status:
+            case "capped":
+                raise Final(429, "insufficient_quota", ended.text)
+            case "failed":
+                raise Final(502, "turn_failed", ended.text)
+            case "stopped":
+                raise Final(409, "turn_stopped", "The turn was stopped.")
+            case "postponed":
+                raise Final(503, "turn_postponed", ended.text if self._body.session_id else _RESEND)
+            case "answered" | "paused":
+                pass
+
+    async def _write(self, frames: bytes) -> None:
+        """The headers wait for the first frame, so that an early failure still gets its status."""
+        async with asyncio.timeout(MAX_STALL_SECONDS):
+            if not self._stream.prepared:
+                await self._stream.prepare(self._request)
+                frames = self._delta({"role": "assistant", "content": ""}) + frames
+            await self._stream.write(frames)
+        self._written_at = self._now()
+
+    def _delta(self, delta: dict[str, str], finish_reason: str | None = None) -> bytes:
+        return self._chunk([{"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}])
+
+    def _chunk(self, choices: list[dict[str, Any]], usage: object = None) -> bytes:
+        head = {"id": self._id, "object": "chat.completion.chunk", "created": self._created, "model": MODEL}
+        return _frame(head | {"choices": choices} | ({"usage": usage} if self._wants_usage else {}))
+
+
+def _frame(value: object) -> bytes:
+    return b"data: %b\n\n" % dump(value)

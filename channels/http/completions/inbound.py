@@ -1,0 +1,64 @@
+"""A request's messages as one message for the bus."""
+
+from itertools import islice
+from pathlib import Path
+
+from aiohttp import web
+
+from ....core.messages import Inbound, Origin, Said, new_id
+from ..api import Api
+from ..callers import Caller
+from ..chat import ALWAYS_DISABLED, message_id
+from ..images import attach_each
+from ..session_names import plain_key
+from .requests import CompletionRequest
+
+# What these start would report to a session that is gone by then.
+_NEED_A_SESSION = frozenset({"cron", "spawn"})
+
+
+async def inbound_of(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Inbound:
+    *earlier, newest = await _conversation(body, api.config.paths.media)
+    disabled = ALWAYS_DISABLED | caller.banned_tools
+    if body.session_id:
+        key = await api.names.key(caller, body.session_id)
+    else:
+        # A key of its own lets the request be stopped alone.
+        key, disabled = plain_key(f"{caller.scope}:request-{new_id()}"), disabled | _NEED_A_SESSION
+    origin = Origin(
+        key,
+        body.user or caller.user_id,
+        metadata={"self_declared_sender": True},
+        disabled_tools=disabled,
+        caller=caller.principal,
+    )
+    return Inbound(
+        origin,
+        newest.text,
+        newest.attachments,
+        message_id(request, key),
+        instructions=body.instructions,
+        aside=None if body.session_id else "request",
+        earlier=None if body.session_id else tuple(earlier),
+    )
+
+
+async def _conversation(body: CompletionRequest, media: Path) -> list[Said]:
+    """The messages that count, with their images saved. A session has its own history."""
+    spoken = [
+        (index, message)
+        for index, message in enumerate(body.messages)
+        if message.role in ("user", "assistant") and not message.is_blank
+    ][-1 if body.session_id else 0 :]
+    images = {
+        ("messages", index, "content", part): image for index, each in spoken for part, image in each.images.items()
+    }
+    attachments = iter(await attach_each(images, media))
+    return [
+        Said(
+            "user" if message.role == "user" else "assistant",
+            message.text if message.text.strip() else "[Image]",
+            tuple(islice(attachments, len(message.images))),
+        )
+        for _, message in spoken
+    ]

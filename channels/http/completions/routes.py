@@ -1,0 +1,60 @@
+"""The routes under `/v1`."""
+
+import time
+from functools import partial
+
+from aiohttp import web
+
+from ....core.errors import SessionBusy
+from ....core.events import TurnEnded
+from ..api import Api
+from ..chat import ALREADY_ACCEPTED
+from ..wire import Route, read_body, reply
+from .draft import Draft
+from .errors import Final
+from .exchange import Exchange
+from .inbound import inbound_of
+from .requests import CompletionRequest
+from .responses import MODEL, Completion, ModelCard, ModelList, OpenAIFailure
+
+
+class CompletionRoutes:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._card = ModelCard(id=MODEL, object="model", created=int(time.time()), owned_by="vikinggraph")
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("POST", "/v1/chat/completions", self.complete, CompletionRequest, Completion, failure=OpenAIFailure),
+            Route("GET", "/v1/models", self.models, response=ModelList, failure=OpenAIFailure),
+            Route("GET", "/v1/models/{model:.+}", self.model, response=ModelCard, failure=OpenAIFailure),
+        ]
+
+    async def complete(self, request: web.Request) -> web.StreamResponse:
+        """Run a turn, for a client of OpenAI's API."""
+        api, body = self._api, await read_body(request, CompletionRequest)
+        _check_model(body.model)
+        caller = await api.identify(request, None)
+        message = await inbound_of(request, body, caller, api)
+        draft = Draft(f"{request.scheme}://{request.host}", streamed=bool(body.stream))
+        try:
+            await api.bus.submit(message, if_busy="refuse", listener=draft.hear, openviking=caller.openviking)
+        except SessionBusy as busy:
+            raise Final(409, "session_busy", f"{busy} Wait for its end, or interrupt it.") from busy
+        if draft.ended == TurnEnded("answered"):
+            raise Final(409, "already_accepted", ALREADY_ACCEPTED)
+        return await Exchange(request, body, draft, partial(api.bus.stop, message.origin.key)).answer()
+
+    async def models(self, request: web.Request) -> web.Response:
+        """List the one model, which is the agent."""
+        return reply(ModelList(object="list", data=[self._card]))
+
+    async def model(self, request: web.Request) -> web.Response:
+        """Describe that model."""
+        _check_model(request.match_info["model"])
+        return reply(self._card)
+
+
+def _check_model(name: str) -> None:
+    if name != MODEL:
+        raise Final(404, "model_not_found", f"There is no such model. Use '{MODEL}'.")
