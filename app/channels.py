@@ -19,12 +19,12 @@ BUILT_IN = {
     kind: EntryPoint(kind, f"vikinggraph.channels.{kind}.adapter:{kind.capitalize()}Adapter", PLUGIN_GROUP)
     for kind in ("telegram", "slack", "discord", "feishu", "email")
 }
-_OVER_HTTP = ("bot_api", "openapi")
+OVER_HTTP = ("bot_api", "openapi")
 
 
 def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Adapter]]]:
     """Each enabled account that has an adapter, with a function that builds it. Both block."""
-    entries = [entry for entry in config.bot.channels if entry.enabled and entry.type and entry.type not in _OVER_HTTP]
+    entries = [entry for entry in config.bot.channels if entry.enabled and entry.type and entry.type not in OVER_HTTP]
     known = dict(BUILT_IN)
     if any(entry.type not in known for entry in entries):
         known = {plugin.name: plugin for plugin in entry_points(group=PLUGIN_GROUP)} | known

@@ -12,6 +12,7 @@ from ..core.errors import VikingError
 from .commands.channels import channels
 from .commands.chat import chat
 from .commands.cron import cron
+from .commands.doctor import doctor
 from .commands.feedback_stats import feedback_stats
 from .commands.gateway import gateway
 from .commands.heartbeat import heartbeat
@@ -34,6 +35,7 @@ app.command()(init)
 app.add_typer(channels, name="channels")
 app.add_typer(pair, name="pair")
 app.command()(status)
+app.command()(doctor)
 app.command()(usage)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")

@@ -13,6 +13,7 @@ from .environment import Place, add_fallbacks, expand
 from .model_plan import plan_from
 from .root import BotSettings, Config
 from .section import Section, snake_case
+from .unknown_keys import unknown_keys
 
 PATH_VARIABLE = "OPENVIKING_CONFIG_FILE"
 MAX_PROBLEMS_SHOWN = 5
@@ -69,9 +70,17 @@ def _validate(document: dict[str, Any], fallbacks: dict[Place, str]) -> Config:
         problems = [
             f"{fallbacks.get(each['loc']) or _dotted(each['loc'])}: "
             + _PLAINER.get(each["type"], each["msg"].removeprefix("Value error, "))
+            + (_suggestion(document, each["loc"]) if each["type"] == "extra_forbidden" else "")
             for each in error.errors(include_input=False)[:MAX_PROBLEMS_SHOWN]
         ]
         raise ConfigError("; ".join(problems) + ".") from None
+
+
+def _suggestion(document: dict[str, Any], place: Place) -> str:
+    for key in unknown_keys(document):
+        if key.nearest and tuple(snake_case(step) if isinstance(step, str) else step for step in key.place) == place:
+            return f" (did you mean {key.nearest!r}?)"
+    return ""
 
 
 def _is_used(config: Config, place: Place) -> bool:

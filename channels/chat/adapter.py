@@ -129,6 +129,12 @@ class Adapter(ABC):
     async def send(self, origin: Origin, part: Part) -> str:
         """Return the new message's id. May raise `RenderingRejected`."""
 
+    async def check(self) -> None:  # noqa: B027
+        """Try the credentials, for `vikingbot doctor`. Raises `ChannelRefused` or `ChannelDown`.
+
+        A gateway may be listening on the same account: take no message, and leave its connection alone.
+        """
+
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
         raise DeliveryFailed("This channel cannot edit a message.")
 

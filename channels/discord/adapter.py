@@ -9,7 +9,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ...config.channels import DiscordChannel
-from ..chat.adapter import Adapter, DeliveryFailed, File, Host, Incoming, Origin, Part, Traits
+from ..chat.adapter import Adapter, ChannelDown, DeliveryFailed, File, Host, Incoming, Origin, Part, Traits
 from .gateway import Gateway
 from .markup import DiscordMarkup
 from .reading import Reader, read_press
@@ -47,6 +47,12 @@ class DiscordAdapter(Adapter):
                 host.connected()
 
         await self._gateway.run(hear)
+
+    async def check(self) -> None:
+        try:
+            await self._rest.logged_in()
+        except DeliveryFailed as failure:
+            raise ChannelDown(str(failure)) from None
 
     async def send(self, origin: Origin, part: Part) -> str:
         body = _content(part)

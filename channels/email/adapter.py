@@ -14,7 +14,7 @@ from .composing import compose, to_html
 from .headers import HEADER_BYTES, Headers, address_in
 from .loops import ReplyCap, why_automatic
 from .mailbox import Mailbox
-from .smtp import MailTooLarge, submit
+from .smtp import MailTooLarge, check_login, submit
 from .verdicts import vouches_for
 
 log = logging.getLogger(__name__)
@@ -43,6 +43,11 @@ class EmailAdapter(Adapter):
                 if incoming := await self._read(uid):
                     await host.receive(self._within_cap(incoming))
                 await mailbox.mark_handled(uid)
+
+    async def check(self) -> None:
+        with closing(self._mailbox) as mailbox:
+            await mailbox.open()
+        await check_login(self._settings, self._tls, self._address)
 
     async def send(self, origin: Origin, part: Part) -> str:
         is_reply = origin.cause in ("user", "subagent")

@@ -2,11 +2,12 @@
 
 import logging
 import ssl
+from typing import Any
 
 import aiosmtplib
 
 from ...config.channels import EmailChannel
-from ..chat.adapter import DeliveryDelayed, DeliveryFailed
+from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed
 from .composing import Mail
 from .headers import one_line
 
@@ -21,25 +22,36 @@ class MailTooLarge(DeliveryFailed):
 
 async def submit(settings: EmailChannel, tls: ssl.SSLContext, mail: Mail) -> None:
     try:
-        await aiosmtplib.send(
-            mail.content,
-            sender=mail.sender,
-            recipients=[mail.recipient],
-            hostname=settings.smtp_host,
-            port=settings.smtp_port,
-            username=settings.smtp_username,
-            password=settings.smtp_password.get_secret_value(),
-            local_hostname=mail.sender.rpartition("@")[2],
-            use_tls=settings.smtp_use_ssl,
-            start_tls=settings.smtp_use_tls and not settings.smtp_use_ssl,
-            tls_context=tls,
-            timeout=TIMEOUT_SECONDS,
-        )
+        route = _route(settings, tls, mail.sender)
+        await aiosmtplib.send(mail.content, sender=mail.sender, recipients=[mail.recipient], **route)
     except (aiosmtplib.SMTPException, OSError) as error:
         failure = _failure(error.recipients[0] if isinstance(error, aiosmtplib.SMTPRecipientsRefused) else error)
         if isinstance(failure, DeliveryDelayed):
             log.warning("Mail to %s waits: %s", mail.recipient, failure)
         raise failure from None
+
+
+async def check_login(settings: EmailChannel, tls: ssl.SSLContext, sender: str) -> None:
+    try:
+        async with aiosmtplib.SMTP(**_route(settings, tls, sender)) as server:
+            await server.noop()
+    except (aiosmtplib.SMTPException, OSError) as error:
+        kind = ChannelRefused if isinstance(error, aiosmtplib.SMTPAuthenticationError) else ChannelDown
+        raise kind(str(_failure(error))) from None
+
+
+def _route(settings: EmailChannel, tls: ssl.SSLContext, sender: str) -> dict[str, Any]:
+    return {
+        "hostname": settings.smtp_host,
+        "port": settings.smtp_port,
+        "username": settings.smtp_username,
+        "password": settings.smtp_password.get_secret_value(),
+        "local_hostname": sender.rpartition("@")[2],
+        "use_tls": settings.smtp_use_ssl,
+        "start_tls": settings.smtp_use_tls and not settings.smtp_use_ssl,
+        "tls_context": tls,
+        "timeout": TIMEOUT_SECONDS,
+    }
 
 
 def _failure(error: Exception) -> DeliveryFailed:

@@ -10,6 +10,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import aiohttp
+from yarl import URL
 
 from ...config.channels import FeishuChannel
 from ...core.media import image_type
@@ -57,6 +58,12 @@ class FeishuAdapter(Adapter):
 
     async def listen(self, host: Host) -> None:
         connection = Connection(self._api, partial(self._hear, host))
+        await connection.run(await self._log_in(connection), host.connected)
+
+    async def check(self) -> None:
+        await self._log_in(Connection(self._api, lambda event: asyncio.sleep(0)))  # it is never opened
+
+    async def _log_in(self, connection: Connection) -> URL:
         try:
             address = await connection.find_address()
             self._own_id = (await self._api.call("GET", "bot/v3/info"))["bot"]["open_id"]
@@ -64,7 +71,7 @@ class FeishuAdapter(Adapter):
             raise ChannelDown(str(delay)) from None
         except DeliveryFailed as refusal:
             raise ChannelRefused(f"{refusal} Check that the app has the Bot feature and is published.") from None
-        await connection.run(address, host.connected)
+        return address
 
     async def send(self, origin: Origin, part: Part) -> str:
         asker = _asker(origin, part)

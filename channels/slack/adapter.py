@@ -1,6 +1,8 @@
 """Slack, over Socket Mode."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ...config.channels import SlackChannel
 from ..chat.adapter import (
@@ -31,15 +33,16 @@ class SlackAdapter(Adapter):
         self._socket = SocketMode(self._api, self._events.take)
 
     async def listen(self, host: Host) -> None:
-        setting = "bot_token"
-        try:
+        with _logging_in("bot_token"):
             self._events.bot_user = (await self._api.call("auth.test")).get("user_id", "")
-            setting = "app_token"
+        with _logging_in("app_token"):
             await self._socket.run(host)
-        except DeliveryDelayed as error:
-            raise ChannelDown(str(error)) from None
-        except DeliveryFailed as error:
-            raise ChannelRefused(f"{error} Check {setting}.") from None
+
+    async def check(self) -> None:
+        with _logging_in("bot_token"):
+            await self._api.call("auth.test")
+        with _logging_in("app_token"):
+            await self._api.socket_address()  # Slack would share the events with a socket that we opened
 
     async def send(self, origin: Origin, part: Part) -> str:
         sent = await self._api.call(
@@ -83,6 +86,16 @@ class SlackAdapter(Adapter):
     async def close(self) -> None:
         await self._socket.close()
         await self._api.close()
+
+
+@contextmanager
+def _logging_in(setting: str) -> Iterator[None]:
+    try:
+        yield
+    except DeliveryDelayed as error:
+        raise ChannelDown(str(error)) from None
+    except DeliveryFailed as error:
+        raise ChannelRefused(f"{error} Check {setting}.") from None
 
 
 def _content(part: Part) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """Slack's Web API and file hosts, with failures typed."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -54,21 +56,16 @@ class Api:
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         """Raises `DeliveryFailed` or a subclass."""
-        try:
+        with _typed_failures(method):
             return await self._client.api_call(method, data=arguments)
-        except SlackApiError as error:
-            raise _failure(method, error.response) from None
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise DeliveryDelayed(f"Slack cannot be reached ({type(error).__name__}).") from None
+
+    async def socket_address(self) -> str:
+        with _typed_failures("apps.connections.open"):
+            return str((await self._client.apps_connections_open(app_token=self._app_token))["url"])
 
     async def open_socket(self, ping_seconds: float) -> aiohttp.ClientWebSocketResponse:
-        try:
-            url = (await self._client.apps_connections_open(app_token=self._app_token))["url"]
-            return await self._session.ws_connect(str(url), heartbeat=ping_seconds)
-        except SlackApiError as error:
-            raise _failure("apps.connections.open", error.response) from None
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise DeliveryDelayed(f"Slack cannot be reached ({type(error).__name__}).") from None
+        with _typed_failures("apps.connections.open"):
+            return await self._session.ws_connect(await self.socket_address(), heartbeat=ping_seconds)
 
     async def download(self, address: str, media_type: str, max_bytes: int) -> bytes:
         try:
@@ -107,6 +104,16 @@ class Api:
     def _may_see_token(self, url: URL) -> bool:
         is_slack = url.scheme == "https" and f".{url.host}".endswith(_SLACK_DOMAINS)
         return is_slack or (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+
+
+@contextmanager
+def _typed_failures(method: str) -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        raise _failure(method, error.response) from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise DeliveryDelayed(f"Slack cannot be reached ({type(error).__name__}).") from None
 
 
 def _may_pass(status: int) -> bool:

@@ -45,6 +45,10 @@ class TelegramAdapter(Adapter):
             host.connected()
             await poll(self._bot, Reader(me, self._settings.group_policy == "mention", self._files), host)
 
+    async def check(self) -> None:
+        with listening():
+            await self._bot.get_me()
+
     async def send(self, origin: Origin, part: Part) -> str:
         question = origin.metadata.get("question") if part.is_first and origin.cause == "user" else None
         reply = ReplyParameters(question, allow_sending_without_reply=True) if question else None

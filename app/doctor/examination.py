@@ -1,0 +1,64 @@
+"""Runs every check side by side, and prints a line for each in a fixed order."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator
+
+from ...channels.terminal.text import one_line
+from ...config.root import Config
+from ...core.errors import ConfigError
+from .channels import channel_checks
+from .check import Check, Finding
+from .local import gateway_checks, hook_checks, permission_checks, store_checks
+from .models import model_checks
+from .reading import Reading
+from .sandbox import sandbox_checks
+from .secrets import redact, secrets_in
+from .servers import mcp_checks, openviking_checks
+
+# Each area, the parts of ov.conf without which its checks would mislead, and the checks.
+_AREAS: tuple[tuple[str, set[str], Callable[[Config], Iterator[Check]]], ...] = (
+    ("Permissions", {"tools"}, permission_checks),
+    ("Hooks", {"hooks"}, hook_checks),
+    ("Gateway", {"gateway"}, gateway_checks),
+    ("Data", {"storage"}, store_checks),
+    ("Models", {"agents"}, model_checks),
+    ("Channels", {"channels"}, channel_checks),
+    ("MCP", {"tools"}, mcp_checks),
+    ("Sandbox", {"sandbox", "storage"}, sandbox_checks),
+    ("OpenViking", {"ov_server"}, openviking_checks),
+)
+_UNUSABLE = "Not checked until the configuration is corrected."
+
+
+async def examine(reading: Reading, seconds: float) -> list[Finding]:
+    secrets, findings = set(secrets_in(reading.config)), list[Finding]()
+    async for finding in _findings(reading, seconds):
+        findings.append(finding)
+        print(f"{finding.verdict:<5}", one_line(redact(f"{finding.subject}: {finding.text}", secrets)), flush=True)
+    count = Counter(finding.verdict for finding in findings)
+    print(f"\n{count['ok']} passed, {count['FAIL']} failed, {count['skip']} skipped.", flush=True)
+    return findings
+
+
+async def _findings(reading: Reading, seconds: float) -> AsyncIterator[Finding]:
+    steps = await asyncio.to_thread(list, _steps(reading))
+    started = [asyncio.create_task(step.run(seconds)) if isinstance(step, Check) else step for step in steps]
+    for each in started:
+        yield each if isinstance(each, Finding) else await each
+
+
+def _steps(reading: Reading) -> Iterator[Check | Finding]:
+    """Blocks."""
+    yield from reading.findings
+    if reading.config is None or "bot" in reading.broken:
+        yield Finding("skip", "Everything else", _UNUSABLE)
+        return
+    for area, needs, checks in _AREAS:
+        if not needs.isdisjoint(reading.broken):
+            yield Finding("skip", area, _UNUSABLE)
+            continue
+        try:
+            yield from checks(reading.config)
+        except ConfigError as error:
+            yield Finding("FAIL", area, str(error))

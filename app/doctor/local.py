@@ -1,0 +1,59 @@
+"""Checks of what the configuration names on this machine: rules, hooks, the gateway's address and the data."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from tempfile import TemporaryFile
+
+from ...channels.http.server import check_exposure
+from ...config.root import Config
+from ...core.errors import ConfigError, StorageError
+from ...tools.hooks import load_hooks
+from ..commands.stored import with_store
+from ..policy import checked_policy
+from .check import Check, Failed
+
+_HOOK_FIX = "Correct bot.hooks, or make its module importable, for example with PYTHONPATH."
+
+
+def permission_checks(config: Config) -> Iterator[Check]:
+    async def attempt() -> str:
+        checked_policy(config)
+        return "Every tool and channel that the rules name is known."
+
+    yield Check("Permissions", attempt, "Correct bot.tools.permissions and bot.tools.approval.")
+
+
+def hook_checks(config: Config) -> Iterator[Check]:
+    async def attempt(path: str) -> str:
+        try:
+            await asyncio.to_thread(load_hooks, [path])
+        except ConfigError as error:
+            raise Failed(f"{str(error).rstrip('.')}. {_HOOK_FIX}") from error
+        return "It loads."
+
+    for path in config.bot.hooks:
+        yield Check(f"Hook {path}", partial(attempt, path), _HOOK_FIX)
+
+
+def gateway_checks(config: Config) -> Iterator[Check]:
+    async def attempt() -> str:
+        check_exposure(config, config.bot.gateway.host)
+        return f"It may listen on {config.bot.gateway.host}."
+
+    yield Check("Gateway", attempt, "Correct bot.gateway.")
+
+
+def store_checks(config: Config) -> Iterator[Check]:
+    fix = "Let this user write there, free some space, or correct storage.workspace."
+    yield Check("Data", lambda: asyncio.to_thread(_try_store, config), fix)
+
+
+def _try_store(config: Config) -> str:
+    with_store(config, lambda store: store.database.write(lambda db: None))
+    try:
+        with TemporaryFile(dir=config.paths.root, buffering=0) as file:
+            file.write(b"room")
+    except OSError as error:
+        raise StorageError(f"The data folder {config.paths.root} cannot be written: {error.strerror}.") from error
+    return f"The store opens, and {config.paths.root} is writable."

@@ -1,0 +1,90 @@
+"""Runs one command in a scratch workspace, without touching what a running agent has started."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import aiohttp
+
+from ...config.root import Config
+from ...core.errors import SandboxError
+from ...core.sandbox import CommandOutput
+from ...core.text import clip
+from ...tools.policy import Policy
+from ..sandboxes import open_sandboxes
+from .check import Check, Failed, Skipped
+
+_HEALTH_SECONDS = 5
+
+
+def sandbox_checks(config: Config) -> Iterator[Check]:
+    backend = config.bot.sandbox.backend
+    yield Check(f"Sandbox {backend}", partial(_attempt, config), f"Check bot.sandbox.backends.{backend}.")
+
+
+async def _attempt(config: Config) -> str:
+    if not config.bot.sandbox.offers_commands:
+        raise Skipped("Commands are switched off by allow_exec.")
+    scratch = await asyncio.to_thread(_make_scratch, config.paths.workspaces)
+    try:
+        own = config.model_copy(deep=True)
+        note = await _keep_apart(own, scratch)
+        await _run_command(own, scratch)
+    finally:
+        await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+    return f"A command ran{note}."
+
+
+def _make_scratch(workspaces: Path) -> Path:
+    """Beside the real workspaces, since a container's daemon may see only some folders."""
+    try:
+        workspaces.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=".doctor-", dir=workspaces))
+    except OSError as error:
+        raise Failed(
+            f"No workspace can be made in {workspaces}: {error.strerror}. Let this user write there."
+        ) from error
+
+
+async def _keep_apart(config: Config, scratch: Path) -> str:
+    """Change `config` so that opening its backend disturbs no other process, and say how."""
+    backend, opensandbox = config.bot.sandbox.backend, config.bot.sandbox.backends.opensandbox
+    if backend == "docker":  # opening it stops every container of its data folder
+        config.storage.workspace = str(scratch)
+        return " in a container of its own; a gateway's are left alone"
+    if backend == "opensandbox" and opensandbox.managed and await _is_up(opensandbox.server_url):
+        if not opensandbox.api_key:
+            raise Skipped(
+                "A server is already up at server_url, as under a running gateway, and only that knows its key. "
+                "To try a command, stop it or set bot.sandbox.backends.opensandbox.api_key."
+            )
+        opensandbox.managed = False
+        return " on the server that was already up"
+    return ""
+
+
+async def _is_up(server_url: str) -> bool:
+    with suppress(aiohttp.ClientError, TimeoutError):
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_HEALTH_SECONDS)) as http,
+            http.get(f"{server_url.rstrip('/')}/health", allow_redirects=False) as response,
+        ):
+            return response.status == 200
+    return False
+
+
+async def _run_command(config: Config, root: Path) -> None:
+    tools, output = config.bot.tools, CommandOutput()
+    policy = Policy(tools.permissions, tools.approval, config.bot.mode == "readonly")
+    async with open_sandboxes(config, policy) as (backend, _):
+        sandbox = await asyncio.to_thread(backend.sandbox, ".doctor", root)
+        try:
+            code = await sandbox.run("echo healthy", None, output)
+        finally:
+            await sandbox.close()
+    if code or "healthy" not in output.stdout.text():
+        raise SandboxError(f"`echo` ended with code {code} and printed {clip(output.text(), 300)!r}.")

@@ -1,0 +1,34 @@
+"""The last guard before printing: a hook, a plugin or a server may quote a credential."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from pydantic import BaseModel, SecretStr
+
+_SHORTEST_SECRET = 6  # a placeholder such as "x" would blank out ordinary words
+_SECRET_NAME = re.compile(r"token|secret|password|key|auth", re.IGNORECASE)
+
+
+def secrets_in(value: object, name: str = "") -> Iterator[str]:
+    """Declared secrets, and texts under a telling name, as in headers and a plugin's settings."""
+    match value:
+        case SecretStr():
+            yield value.get_secret_value().strip()
+        case str() if _SECRET_NAME.search(name):
+            yield from value.split()[-1:]
+        case BaseModel():
+            for key, item in value:
+                yield from secrets_in(item, "" if key in type(value).model_fields else key)
+        case dict():
+            for key, item in value.items():
+                yield from secrets_in(item, str(key))
+        case list():
+            for item in value:
+                yield from secrets_in(item, name)
+
+
+def redact(text: str, secrets: Collection[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "***")
+    return re.sub(r"(?<=://)[^/@ ]+@", "***@", text)

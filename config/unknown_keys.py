@@ -1,0 +1,80 @@
+"""Keys of ov.conf that mean nothing, and what their author probably meant."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, get_args, get_origin
+
+from pydantic.alias_generators import to_camel
+
+from .agents import AgentSettings, VlmSettings
+from .channels import CHANNEL_TYPES, ChannelSettings, SlackChannel
+from .environment import Place
+from .gateway import GatewaySettings
+from .openviking import OvServerSettings
+from .root import BotSettings
+from .sandbox import DirectSettings, SrtSettings
+from .section import Section, snake_case
+
+_CHECKED = {"bot": BotSettings, "vlm": VlmSettings}  # the other sections are OpenViking's
+# VikingBot or OpenViking has these. They have no effect here, and are no mistake.
+_TOLERATED: dict[type[Section], tuple[str, ...]] = {
+    VlmSettings: ("max_concurrent", "media"),
+    AgentSettings: ("commit_keep_recent_count",),
+    GatewaySettings: ("api_key",),
+    OvServerSettings: ("mode", "root_api_key", "trajectory_recall_limit"),
+    DirectSettings: ("allow_compile_exec",),
+    SrtSettings: ("runtime",),
+    SlackChannel: ("webhook_path", "user_token_read_only"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownKey:
+    place: Place
+    """As the file spells it."""
+    nearest: str | None
+
+
+def unknown_keys(document: dict[str, Any]) -> Iterator[UnknownKey]:
+    for key, value in document.items():
+        yield from _inside(value, _CHECKED.get(snake_case(key)), (key,))
+
+
+def _inside(value: Any, annotation: Any, place: Place) -> Iterator[UnknownKey]:
+    """A value of the wrong shape is left for validation to report."""
+    container, arguments = get_origin(annotation), get_args(annotation)
+    if container is list:
+        for index, item in enumerate(value if isinstance(value, list) else ()):
+            yield from _inside(item, arguments[0], (*place, index))
+    elif not isinstance(value, dict):
+        return
+    elif container is dict:
+        for name, item in value.items():
+            yield from _inside(item, arguments[1], (*place, name))
+    elif container:  # a union, or an annotated type
+        for argument in arguments:
+            yield from _inside(value, argument, place)
+    elif annotation is ChannelSettings:  # a plugin's keys are its own business
+        kind = str(value.get("type", value.get("Type"))).strip().lower()
+        yield from _inside(value, CHANNEL_TYPES.get(kind), place)
+    elif isinstance(annotation, type) and issubclass(annotation, Section):
+        yield from _in_section(value, annotation, place)
+
+
+def _in_section(values: dict[str, Any], section: type[Section], place: Place) -> Iterator[UnknownKey]:
+    section.model_rebuild()  # resolves a section's reference to itself
+    for written, value in values.items():
+        key = snake_case(written)
+        if field := section.model_fields.get(key):
+            yield from _inside(value, field.annotation, (*place, written))
+        elif value is not None and key not in _TOLERATED.get(section, ()):
+            yield UnknownKey((*place, written), _nearest(written, section))
+
+
+def _nearest(written: str, section: type[Section]) -> str | None:
+    """In the author's own key case."""
+    settable = [name for name, field in section.model_fields.items() if not field.exclude]
+    for near in get_close_matches(snake_case(written), settable, 1):
+        return near if written.islower() or written.isupper() else to_camel(near)
+    return None
