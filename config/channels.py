@@ -80,7 +80,7 @@ class SlackChannel(ChannelSettings):
 
     @property
     def shown_id(self) -> str:
-        return _fingerprint(self.channel_id)
+        return fingerprint(self.channel_id)
 
 
 class DiscordChannel(ChannelSettings):
@@ -97,7 +97,7 @@ class DiscordChannel(ChannelSettings):
 
     @property
     def shown_id(self) -> str:
-        return _fingerprint(self.channel_id)
+        return fingerprint(self.channel_id)
 
 
 class FeishuChannel(ChannelSettings):
@@ -182,7 +182,7 @@ CHANNEL_TYPES: dict[str, type[ChannelSettings]] = {
 }
 
 
-def _fingerprint(token_start: str) -> str:
+def fingerprint(token_start: str) -> str:
     return "#" + hashlib.sha256(token_start.encode()).hexdigest()[:6]
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...config.channels import _fingerprint
+from ...config.channels import fingerprint
 from ...core.text import storable
 
 # On these platforms the middle of a session key is the start of the bot's token.
@@ -11,4 +11,4 @@ _TOKEN_PART = re.compile(r"(slack|discord)__(\S{1,20}?)__")
 
 def masked(text: str) -> str:
     """Put the id that `channels status` shows in place of the token, in every session key in the text."""
-    return _TOKEN_PART.sub(lambda key: f"{key[1]}__{_fingerprint(key[2])}__", storable(text))
+    return _TOKEN_PART.sub(lambda key: f"{key[1]}__{fingerprint(key[2])}__", storable(text))

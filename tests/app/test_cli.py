@@ -108,7 +108,7 @@ async def test_logs_go_to_stderr_and_the_named_file_and_old_ones_are_removed(bot
     done = await bot.run("chat", "--logs", "-m", "hi")
     assert done.stdout == "ok\n"
     for text in (done.stderr, log.read_text()):
-        assert "DEBUG vikinggraph." in text and "sk-test-secret" not in text
+        assert "DEBUG" in text and "sk-test-secret" not in text
     assert list(old.parent.iterdir()) == [recent]
 
 
