@@ -18,7 +18,7 @@ from .assembly import Agent, open_agent
 from .background import in_background
 from .channels import chat_channels
 from .readiness import report
-from .schedules import heartbeat_is_on, run_schedules
+from .schedules import heartbeat_is_on, job_store, run_schedules
 from .telemetry.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         link = agent.remembering.link
         metrics = Metrics(agent.store)
         agent.services.telemetry.watchers.append(metrics.watch)
-        http = serve_http(agent.bus, agent.store, config, host, port, link, more_routes=metrics.routes())
+        http = serve_http(agent.bus, agent.store, config, host, port, link, metrics.routes(), job_store(config))
         bound_port = await stack.enter_async_context(http)
         channels = await asyncio.to_thread(chat_channels, agent)
         courier = Courier(agent.store.outbox, {channel.key: channel for channel in channels})

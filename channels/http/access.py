@@ -39,13 +39,18 @@ def guard(settings: GatewaySettings) -> Middleware:
 
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if token:
-            _check_token(request, token)
-        else:
+        if not token:
             _check_browser(request, allowed_hosts)
+        elif not _is_page_file(request):
+            _check_token(request, token)
         return await handler(request)
 
     return admit
+
+
+def _is_page_file(request: web.Request) -> bool:
+    """A browser cannot send the token until the page has asked for it."""
+    return request.method == "GET" and (request.path == "/" or request.path.startswith("/static/"))
 
 
 def _check_token(request: web.Request, token: str) -> None:

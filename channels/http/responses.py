@@ -7,6 +7,9 @@ from typing_extensions import TypedDict
 EventName = Literal[
     "iteration", "reasoning_delta", "content_delta", "tool_call", "tool_result", "posted", "response", "interrupt"
 ]
+SessionEventName = Literal[
+    "ready", "turn", "iteration", "reasoning_delta", "content_delta", "tool_call", "tool_result", "posted", "ended"
+]
 
 
 class ChatEvent(TypedDict):
@@ -19,6 +22,14 @@ class StreamEvent(TypedDict):
     """The JSON on each `data:` line."""
 
     event: EventName
+    data: str | dict[str, Any]
+    timestamp: str
+
+
+class SessionEvent(TypedDict):
+    """The JSON on each `data:` line of a session's stream."""
+
+    event: SessionEventName
     data: str | dict[str, Any]
     timestamp: str
 
@@ -56,6 +67,7 @@ class SessionSummary(TypedDict):
     created_at: str
     last_active: str
     message_count: int
+    title: str
 
 
 class SessionList(TypedDict):
@@ -69,16 +81,30 @@ class File(TypedDict):
     url: str
 
 
+class ToolUse(TypedDict):
+    name: str
+    arguments: str
+    result: str
+    failed: bool
+
+
 class SessionMessage(TypedDict):
     role: str
     content: str
     timestamp: str | None
     files: NotRequired[list[File]]
+    cause: NotRequired[str]
+    response_id: NotRequired[str]
+    feedback: NotRequired[str]
+    reasoning: NotRequired[str]
+    tool_calls: NotRequired[list[ToolUse]]
+    approval: NotRequired[str]
 
 
 class SessionDetail(TypedDict):
     session: SessionSummary
     messages: list[SessionMessage]
+    approvals: list[str]
 
 
 class SessionCreated(TypedDict):
@@ -88,6 +114,19 @@ class SessionCreated(TypedDict):
 
 class Deleted(TypedDict):
     deleted: bool
+
+
+class Overview(TypedDict):
+    channels: list[dict[str, Any]]
+    jobs: list[dict[str, Any]]
+    job_problems: list[str]
+    pairings: list[dict[str, Any]]
+    failed_deliveries: list[dict[str, Any]]
+    usage: dict[str, list[dict[str, Any]]]
+
+
+class Approved(TypedDict):
+    approved: bool
 
 
 class Health(TypedDict):

@@ -10,6 +10,7 @@ from aiohttp import web
 from ...bus.bus import Bus
 from ...config.root import Config
 from ...core.errors import ConfigError
+from ...core.jobs import JobStore
 from ...memory.openviking.link import Link
 from ...storage.store import Store
 from .access import guard, is_loopback
@@ -22,6 +23,7 @@ from .completions.routes import CompletionRoutes
 from .files import FileRoutes
 from .health import HealthRoutes
 from .openapi import openapi_route
+from .page.routes import Page
 from .proxy import ProxyRoutes
 from .session_names import SessionNames
 from .sessions import SessionRoutes
@@ -49,6 +51,7 @@ async def serve_http(
     port: int,
     link: Link | None = None,
     more_routes: Sequence[Route] = (),
+    jobs: JobStore | None = None,
 ) -> AsyncGenerator[int]:
     """Yield the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
     check_exposure(config, host, link)
@@ -57,7 +60,9 @@ async def serve_http(
     names = await SessionNames.load(store, DEV_SCOPE if link else STANDALONE_SCOPE)
     release = await asyncio.to_thread(version, "vikinggraph")
     api = Api(bus, store, config, identify, names, BotChannels(config.bot.channels), release, upstream)
-    runner = web.AppRunner(_application(api, more_routes), access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
+    page = Page(api, jobs)
+    app = _application(api, [*page.routes(), *more_routes])
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
     await runner.setup()
     try:
         try:
@@ -66,6 +71,7 @@ async def serve_http(
             raise ConfigError(f"The gateway cannot listen on {host}:{port}: {error}") from error
         yield runner.addresses[0][1]
     finally:
+        page.close()
         await runner.cleanup()
         if upstream:
             await upstream.close()

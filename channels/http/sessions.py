@@ -5,13 +5,12 @@ import uuid
 from aiohttp import web
 
 from ...core.errors import SessionBusy
-from ...core.messages import Attachment
 from ...storage.feedback import Feedback, record_feedback
 from ...storage.sessions import SessionInfo
-from ...storage.transcript_lines import Line, timestamp
+from ...storage.transcript_lines import timestamp
 from .api import Api
 from .callers import TWIN_SCOPES
-from .files import links
+from .history import Titles, messages_of, title_of
 from .requests import FeedbackRequest, NewSessionRequest
 from .responses import (
     Deleted,
@@ -19,7 +18,6 @@ from .responses import (
     SessionCreated,
     SessionDetail,
     SessionList,
-    SessionMessage,
     SessionSummary,
 )
 from .session_names import SESSION_PATH, plain_key, session_in_path
@@ -31,6 +29,7 @@ _NO_SESSION = "No session has this id."
 class SessionRoutes:
     def __init__(self, api: Api) -> None:
         self._api = api
+        self._titles = Titles(api.store.transcripts)
 
     def routes(self) -> list[Route]:
         return [
@@ -44,7 +43,9 @@ class SessionRoutes:
     async def list_sessions(self, request: web.Request) -> web.Response:
         """List the caller's sessions, oldest first."""
         caller = await self._api.identify(request, None)
-        sessions = [_summary(name, info) for name, info in await self._api.names.sessions_of(caller)]
+        stored = await self._api.names.sessions_of(caller)
+        titles = await self._titles.of_latest([info for _, info in stored])
+        sessions = [_summary(name, info, titles.get(info.key, "")) for name, info in stored]
         return reply(SessionList(sessions=sessions, total=len(sessions)))
 
     async def create_session(self, request: web.Request) -> web.Response:
@@ -65,12 +66,10 @@ class SessionRoutes:
             if not busy:
                 raise Refusal(404, _NO_SESSION)
             info = SessionInfo(key, timestamp(), timestamp(), 0, None)  # its first turn is still running
-        messages = [
-            _message(line)
-            for line in (await self._api.store.transcripts.load(key)).lines
-            if not line.get("experience_reminder")
-        ]
-        return reply(SessionDetail(session=_summary(session_id, info), messages=messages))
+        transcript = await self._api.store.transcripts.load(key)
+        waiting = [approval.code for approval in await self._api.store.approvals.of_session(key)]
+        summary = _summary(session_id, info, title_of(transcript))
+        return reply(SessionDetail(session=summary, messages=messages_of(transcript), approvals=waiting))
 
     async def delete_session(self, request: web.Request) -> web.Response:
         """Erase a session's history. Its id can be used again."""
@@ -107,14 +106,11 @@ class SessionRoutes:
         raise Refusal(404, "That session has no response with this id.")
 
 
-def _summary(session_id: str, info: SessionInfo) -> SessionSummary:
+def _summary(session_id: str, info: SessionInfo, title: str) -> SessionSummary:
     return SessionSummary(
-        id=session_id, created_at=info.created_at, last_active=info.last_active, message_count=info.requests
+        id=session_id,
+        created_at=info.created_at,
+        last_active=info.last_active,
+        message_count=info.requests,
+        title=title,
     )
-
-
-def _message(line: Line) -> SessionMessage:
-    message = SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
-    if attached := line.get("attachments"):
-        message["files"] = links(Attachment(**fields) for fields in attached)
-    return message

@@ -13,7 +13,8 @@ from .wire import dump
 KEEP_ALIVE_SECONDS = 15.0
 MAX_SILENCE_SECONDS = 300.0
 MAX_STALL_SECONDS = 300.0
-_HEADERS = {
+KEEP_ALIVE = b": keep-alive\n\n"
+HEADERS = {
     "Content-Type": "text/event-stream; charset=utf-8",
     "Cache-Control": "no-cache",
     "Connection": "keep-alive",
@@ -24,7 +25,7 @@ _HEADERS = {
 async def stream(
     request: web.Request, session_id: str, feed: Feed, stop_turn: Callable[[], Awaitable[object]]
 ) -> web.StreamResponse:
-    response = web.StreamResponse(headers={**_HEADERS, "X-VikingBot-Session-ID": session_id})
+    response = web.StreamResponse(headers={**HEADERS, "X-VikingBot-Session-ID": session_id})
     try:
         await response.prepare(request)
         while not feed.ended:
@@ -35,7 +36,7 @@ async def stream(
             await feed.wait(min(KEEP_ALIVE_SECONDS, patience))
             if not feed.ended:
                 async with asyncio.timeout(MAX_STALL_SECONDS):
-                    await response.write(_pending(feed) or b": keep-alive\n\n")
+                    await response.write(_pending(feed) or KEEP_ALIVE)
         async with asyncio.timeout(MAX_STALL_SECONDS):
             await response.write_eof(_pending(feed))
     except (ConnectionError, TimeoutError):

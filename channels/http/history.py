@@ -1,0 +1,82 @@
+"""A transcript as callers see it. VikingBot may have written it, so no field is taken for granted."""
+
+from collections.abc import Sequence
+
+from ...core.messages import Attachment
+from ...core.session_key import SessionKey
+from ...core.text import clip
+from ...storage.sessions import SessionInfo
+from ...storage.transcript_lines import Line, from_a_person
+from ...storage.transcripts import Transcript, Transcripts
+from .files import links
+from .responses import SessionMessage, ToolUse
+
+TOOL_CHARS = 4000
+TITLE_CHARS = 80
+TITLED_SESSIONS = 100
+TITLES_HELD = 10_000
+
+
+def messages_of(transcript: Transcript) -> list[SessionMessage]:
+    events = _records(transcript.metadata.get("feedback_events"))
+    verdicts = {str(event.get("response_id")): str(event.get("feedback_type")) for event in events}
+    return [_message(line, verdicts) for line in transcript.lines if not line.get("experience_reminder")]
+
+
+def title_of(transcript: Transcript) -> str:
+    first = next(filter(from_a_person, transcript.lines), {"content": ""})["content"]
+    return " ".join(first[: 10 * TITLE_CHARS].split())[:TITLE_CHARS]
+
+
+class Titles:
+    """A title costs a read of the transcript, so it is kept until the session is next used."""
+
+    def __init__(self, transcripts: Transcripts) -> None:
+        self._transcripts = transcripts
+        self._known: dict[SessionKey, tuple[str, str]] = {}
+
+    async def of_latest(self, sessions: Sequence[SessionInfo]) -> dict[SessionKey, str]:
+        latest = sorted(sessions, key=lambda info: info.last_active)[-TITLED_SESSIONS:]
+        return {info.key: await self._title(info) for info in latest}
+
+    async def _title(self, info: SessionInfo) -> str:
+        as_of, title = self._known.get(info.key, ("", ""))
+        if not title or as_of != info.last_active:
+            title = title_of(await self._transcripts.load(info.key))
+            if len(self._known) >= TITLES_HELD:
+                self._known.clear()
+            self._known[info.key] = info.last_active, title
+        return title
+
+
+def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
+    message = SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
+    if attached := line.get("attachments"):
+        message["files"] = links(Attachment(**fields) for fields in attached)
+    if cause := line.get("cause"):
+        message["cause"] = str(cause)
+    if code := line.get("approval"):
+        message["approval"] = str(code)
+    if reasoning := line.get("reasoning_content"):
+        message["reasoning"] = str(reasoning)
+    if response_id := str(line.get("response_id") or ""):
+        message["response_id"] = response_id
+        if response_id in verdicts:
+            message["feedback"] = verdicts[response_id]
+    of_steps = [call for step in _records(line.get("agent_turns")) for call in _records(step.get("tool_calls"))]
+    if calls := _records(line.get("tools_used")) or of_steps:
+        message["tool_calls"] = [*map(_tool_use, calls)]
+    return message
+
+
+def _tool_use(call: Line) -> ToolUse:
+    return ToolUse(
+        name=str(call.get("tool_name", "")),
+        arguments=clip(str(call.get("args", "")), TOOL_CHARS),
+        result=clip(str(call.get("result", "")), TOOL_CHARS),
+        failed=not call.get("execute_success", True),
+    )
+
+
+def _records(value: object) -> list[Line]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

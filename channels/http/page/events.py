@@ -1,0 +1,69 @@
+"""The stream of everything that happens in one session, whoever began it."""
+
+import asyncio
+from collections.abc import Iterable
+
+from aiohttp import web
+
+from ....core.errors import VikingError
+from ....core.events import TurnEnded
+from ....core.session_key import SessionKey
+from ....storage.transcript_lines import timestamp
+from .. import sse
+from ..api import Api
+from ..responses import SessionEvent
+from ..session_names import SESSION_PATH, session_in_path
+from ..wire import Route, dump
+from .live import Frame, LiveTurns, Watcher
+
+
+class EventRoutes:
+    def __init__(self, api: Api, live: LiveTurns) -> None:
+        self._api, self._live = api, live
+
+    def routes(self) -> list[Route]:
+        return [Route("GET", f"{SESSION_PATH}/events", self.events, response=SessionEvent, streams=True)]
+
+    async def events(self, request: web.Request) -> web.StreamResponse:
+        """Replay the session's running turn, then follow every turn."""
+        key = await self._key(request)
+        await self._forget_lost_turn(key)
+        response = web.StreamResponse(headers=sse.HEADERS)
+        with self._live.watch(key) as (so_far, watcher):
+            try:
+                await response.prepare(request)
+                chunk = _encoded([*so_far, ("ready", {})])
+                while chunk:
+                    async with asyncio.timeout(sse.MAX_STALL_SECONDS):
+                        await response.write(chunk)
+                    chunk = await self._next(request, key, watcher)
+            except (ConnectionError, TimeoutError, VikingError):
+                # The reader is gone or no longer admitted. If it comes back, it is told why.
+                if request.transport:
+                    request.transport.abort()
+        return response
+
+    async def _next(self, request: web.Request, key: SessionKey, watcher: Watcher) -> bytes | None:
+        """None ends the stream. A reader that fell behind connects again, and so catches up."""
+        try:
+            async with asyncio.timeout(0 if self._live.closed else sse.KEEP_ALIVE_SECONDS):
+                await watcher.news.wait()
+        except TimeoutError:
+            if self._live.closed or await self._key(request) != key:  # the session was deleted
+                return None
+            await self._forget_lost_turn(key)
+            return sse.KEEP_ALIVE
+        return None if watcher.unread.overflowed else _encoded(watcher.take())
+
+    async def _key(self, request: web.Request) -> SessionKey:
+        return await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
+
+    async def _forget_lost_turn(self, key: SessionKey) -> None:
+        """A turn that goes on after being postponed reports no second end."""
+        if (turn := self._live.running.get(key)) and not self._api.bus.is_busy(key):
+            self._live.observe(turn.message, TurnEnded("answered"))
+
+
+def _encoded(frames: Iterable[Frame]) -> bytes:
+    now = timestamp()
+    return b"".join(b"data: %b\n\n" % dump(SessionEvent(event=name, data=data, timestamp=now)) for name, data in frames)
