@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
 from ..bus.bus import Bus
+from ..bus.local_line import LocalLine
 from ..bus.serving import Rules
 from ..bus.turns import Workshop
-from ..config.channels import CHANNEL_TYPES
 from ..config.model_plan import ModelPlan
 from ..config.root import Config
 from ..core.context import Limits, Services
@@ -17,11 +19,9 @@ from ..core.subagents import Headcount
 from ..core.tool import Tool
 from ..graph.wiring import wire
 from ..storage.meter import Meter
-from ..storage.store import Store, open_store
+from ..storage.store import Store
 from ..tools.files import file_tools
 from ..tools.hooks import Hooks, load_hooks
-from ..tools.mcp.names import prefixes
-from ..tools.names import BUILT_IN_TOOLS
 from ..tools.policy import Policy
 from ..tools.registry import ToolRegistry
 from ..tools.shell import exec_tool
@@ -31,9 +31,11 @@ from .first_run import choose_model
 from .mcp import open_mcp
 from .memory import Remembering, open_memory
 from .models import open_models
+from .policy import checked_policy
 from .reach import open_reaching_tools
 from .sandboxes import open_sandboxes
 from .schedules import cron_tools
+from .storage import open_store
 from .telemetry.opening import open_telemetry
 
 
@@ -52,9 +54,9 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
     plan = choose_model(config)
     async with AsyncExitStack() as stack:
         telemetry = await stack.enter_async_context(open_telemetry(config.bot))
-        policy = _policy(config)
+        policy = checked_policy(config)
         backend, places = await stack.enter_async_context(open_sandboxes(config, policy))
-        store = await stack.enter_async_context(open_store(config.paths, config.bot.agents.keep_checkpoints))
+        store = await stack.enter_async_context(open_store(config))
         meter = Meter(store.usage, config.bot.agents.budget)
         models = await stack.enter_async_context(open_models(config, plan, meter))
         limits = _limits(config)
@@ -67,30 +69,28 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
 
         own = _tools(config) + await stack.enter_async_context(open_reaching_tools(config, plan, backend.allows_host))
         own += [spawn_tool(start_subagent, headcount)] if config.bot.agents.subagent_enabled else []
-        own += [] if evaluating else cron_tools(config)
+        own += [] if evaluating else cron_tools(config, store.transcripts.shelf)
         own += remembering.tools
         tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks, policy)
         services = Services(
             models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount, telemetry
         )
-        bus = Bus(Workshop(wire(limits, store.checkpoints), services, store, meter), _rules(config, policy))
+        shop = Workshop(wire(limits, store.checkpoints), services, store, meter)
+        bus = await stack.enter_async_context(_open_bus(shop, _rules(config, policy)))
         stack.push_async_callback(bus.close)
         yield Agent(config, plan, services, store, bus, remembering)
 
 
-def _policy(config: Config) -> Policy:
-    bot = config.bot
-    policy = Policy(bot.tools.permissions, bot.tools.approval, bot.mode == "readonly")
-    channels = {
-        "cli",
-        "graph",
-        *CHANNEL_TYPES,
-        *(name for each in bot.channels for name in (each.type, each.channel_key)),
-    }
-    policy.check_names(
-        BUILT_IN_TOOLS, [each for server in bot.tools.mcp_servers for each in prefixes(server)], channels
-    )
-    return policy
+@asynccontextmanager
+async def _open_bus(shop: Workshop, rules: Rules) -> AsyncGenerator[Bus]:
+    if not shop.store.is_shared:
+        yield Bus(shop, rules, partial(LocalLine, shop.store.inbox))
+        return
+    from ..bus.shared_line import SharedLine, SharedStore
+
+    bus = Bus(shop, rules, partial(SharedLine, cast(SharedStore, shop.store)))
+    async with cast(SharedLine, bus.line).running():
+        yield bus
 
 
 async def _hooks(config: Config) -> Hooks:

@@ -17,6 +17,7 @@ from .commands.feedback_stats import feedback_stats
 from .commands.gateway import gateway
 from .commands.heartbeat import heartbeat
 from .commands.init import init
+from .commands.migrate import migrate
 from .commands.pair import pair
 from .commands.sessions import sessions
 from .commands.status import status
@@ -34,6 +35,7 @@ app.command()(gateway)
 app.command()(init)
 app.add_typer(channels, name="channels")
 app.add_typer(pair, name="pair")
+app.command()(migrate)
 app.command()(status)
 app.command()(doctor)
 app.command()(usage)

@@ -4,10 +4,13 @@ import asyncio
 import gc
 import logging
 import signal
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import cast
 
 from ..bus.courier import Courier
+from ..channels.chat.channel import Channel
 from ..channels.http.access import is_loopback
 from ..channels.http.server import check_exposure, serve_http
 from ..channels.http.upstream import source_of
@@ -22,8 +25,7 @@ from .schedules import heartbeat_is_on, job_store, run_schedules
 from .telemetry.metrics import Metrics
 
 log = logging.getLogger(__name__)
-RECOVERY_SECONDS = 5
-SWEEPS_PER_DAY = 86400 // RECOVERY_SECONDS
+SWEEPS_BETWEEN_CLEANINGS = 20_000
 FLUSH_SECONDS = 3
 # OpenViking kills us 30 s after its SIGTERM, and the last deliveries, answers and sync follow the drain.
 MANAGED_DRAIN_SECONDS = 18
@@ -48,25 +50,49 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
     check_exposure(config, host)
     async with AsyncExitStack() as stack:
         agent = await stack.enter_async_context(open_agent(config))
-        await stack.enter_async_context(only_gateway(config.paths.run))
+        if not agent.store.is_shared:
+            await stack.enter_async_context(only_gateway(config.paths.run))
         link = agent.remembering.link
         metrics = Metrics(agent.store)
         agent.services.telemetry.watchers.append(metrics.watch)
-        http = serve_http(agent.bus, agent.store, config, host, port, link, metrics.routes(), job_store(config))
+        jobs = job_store(config, agent.store.transcripts.shelf)
+        http = serve_http(agent.bus, agent.store, config, host, port, link, metrics.routes(), jobs)
         bound_port = await stack.enter_async_context(http)
         channels = await asyncio.to_thread(chat_channels, agent)
-        courier = Courier(agent.store.outbox, {channel.key: channel for channel in channels})
-        agent.bus.observers += [*(channel.observe for channel in channels), courier.observe]
-        for channel in channels:
-            await stack.enter_async_context(in_background(channel.run()))
-        await stack.enter_async_context(in_background(courier.run()))
-        stack.push_async_callback(courier.flush, FLUSH_SECONDS)
+        await stack.enter_async_context(_duties(agent, channels))
         stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
         await stack.enter_async_context(in_background(_keep_house(agent)))
-        await stack.enter_async_context(in_background(run_schedules(agent)))
         if syncer := agent.remembering.syncer:
             await stack.enter_async_context(in_background(syncer.sweep()))
         yield agent, bound_port
+
+
+@asynccontextmanager
+async def _duties(agent: Agent, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+    if not agent.store.is_shared:
+        async with _in_chats(agent, channels), in_background(run_schedules(agent)):
+            yield
+        return
+    from .duties import Duty, SharedStore, share_duties
+
+    duties: dict[str, Duty] = {channel.key: partial(_in_chats, agent, [channel]) for channel in channels}
+    duties["schedules"] = lambda: in_background(run_schedules(agent))
+    async with share_duties(cast(SharedStore, agent.store), duties, agent.config.bot.gateway.takeover_seconds):
+        yield
+
+
+@asynccontextmanager
+async def _in_chats(agent: Agent, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+    """Keeps these accounts connected, and delivers their replies."""
+    senders = {channel.key: channel for channel in channels}
+    courier = Courier(agent.store.outbox, senders, is_only_one=not agent.store.is_shared)
+    async with AsyncExitStack() as stack:
+        for part in (*channels, courier):
+            agent.bus.observers.append(part.observe)
+            stack.callback(agent.bus.observers.remove, part.observe)
+            await stack.enter_async_context(in_background(part.run()))
+        stack.push_async_callback(courier.flush, FLUSH_SECONDS)
+        yield
 
 
 def _summary(agent: Agent, host: str) -> str:
@@ -88,17 +114,17 @@ def _drain_seconds(agent: Agent) -> float:
 
 
 async def _keep_house(agent: Agent) -> None:
-    """Finish what dead processes left: an earlier gateway at once, a killed `chat` when it dies."""
+    """Finish what dead processes left: an earlier gateway, a killed `chat`, or one on another machine."""
     sweeps = 0
     while True:
         try:
             if recovered := await agent.bus.recover():
                 log.warning("Taking up %d unfinished message(s)", recovered)
             await agent.bus.review_pauses()
-            if sweeps % SWEEPS_PER_DAY == 1:
+            if sweeps % SWEEPS_BETWEEN_CLEANINGS == 1:
                 await agent.store.inbox.forget_old_ids()
                 await agent.store.usage.forget_old_calls()
         except StorageError as error:
             log.error("%s", error)
         sweeps += 1
-        await asyncio.sleep(RECOVERY_SECONDS)
+        await asyncio.sleep(min(agent.config.bot.gateway.takeover_seconds / 5, 5))

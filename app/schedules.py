@@ -10,14 +10,15 @@ from ..core.tool import Tool
 from ..schedulers.planner import JobPlanner
 from ..schedulers.timing import check
 from ..storage.jobs import JobFile
+from ..storage.shelf import Shelf
 from ..tools.cron import cron_tool
 
 if TYPE_CHECKING:
     from .assembly import Agent
 
 
-def job_store(config: Config) -> JobStore:
-    return JobFile(config.paths.cron_jobs, check)
+def job_store(config: Config, shelf: Shelf) -> JobStore:
+    return JobFile(config.paths.cron_jobs, check, shelf)
 
 
 def cron_is_on(config: Config) -> bool:
@@ -28,8 +29,8 @@ def heartbeat_is_on(config: Config) -> bool:
     return config.bot.heartbeat.enabled and config.bot.mode != "debug"
 
 
-def cron_tools(config: Config) -> list[Tool]:
-    return [cron_tool(JobPlanner(job_store(config)))] if cron_is_on(config) else []
+def cron_tools(config: Config, shelf: Shelf) -> list[Tool]:
+    return [cron_tool(JobPlanner(job_store(config, shelf)))] if cron_is_on(config) else []
 
 
 async def run_schedules(agent: "Agent", only: SessionKey | None = None) -> None:
@@ -38,7 +39,8 @@ async def run_schedules(agent: "Agent", only: SessionKey | None = None) -> None:
 
     async with asyncio.TaskGroup() as group:
         if cron_is_on(agent.config):
-            group.create_task(CronScheduler(job_store(agent.config), agent.bus, only).run())
+            jobs = job_store(agent.config, agent.store.transcripts.shelf)
+            group.create_task(CronScheduler(jobs, agent.bus, only).run())
         if heartbeat_is_on(agent.config) and only is None:
             group.create_task(_keep_beating(agent))
         await asyncio.Event().wait()

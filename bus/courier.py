@@ -11,6 +11,7 @@ from ..core.delivery import DeliveryDelayed, DeliveryFailed, Progress, Sender
 from ..core.errors import StorageError
 from ..core.events import Posted, TurnEnded, TurnEvent
 from ..core.messages import Inbound
+from ..core.session_key import SessionKey
 from ..storage.outbox import Outbox, Parcel
 
 T = TypeVar("T")
@@ -28,8 +29,10 @@ class Courier:
         outbox: Outbox,
         senders: Mapping[str, Sender],
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+        is_only_one: bool = True,
     ) -> None:
-        """`senders` are named by channel key."""
+        """`senders` are named by channel key. The only courier also gives up on the replies that have no sender."""
+        self._is_only_one = is_only_one
         self._outbox, self._senders, self._sleep = outbox, senders, sleep
         self._rounds: dict[str, asyncio.Task[None]] = {}
         self._news = asyncio.Event()
@@ -67,7 +70,8 @@ class Courier:
             log.error("%s", error)
             return
         for session in sessions:
-            if session not in self._rounds:
+            is_ours = self._is_only_one or SessionKey.parse(session).channel_key() in self._senders
+            if is_ours and session not in self._rounds:
                 self._rounds[session] = asyncio.create_task(self._round(session))
 
     async def _round(self, session: str) -> None:

@@ -17,6 +17,10 @@ class Lane:
     steerable: bool = False
     worker: asyncio.Task[None] | None = None
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.worker or self.arriving)
+
     def add(self, ticket: Ticket) -> None:
         self.tickets.append(ticket)
         self.tickets.sort(key=lambda queued: (not queued.entry.message.verdict, queued.entry.position))

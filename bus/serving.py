@@ -8,6 +8,7 @@ from ..core.errors import StorageError, VikingError
 from ..core.events import TurnEnded
 from ..core.messages import Inbound, Origin, Outbound
 from ..storage.approvals import Approval
+from ..storage.inbox import Answer
 from .commands import Commands, command_in
 from .lane import Lane
 from .ticket import Ticket
@@ -34,7 +35,7 @@ class Held:
 
 class Server:
     def __init__(self, shop: Workshop, rules: Rules) -> None:
-        self._shop, self._rules = shop, rules
+        self._shop, self.rules = shop, rules
         self._commands = Commands(shop.graph, shop.services, shop.store, rules.may_command)
 
     async def serve(self, lane: Lane, ticket: Ticket) -> Served | Held | None:
@@ -50,7 +51,7 @@ class Server:
             return await self._hold(lane, ticket, paused)
         elif command := command_in(message):
             return await self._say(ticket, await self._obey(command, lane, ticket, start.model))
-        return await Turn(self._shop, lane, ticket, start).play(not (message.need_reply and self._rules.answering))
+        return await Turn(self._shop, lane, ticket, start).play(not (message.need_reply and self.rules.answering))
 
     async def _hold(self, lane: Lane, ticket: Ticket, paused: Approval) -> Served | Held:
         message = ticket.entry.message
@@ -72,5 +73,5 @@ class Server:
     async def _say(self, ticket: Ticket, ended: TurnEnded) -> Served:
         message = ticket.entry.message
         reply = Outbound(message.origin, ended.text, answers=message.id) if message.deliver and ended.text else None
-        await self._shop.store.dismiss(ticket.entry, reply)
+        await self._shop.store.dismiss(Answer([ticket.entry], ended, reply))
         return Served([ticket], ended)

@@ -51,6 +51,11 @@ class Ticket:
             self._end.set_result(ended)
             self.emit(ended)
 
+    def end_as_repeat(self) -> None:
+        """Its id was accepted before. Only the first listener, the submitter's, is told."""
+        self.listeners = self.listeners[:1]
+        self.end(TurnEnded("answered"))
+
     def as_opening(self, quiet: bool) -> HumanMessage:
         return self._as_message({"quiet": True} if quiet else {})
 

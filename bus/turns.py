@@ -20,7 +20,7 @@ from ..core.telemetry import TurnWork
 from ..graph.wiring import Graph
 from ..nodes.subagent import time_limit
 from ..storage.approvals import Approval
-from ..storage.inbox import Entry, Start
+from ..storage.inbox import Answer, Entry, Start
 from ..storage.meter import Meter
 from ..storage.store import Store
 from . import asides
@@ -93,13 +93,15 @@ class Turn:
         tickets = [self._ticket, *(t for t in self._lane.steering(self._opening) if t.entry.id in heard)]
         entries, message = [ticket.entry for ticket in tickets], self._message
         if ended.status == "paused":
-            await self._store.pause_turn(self._approval(ended), turn, entries, self._reply(ended))
+            await self._store.pause_turn(self._approval(ended), turn, Answer(entries, ended, self._reply(ended)))
         elif message.aside:
-            outcome = asides.outcome_of(message, turn, ended)
-            return Served(tickets, ended, await self._store.finish_aside(entries[0], *outcome))
+            reply, follow_up = asides.outcome_of(message, turn, ended)
+            return Served(
+                tickets, ended, await self._store.finish_aside(message, Answer(entries, ended, reply), follow_up)
+            )
         else:
             repeats = self._resumed or self._paused is not None
-            await self._store.finish_turn(message.origin, turn, entries, self._reply(ended), resumed=repeats)
+            await self._store.finish_turn(message.origin, turn, Answer(entries, ended, self._reply(ended)), repeats)
             self._run.services.memory.turn_stored(self._run)
         return Served(tickets, ended)
 

@@ -19,6 +19,8 @@ class GatewaySettings(Section):
     otlp_endpoint: str = Field(default="", repr=False)
     otlp_headers: dict[str, SecretStr] = {}
     trace_content: bool = False
+    database_url: SecretStr = NO_SECRET
+    takeover_seconds: float = Field(default=10, ge=1, le=3600)
 
 
 class HeartbeatSettings(Section):

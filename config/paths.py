@@ -14,6 +14,14 @@ class DataPaths:
         return self.root / "sessions"
 
     @property
+    def session_generations(self) -> Path:
+        return self.sessions / ".openapi-session-generations"
+
+    @property
+    def migration_note(self) -> Path:
+        return self.root / "migration.txt"
+
+    @property
     def workspaces(self) -> Path:
         return self.root / self.workspace_folder
 

@@ -19,7 +19,7 @@ class BadInput(VikingError):
 
 
 class StorageError(VikingError):
-    """The data folder could not be read or written."""
+    """The data folder or the database could not be read or written."""
 
 
 class SandboxError(VikingError):
@@ -88,3 +88,7 @@ class ShuttingDown(Overloaded):
 
 class OverBudget(VikingError):
     """A cap on tokens is used up. The text says when it resets."""
+
+
+class Superseded(StorageError):
+    """Another gateway has taken this work over, so nothing was written."""

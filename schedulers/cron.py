@@ -133,7 +133,7 @@ class CronScheduler:
         if not isinstance(job.schedule, At):
             if now - due_ms > GRACE_SECONDS * 1000:
                 return partial(replace, last_status="skipped", last_error="It was due while nothing was running.")
-            if job.id in self._unanswered and self._bus.is_busy(job.origin.key):
+            if job.id in self._unanswered and await self._bus.is_busy(job.origin.key):
                 return partial(replace, last_status="skipped", last_error="Its previous run had not ended.")
 
         def release(event: TurnEvent) -> None:

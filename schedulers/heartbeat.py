@@ -70,7 +70,7 @@ class Heartbeat:
         prompt = PROMPT + tasks
         beats = [_beat(session.origin or Origin(session.key), prompt, now) for session in sessions]
         # The previous beat may have gone to another of the sessions.
-        if not any(self._bus.is_busy(beat.thread) for beat in beats):
+        if not any([await self._bus.is_busy(beat.thread) for beat in beats]):
             for beat in beats:
                 if not await self._opted_out(beat.origin.key):
                     await self._bus.submit(beat)

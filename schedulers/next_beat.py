@@ -17,6 +17,7 @@ class NextBeat:
 
     async def announce(self, at_ms: int) -> None:
         def write() -> None:
+            self._note.parent.mkdir(parents=True, exist_ok=True)
             draft = self._note.with_suffix(".tmp")
             draft.write_text(str(at_ms))
             draft.replace(self._note)

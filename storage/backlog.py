@@ -69,7 +69,7 @@ class Backlog:
             db.execute("UPDATE synced SET owner = ? WHERE remote_id = ?", (self._presence.name, remote_id))
             return decode(SyncState, row[1])
 
-        return await self._database.write(take)
+        return await self._database.write(take, about=remote_id)
 
     async def release(self, remote_id: str) -> None:
         statement = "UPDATE synced SET owner = NULL WHERE remote_id = ? AND owner = ?"

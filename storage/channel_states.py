@@ -24,7 +24,7 @@ class ChannelStates:
             row = (account, self._presence.name, state, detail, time.time())
             db.execute("INSERT INTO channel_states VALUES (?, ?, ?, ?, ?)", row)
 
-        await self._database.write(store)
+        await self._database.write(store, about=account)
 
     async def live(self) -> dict[str, ChannelState]:
         """By channel key. What a dead gateway said no longer holds."""

@@ -7,13 +7,13 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from .database import Connection, Database
+from .sqlite import SqliteDatabase
 
 
-class Checkpoints(SqliteSaver):
+class SqliteCheckpoints(SqliteSaver):
     """The library's async saver changes thread for every statement; this one does so once per operation."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         super().__init__(database.connection)
         self._database = database
 
@@ -37,18 +37,3 @@ class Checkpoints(SqliteSaver):
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         await self._database.call(lambda: self.put_writes(config, writes, task_id, task_path))
-
-
-def prune(db: Connection, thread: str, keep: int) -> None:
-    """Delete all but the thread's newest `keep` checkpoints."""
-    newest_unwanted = db.execute(
-        "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
-        " ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?",
-        (thread, keep),
-    ).fetchone()
-    if newest_unwanted:
-        for table in ("checkpoints", "writes"):
-            db.execute(
-                f"DELETE FROM {table} WHERE thread_id = ? AND (checkpoint_id <= ? OR checkpoint_ns <> '')",
-                (thread, *newest_unwanted),
-            )

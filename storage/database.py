@@ -1,82 +1,54 @@
-"""One SQLite connection, used from one thread of its own."""
+"""What the rest of storage needs of SQLite or Postgres. Statements are in the SQL that both speak."""
 
-import asyncio
-import sqlite3
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Self, TypeVar
-
-from filelock import FileLock
-
-from ..core.errors import StorageError
-from .schema import STEPS
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
-Connection = sqlite3.Connection
-BUSY_SECONDS = 30
 
 
-class Database:
-    """Work runs in the order it was asked for. A transaction also excludes every other process's writes."""
+class Rows(Protocol):
+    @property
+    def rowcount(self) -> int: ...
 
-    connection: Connection
+    def fetchone(self) -> Any: ...
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._thread = ThreadPoolExecutor(1, "database")
+    def fetchall(self) -> list[Any]: ...
 
-    @classmethod
-    async def open(cls, path: Path) -> Self:
-        database = cls(path)
-        await database.call(database._connect)
-        return database
+    def __iter__(self) -> Iterator[Any]: ...
 
-    async def close(self) -> None:
-        await self.call(self.connection.close)
-        self._thread.shutdown(wait=False)
 
-    async def call(self, work: Callable[[], T]) -> T:
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise StorageError(f"The data folder {self._path.parent} cannot be used: {error}") from error
+class Connection(Protocol):
+    def execute(self, statement: str, values: Sequence[Any] = ..., /) -> Rows: ...
 
-    async def read(self, work: Callable[[Connection], T]) -> T:
-        return await self.call(lambda: work(self.connection))
+    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> object: ...
 
-    async def write(self, work: Callable[[Connection], T], *, flushed: bool = False) -> T:
-        """Run one transaction. Any commit outlives the process; a flushed one also outlives a power cut."""
-        return await self.call(lambda: self._flushed(work) if flushed else self._transaction(work))
 
-    def _transaction(self, work: Callable[[Connection], T]) -> T:
-        with self.connection:
-            self.connection.execute("BEGIN IMMEDIATE")
-            return work(self.connection)
+class Database(Protocol):
+    """Work runs on another thread. Failures are `StorageError`."""
 
-    def _flushed(self, work: Callable[[Connection], T]) -> T:
-        self.connection.execute("PRAGMA synchronous=FULL")
-        try:
-            return self._transaction(work)
-        finally:
-            self.connection.execute("PRAGMA synchronous=NORMAL")
+    async def read(self, work: Callable[[Connection], T]) -> T: ...
 
-    def _connect(self) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        # SQLite does not wait for its lock when it changes the journal mode.
-        with FileLock(self._path.with_suffix(".lock")):
-            if not self._path.exists():
-                self._path.touch(0o600)
-            self.connection = sqlite3.connect(self._path, timeout=BUSY_SECONDS, isolation_level="IMMEDIATE")
-            self.connection.execute("PRAGMA journal_mode=WAL")
-            self.connection.execute("PRAGMA synchronous=NORMAL")
-            self._transaction(self._upgrade)
+    async def write(self, work: Callable[[Connection], T], *, about: object = None, flushed: bool = False) -> T:
+        """Run one transaction. Those `about` the same thing, by its `str`, exclude each other in every process.
 
-    def _upgrade(self, db: Connection) -> None:
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > len(STEPS):
-            raise StorageError(f"{self._path} was written by a newer release (schema {version}). Upgrade to open it.")
-        for number, step in enumerate(STEPS[version:], start=version + 1):
-            for statement in step:
-                db.execute(statement)
-            db.execute(f"PRAGMA user_version={number}")
+        Any commit outlives the process; a flushed one also outlives a power cut.
+        """
+        ...
+
+    def prune_checkpoints(self, db: Connection, thread: str, keep: int) -> None:
+        """Delete all but the thread's newest `keep` checkpoints."""
+        ...
+
+
+def delete_old_checkpoints(db: Connection, tables: Iterable[str], thread: str, keep: int) -> None:
+    """LangGraph's savers name these columns alike. Namespaces belong to subagents, which have ended."""
+    newest_unwanted = db.execute(
+        "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
+        " ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?",
+        (thread, keep),
+    ).fetchone()
+    for table in tables if newest_unwanted else ():
+        db.execute(
+            f"DELETE FROM {table} WHERE thread_id = ? AND (checkpoint_id <= ? OR checkpoint_ns <> '')",
+            (thread, *newest_unwanted),
+        )

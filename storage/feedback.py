@@ -9,7 +9,7 @@ from ..core.session_key import SessionKey
 from .database import Connection
 from .store import Store
 from .transcript_lines import Line, timestamp
-from .transcripts import Transcript, Transcripts, read_file
+from .transcripts import Transcript, Transcripts
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +55,13 @@ async def record_feedback(store: Store, key: SessionKey, feedback: Feedback) -> 
         store.transcripts.change_metadata(key, add)
         return event
 
-    return await store.database.write(write)
+    return await store.database.write(write, about=key)
 
 
 def _find(transcripts: Transcripts, key: SessionKey, response_id: str) -> _Response | None:
     if found := _find_in(transcripts.read(key), response_id):
         return found
-    older = (_find_in(read_file(path), response_id) for path in reversed(transcripts.archived(key)))
+    older = (_find_in(transcripts.read_file(path), response_id) for path in reversed(transcripts.archived(key)))
     return next(filter(None, older), None)
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 from ..core.session_key import SessionKey
 from .outcomes import feedback_events, outcomes
 from .transcript_lines import Line
-from .transcripts import Transcripts, read_file
+from .transcripts import Transcripts
 
 _LABELS = ("positive_feedback", "negative_feedback", "reasked", "resolved", "follow_up_without_feedback")
 COUNTS = (
@@ -53,7 +53,7 @@ def tallies(
         if (since and not (at and since <= at)) or (until and not (at and at <= until)):
             continue
         # `/new` leaves the metadata in the live file, so an archive adds only its messages.
-        closed = (read_file(path).lines for path in archives.get(transcripts.path(key), ()))
+        closed = (transcripts.read_file(path).lines for path in archives.get(transcripts.path(key), ()))
         yield Tally(key, at, _count(transcript.metadata, chain(closed, [transcript.lines])))
 
 

@@ -1,11 +1,12 @@
 """Accepted messages, kept until their turn has ended."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..core.messages import Inbound
-from . import approvals
+from ..core.events import TurnEnded
+from ..core.messages import Inbound, Outbound
+from . import approvals, outbox
 from .approvals import Approval
 from .codec import decode, encode
 from .database import Connection, Database
@@ -22,6 +23,15 @@ class Entry:
     """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
     message: Inbound
     steers: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """How some entries ended."""
+
+    entries: Sequence[Entry]
+    ended: TurnEnded
+    reply: Outbound | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +58,16 @@ class Inbox:
         if not first_sight(db, message):
             return None
         (position,) = db.execute(
-            "INSERT INTO inbox (id, session, message, steers, owner) VALUES (?, ?, ?, ?, ?) RETURNING position",
-            (entry_id, str(message.thread), encode(message), int(steers), self._presence.name),
+            "INSERT INTO inbox (id, session, chat, message, steers, owner) VALUES (?, ?, ?, ?, ?, ?)"
+            " RETURNING position",
+            (entry_id, str(message.thread), str(message.origin.key), encode(message), int(steers), self._presence.name),
         ).fetchone()
         return Entry(position, entry_id, message, steers)
+
+    def close(self, db: Connection, answer: Answer) -> None:
+        if answer.reply:
+            outbox.put(db, answer.reply)
+        db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in answer.entries])
 
     async def has_seen(self, message: Inbound) -> bool:
         query, sighting = (
@@ -61,23 +77,24 @@ class Inbox:
         return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
 
     async def begin(self, entry: Entry, counted: bool) -> Start | None:
-        """None while another process is ahead in the thread."""
+        """None while another process is ahead in the thread, and if the entry is gone."""
         message = entry.message
 
         def count(db: Connection) -> Start | None:
             paused = approvals.of_thread(db, message.thread)
             if paused and not message.verdict:
                 return Start(0, paused)
-            ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
-            if not paused and db.execute(ahead, (str(message.thread), entry.position, self._presence.name)).fetchone():
+            if not paused and self._waits_for_another(db, entry):
                 return None
             raised = "UPDATE inbox SET attempts = attempts + ? WHERE position = ? RETURNING attempts"
-            (attempt,) = db.execute(raised, (int(not counted), entry.position)).fetchone()
+            if not (row := db.execute(raised, (int(not counted), entry.position)).fetchone()):
+                return None
+            (attempt,) = row
             if attempt == 1 and not counted and not paused:  # a turn that goes on needs its checkpoint
                 self._sessions.catch_up(db, message.thread)
             return Start(attempt, paused, chosen_model(db, message.origin.key))
 
-        return await self._database.write(count)
+        return await self._database.write(count, about=message.thread)
 
     async def adopt(self, session: str | None = None) -> list[Entry]:
         """Take over the entries of dead processes, in one session or in all."""
@@ -100,11 +117,11 @@ class Inbox:
         cutoff = time.time() - SEEN_DAYS * 86400
         await self._database.write(lambda db: db.execute("DELETE FROM seen WHERE at < ?", (cutoff,)).rowcount)
 
+    def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
+        ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
+        return bool(db.execute(ahead, (str(entry.message.thread), entry.position, self._presence.name)).fetchone())
+
 
 def first_sight(db: Connection, message: Inbound) -> bool:
     sighting = (message.origin.key.channel_key(), message.id, time.time())
     return bool(db.execute("INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO NOTHING", sighting).rowcount)
-
-
-def remove(db: Connection, entries: Iterable[Entry]) -> None:
-    db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in entries])

@@ -1,10 +1,8 @@
 """`cron/jobs.json` as the job store. What cannot be understood is reported, and is written back as it was."""
 
 import asyncio
-import os
 import threading
-from collections.abc import Callable, Generator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,10 +12,10 @@ import orjson
 from ..core.errors import BadInput, StorageError
 from ..core.jobs import MAX_JOBS, MAX_JOBS_PER_SESSION, Change, Job, JobList, Schedule, now_ms
 from ..core.text import clip
+from .shelf import DISK, Shelf
 
 T = TypeVar("T")
 MAX_FILE_BYTES = 64 * 2**20
-LOCK_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +30,9 @@ class _Contents:
 
 
 class JobFile:
-    def __init__(self, path: Path, check: Callable[[Schedule], None]) -> None:
+    def __init__(self, path: Path, check: Callable[[Schedule], None], shelf: Shelf = DISK) -> None:
         """`check` raises `BadInput` for a schedule that cannot be followed."""
-        self._path, self._check = path, check
+        self._path, self._check, self._shelf = path, check, shelf
         self._contents = _Contents()
         self._busy = threading.Lock()
 
@@ -42,31 +40,39 @@ class JobFile:
         return await self._in_a_thread(lambda: self._load().listing)
 
     async def add(self, job: Job) -> None:
-        def add() -> None:
+        def add(contents: _Contents, records: list[Any]) -> None:
             from .jobs_format import new_record
 
-            with self._editing() as (contents, records):
-                if len(records) >= MAX_JOBS:
-                    raise BadInput(f"There are already {MAX_JOBS:,} jobs. Remove one first.")
-                if sum(each.origin.key == job.origin.key for each in contents.listing.jobs) >= MAX_JOBS_PER_SESSION:
-                    raise BadInput(f"This session already has {MAX_JOBS_PER_SESSION:,} jobs. Remove one first.")
-                records.append(new_record(job, now_ms()))
+            if len(records) >= MAX_JOBS:
+                raise BadInput(f"There are already {MAX_JOBS:,} jobs. Remove one first.")
+            if sum(each.origin.key == job.origin.key for each in contents.listing.jobs) >= MAX_JOBS_PER_SESSION:
+                raise BadInput(f"This session already has {MAX_JOBS_PER_SESSION:,} jobs. Remove one first.")
+            records.append(new_record(job, now_ms()))
 
-        await self._in_a_thread(add)
+        await self._edit(add)
 
     async def change(self, changes: Mapping[str, Change]) -> None:
-        def apply() -> None:
+        def apply(contents: _Contents, records: list[Any]) -> None:
             from .jobs_format import updated_record
 
-            with self._editing() as (contents, records):
-                places = (contents.places[job_id] for job_id in changes if job_id in contents.places)
-                for position, job in sorted(places, key=lambda place: -place[0]):
-                    if (changed := changes[job.id](job)) is None:
-                        del records[position]
-                    elif changed != job:
-                        records[position] = updated_record(records[position], changed, now_ms())
+            places = (contents.places[job_id] for job_id in changes if job_id in contents.places)
+            for position, job in sorted(places, key=lambda place: -place[0]):
+                if (changed := changes[job.id](job)) is None:
+                    del records[position]
+                elif changed != job:
+                    records[position] = updated_record(records[position], changed, now_ms())
 
-        await self._in_a_thread(apply)
+        await self._edit(apply)
+
+    async def _edit(self, change: Callable[[_Contents, list[Any]], None]) -> None:
+        def edit() -> None:
+            contents = self._load()
+            records = [*contents.document["jobs"]]
+            change(contents, records)
+            if records != contents.document["jobs"]:
+                self._save(contents.document | {"jobs": records})
+
+        await self._in_a_thread(lambda: self._shelf.alone(self._path, edit))
 
     async def _in_a_thread(self, work: Callable[[], T]) -> T:
         def alone() -> T:
@@ -78,38 +84,15 @@ class JobFile:
         except OSError as error:
             raise StorageError(f"The job store {self._path} cannot be used: {error}") from error
 
-    @contextmanager
-    def _editing(self) -> Generator[tuple[_Contents, list[Any]]]:
-        from filelock import FileLock
-
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._path.with_suffix(".lock"), timeout=LOCK_SECONDS):
-            contents = self._load()
-            records = [*contents.document["jobs"]]
-            yield contents, records
-            if records != contents.document["jobs"]:
-                self._save(contents.document | {"jobs": records})
-
     def _save(self, document: dict[str, Any]) -> None:
         raw = orjson.dumps(document, option=orjson.OPT_INDENT_2)
         if len(raw) > MAX_FILE_BYTES:
             raise StorageError(f"The job store {self._path} would pass {MAX_FILE_BYTES // 2**20} MB. Remove some jobs.")
-        target = self._path.resolve()
-        draft = target.with_suffix(".tmp")
-        with draft.open("wb") as file:
-            draft.chmod(target.stat().st_mode if target.exists() else 0o600)
-            file.write(raw)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        self._shelf.replace(self._path, raw)
 
     def _load(self) -> _Contents:
-        try:
-            if self._path.stat().st_size > MAX_FILE_BYTES:
-                raise self._unreadable(f"it is larger than {MAX_FILE_BYTES // 2**20} MB")
-            raw = self._path.read_bytes()
-        except FileNotFoundError:
-            raw = b""
+        if len(raw := self._shelf.read(self._path, MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+            raise self._unreadable(f"it is larger than {MAX_FILE_BYTES // 2**20} MB")
         if raw != self._contents.raw:
             try:
                 text = raw.decode("utf-8-sig")

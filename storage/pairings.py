@@ -46,7 +46,7 @@ class Pairings:
                 text = f"I don't know you yet. Ask my owner to run, within an hour:\n\n`vikingbot pair approve {code}`"
                 outbox.put(db, Outbound(origin, text))
 
-        await self._database.write(issue)
+        await self._database.write(issue, about=account)
 
     async def approve(self, code: str) -> Pairing | None:
         def admit(db: Connection) -> Pairing | None:

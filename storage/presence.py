@@ -1,9 +1,10 @@
-"""Which of the processes that share a data folder are alive. The system frees a dead one's lock."""
+"""Which of the processes that share a store are alive."""
 
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock, Timeout
 
@@ -11,8 +12,17 @@ from ..core.errors import ConfigError
 from ..core.messages import new_id
 
 
-class Presence:
-    """Every method blocks."""
+class Presence(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def is_alive(self, name: str) -> bool:
+        """Call it inside the database's work."""
+        ...
+
+
+class LockPresence:
+    """Every method blocks. The system frees a dead process's lock."""
 
     def __init__(self, folder: Path) -> None:
         self.name = new_id()

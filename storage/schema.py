@@ -1,4 +1,4 @@
-"""The database's tables. Add a step for every change; never edit a released one."""
+"""The tables, which `postgres/schema.py` translates. Add a step for every change; never edit a released one."""
 
 STEPS: tuple[tuple[str, ...], ...] = (
     (
@@ -51,8 +51,10 @@ STEPS: tuple[tuple[str, ...], ...] = (
             position INTEGER PRIMARY KEY,
             id TEXT NOT NULL,
             session TEXT NOT NULL,
+            chat TEXT NOT NULL,
             message TEXT NOT NULL,
             steers INTEGER NOT NULL,
+            stopped INTEGER NOT NULL DEFAULT 0,
             owner TEXT NOT NULL,
             attempts INTEGER NOT NULL DEFAULT 0
         )""",

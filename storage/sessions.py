@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
-from . import backlog, checkpoints
+from . import backlog
 from .codec import decode, encode
 from .database import Connection, Database
 from .transcript_lines import Line, from_a_person, timestamp
@@ -34,7 +34,7 @@ class Sessions:
             if self._transcripts.existing(key):
                 self.enrol(db, key)
 
-        await self._database.write(index)
+        await self._database.write(index, about=key)
         found = await self._select("key = ?", str(key))
         return found[0] if found else None
 
@@ -48,35 +48,35 @@ class Sessions:
             self.enrol(db, key)
             self._transcripts.append(key, [])
 
-        await self._database.write(create)
+        await self._database.write(create, about=key)
 
     async def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
-        await self._database.write(lambda db: self._transcripts.change_metadata(key, change))
+        await self._database.write(lambda db: self._transcripts.change_metadata(key, change), about=key)
 
     async def choose_model(self, key: SessionKey, name: str) -> None:
         def choose(db: Connection) -> None:
             self.enrol(db, key)
             db.execute("UPDATE sessions SET model = ? WHERE key = ?", (name, str(key)))
 
-        await self._database.write(choose)
+        await self._database.write(choose, about=key)
 
     async def start_afresh(self, key: SessionKey) -> None:
         def clear(db: Connection) -> None:
             self._transcripts.start_afresh(key)
             backlog.close(db, key)
-            checkpoints.prune(db, str(key), keep=0)
+            self._database.prune_checkpoints(db, str(key), keep=0)
 
-        await self._database.write(clear)
+        await self._database.write(clear, about=key)
 
     async def erase(self, key: SessionKey) -> None:
         def erase(db: Connection) -> None:
             self._transcripts.erase(key)
             backlog.erase(db, key)
             db.execute("DELETE FROM approvals WHERE session = ?", (str(key),))
-            checkpoints.prune(db, str(key), keep=0)
+            self._database.prune_checkpoints(db, str(key), keep=0)
             db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
 
-        await self._database.write(erase)
+        await self._database.write(erase, about=key)
 
     def enrol(self, db: Connection, key: SessionKey) -> None:
         """Give the session a row, from its transcript if it has one."""
@@ -105,7 +105,7 @@ class Sessions:
         """If another program has added or removed messages, make the next turn start from the transcript."""
         known = db.execute("SELECT newest FROM sessions WHERE key = ?", (str(key),)).fetchone()
         if known and known[0] != _mark(self._transcripts.tail(key, 1)):
-            checkpoints.prune(db, str(key), keep=0)
+            self._database.prune_checkpoints(db, str(key), keep=0)
 
     def count_requests(self, db: Connection, origin: Origin, requests: int) -> None:
         db.execute(
@@ -117,11 +117,11 @@ class Sessions:
         known = await self._database.read(lambda db: {name for (name,) in db.execute("SELECT file FROM sessions")})
 
         def foreign() -> list[SessionKey]:
-            paths = [path for path in self._transcripts.folder.glob("*.jsonl") if path.name not in known]
+            paths = [path for path in self._transcripts.files() if path.name not in known]
             return [key for path in paths if (key := self._transcripts.key_of(path))]
 
         for key in await asyncio.to_thread(foreign):
-            await self._database.write(lambda db, key=key: self.enrol(db, key))
+            await self._database.write(lambda db, key=key: self.enrol(db, key), about=key)
 
     async def _select(self, condition: str, *values: object) -> list[SessionInfo]:
         query = (

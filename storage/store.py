@@ -1,31 +1,47 @@
-"""Everything durable in one data folder."""
+"""Everything durable, and the transactions that end a turn."""
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
 from typing import Literal
 
 from langchain_core.messages import BaseMessage, HumanMessage
+from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ..config.paths import DataPaths
 from ..core.messages import Inbound, Origin, Outbound, new_id
 from ..core.session_key import SessionKey
-from . import approvals, checkpoints, claims, inbox, outbox
+from . import approvals, claims, inbox, outbox
 from .backlog import Backlog
 from .channel_states import ChannelStates
+from .checkpoints import SqliteCheckpoints
 from .database import Connection, Database
 from .pairings import Pairings
-from .presence import Presence
+from .presence import LockPresence, Presence
 from .sessions import Sessions
+from .sqlite import SqliteDatabase
 from .transcript_lines import Line, lines_of, question_line
 from .transcripts import Transcripts
 from .usage import UsageLog
 
+UNFINISHED = b"unfinished"
+"""The migration note of a store that is being copied into."""
+
 
 class Store:
-    def __init__(self, database: Database, presence: Presence, transcripts: Transcripts, keep_checkpoints: int) -> None:
+    is_shared = False
+    """Whether gateways on other machines may be using it."""
+
+    def __init__(
+        self,
+        database: Database,
+        checkpoints: BaseCheckpointSaver[str],
+        presence: Presence,
+        transcripts: Transcripts,
+        keep_checkpoints: int,
+    ) -> None:
         self.database = database
+        self.checkpoints = checkpoints
         self.transcripts = transcripts
-        self.checkpoints = checkpoints.Checkpoints(database)
         self.claims = claims.Claims(database)
         self.sessions = Sessions(database, transcripts)
         self.inbox = inbox.Inbox(database, presence, self.sessions)
@@ -40,12 +56,7 @@ class Store:
         self._keep_checkpoints = keep_checkpoints
 
     async def finish_turn(
-        self,
-        origin: Origin,
-        turn: Sequence[BaseMessage],
-        entries: Sequence[inbox.Entry] = (),
-        reply: Outbound | None = None,
-        resumed: bool = False,
+        self, origin: Origin, turn: Sequence[BaseMessage], answer: inbox.Answer | None = None, resumed: bool = False
     ) -> None:
         """In one transaction: record the turn, queue its reply, and drop what was kept for resuming it."""
 
@@ -56,18 +67,13 @@ class Store:
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
                 self.backlog.add(db, origin, lines, enrol=self.syncs == "all")
-            _answer(db, entries, reply)
-            _release(db, origin.key, self._keep_checkpoints)
+            if answer:
+                self.inbox.close(db, answer)
+            self._release(db, origin.key, self._keep_checkpoints)
 
-        await self.database.write(finish)
+        await self.database.write(finish, about=origin.key)
 
-    async def pause_turn(
-        self,
-        approval: approvals.Approval,
-        turn: Sequence[BaseMessage],
-        entries: Sequence[inbox.Entry],
-        reply: Outbound | None,
-    ) -> None:
+    async def pause_turn(self, approval: approvals.Approval, turn: Sequence[BaseMessage], answer: inbox.Answer) -> None:
         """In one transaction: record and ask the question. The checkpoints and claims stay, for going on."""
         message = approval.message
         said = [] if message.aside else [each for each in turn if isinstance(each, HumanMessage)]
@@ -75,26 +81,24 @@ class Store:
 
         def pause(db: Connection) -> None:
             self._record(db, message.origin, [*lines, question_line(approval.code, approval.question)], resumed=True)
-            _answer(db, entries, reply)
+            self.inbox.close(db, answer)
             approvals.put(db, approval)
 
-        await self.database.write(pause)
+        await self.database.write(pause, about=message.origin.key)
 
-    async def finish_aside(
-        self, entry: inbox.Entry, reply: Outbound | None, follow_up: Inbound | None
-    ) -> inbox.Entry | None:
+    async def finish_aside(self, aside: Inbound, answer: inbox.Answer, follow_up: Inbound | None) -> inbox.Entry | None:
         """In one transaction: forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
 
         def finish(db: Connection) -> inbox.Entry | None:
-            _answer(db, [entry], reply)
-            _release(db, entry.message.thread, keep_checkpoints=0)
+            self.inbox.close(db, answer)
+            self._release(db, aside.thread, keep_checkpoints=0)
             return self.inbox.add(db, new_id(), follow_up) if follow_up else None
 
-        return await self.database.write(finish)
+        return await self.database.write(finish, about=aside.origin.key)
 
-    async def dismiss(self, entry: inbox.Entry, reply: Outbound | None) -> None:
+    async def dismiss(self, answer: inbox.Answer) -> None:
         """End a stored message that ran no turn."""
-        await self.database.write(lambda db: _answer(db, [entry], reply))
+        await self.database.write(lambda db: self.inbox.close(db, answer))
 
     async def answer_at_once(self, message: Inbound, reply: Outbound) -> None:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""
@@ -108,28 +112,20 @@ class Store:
             lines = [line for line in lines if line["message_id"] not in written]
         self.sessions.record(db, origin.key, lines)
 
-
-def _answer(db: Connection, entries: Sequence[inbox.Entry], reply: Outbound | None) -> None:
-    if reply:
-        outbox.put(db, reply)
-    inbox.remove(db, entries)
-
-
-def _release(db: Connection, thread: SessionKey, keep_checkpoints: int) -> None:
-    approvals.remove(db, thread)
-    claims.release(db, thread)
-    checkpoints.prune(db, str(thread), keep_checkpoints)
+    def _release(self, db: Connection, thread: SessionKey, keep_checkpoints: int) -> None:
+        approvals.remove(db, thread)
+        claims.release(db, thread)
+        self.database.prune_checkpoints(db, str(thread), keep_checkpoints)
 
 
 @asynccontextmanager
-async def open_store(paths: DataPaths, keep_checkpoints: int = 1) -> AsyncGenerator[Store]:
-    database = await Database.open(paths.database)
-    presence = Presence(paths.run)
+async def open_local_store(paths: DataPaths, keep_checkpoints: int = 1) -> AsyncGenerator[Store]:
+    database = await SqliteDatabase.open(paths.database)
+    presence, checkpoints = LockPresence(paths.run), SqliteCheckpoints(database)
     try:
-        store = Store(database, presence, Transcripts(paths.sessions), keep_checkpoints)
         await database.call(presence.arrive)
-        await database.call(store.checkpoints.setup)
-        yield store
+        await database.call(checkpoints.setup)
+        yield Store(database, checkpoints, presence, Transcripts(paths.sessions), keep_checkpoints)
     finally:
         await database.call(presence.leave)
         await database.close()

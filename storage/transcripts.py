@@ -1,15 +1,12 @@
 """`sessions/*.jsonl`: the full record of each conversation, in a form that VikingBot still loads.
 
-Methods block unless they are async. Those that write are called inside a database transaction,
+Methods block unless they are async. Those that write are called inside a database transaction about the session,
 which is the lock between processes.
 """
 
 import asyncio
-import glob
 import json
 import logging
-import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -22,12 +19,12 @@ from langchain_core.messages import BaseMessage
 from ..core.errors import StorageError
 from ..core.session_key import SessionKey, portable_name
 from ..core.text import storable
+from .shelf import DISK, Shelf
 from .transcript_lines import Line, message_of, moment, timestamp
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 DAMAGED_LINES_NAMED = 20
-_TAIL_BYTES = 2**12
 
 
 @dataclass(slots=True)
@@ -60,8 +57,8 @@ class Transcript:
 
 
 class Transcripts:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, shelf: Shelf = DISK) -> None:
+        self.folder, self.shelf = folder, shelf
         self._archive = folder / "archive"
 
     def path(self, key: SessionKey) -> Path:
@@ -69,29 +66,31 @@ class Transcripts:
 
     def existing(self, key: SessionKey) -> Path | None:
         """The session's file, under today's name or the unencoded one of older releases."""
-        if (path := self.path(key)).exists():
+        if self.shelf.exists(path := self.path(key)):
             return path
         old_name = f"{key}.jsonl"
-        # `os.path` answers False for a name that is too long or illegal, where `Path` raises.
-        if Path(old_name).name == old_name and os.path.isfile(self.folder / old_name):  # noqa: PTH113
+        if Path(old_name).name == old_name and self.shelf.exists(self.folder / old_name):
             return self.folder / old_name
         return None
 
+    def files(self) -> list[Path]:
+        return self._listing(self.folder)
+
     def archived(self, key: SessionKey) -> list[Path]:
         """The conversations that `/new` closed, oldest first."""
-        return sorted(self._archive.glob(f"{glob.escape(self.path(key).stem)}.*.jsonl"))
+        return self._listing(self._archive, f"{self.path(key).stem}.")
 
     def archives(self) -> dict[Path, list[Path]]:
         """`archived` for all sessions at once, by their `path`."""
         found: dict[Path, list[Path]] = {}
-        for path in sorted(self._archive.glob("*.jsonl")):
+        for path in self._listing(self._archive):
             found.setdefault(self.folder / f"{path.stem.rpartition('.')[0]}.jsonl", []).append(path)
         return found
 
     def sessions(self) -> list[SessionKey]:
         """Every session that has a file, found without reading its messages."""
         found: dict[SessionKey, None] = {}
-        for path in sorted(self.folder.glob("*.jsonl")):
+        for path in self.files():
             if key := self.key_of(path):
                 found[key] = None
             else:
@@ -101,8 +100,7 @@ class Transcripts:
     def key_of(self, path: Path) -> SessionKey | None:
         """The session that the first line names or, if that line is damaged, the one that the file's name does."""
         try:
-            with path.open("rb") as file:
-                _, first = next(_parse(file), (0, {}))
+            _, first = next(_parse(self.shelf.first_lines(path)), (0, {}))
         except OSError:
             return None
         keys = (Transcript(first).key, _key_named(unquote(path.stem.rpartition("~")[0])), _key_named(path.stem))
@@ -110,7 +108,21 @@ class Transcripts:
 
     def read(self, key: SessionKey) -> Transcript:
         path = self.existing(key)
-        return read_file(path) if path else Transcript()
+        return self.read_file(path) if path else Transcript()
+
+    def read_file(self, path: Path) -> Transcript:
+        transcript = Transcript()
+        for number, line in _parse(self.shelf.read(path).split(b"\n")):
+            if line.get("_type") == "metadata":
+                transcript.header = line
+            elif message := _message(line):
+                transcript.lines.append(message)
+            else:
+                transcript.damaged.append(number)
+        if transcript.damaged:
+            numbers = ", ".join(map(str, transcript.damaged[:DAMAGED_LINES_NAMED]))
+            log.warning("%s: skipped damaged line %s; the file is kept", path, numbers)
+        return transcript
 
     async def load(self, key: SessionKey) -> Transcript:
         return await _off_the_loop(lambda: self.read(key))
@@ -124,7 +136,7 @@ class Transcripts:
         if not (path := self.existing(key)):
             return []
         lines: list[Line] = []
-        for _, line in _parse(_backwards(path)):
+        for _, line in _parse(self.shelf.last_lines(path)):
             if message := _message(line):
                 lines.append(message)
             elif line.get("_type") != "metadata":
@@ -134,64 +146,43 @@ class Transcripts:
         return lines[::-1]
 
     def append(self, key: SessionKey, lines: Iterable[Line]) -> None:
-        with self._ensure(key).open("a+b") as file:
-            if file.tell():
-                file.seek(-1, os.SEEK_END)
-                # A crash or an editor may have left the last line open.
-                if file.read(1) != b"\n":
-                    file.write(b"\n")
-            else:
-                file.write(_dump(_new_header(key)))
-            file.write(b"".join(map(_dump, lines)))
+        path = self._ensure(key)
+        header = [] if any(self.shelf.first_lines(path)) else [_new_header(key)]
+        self.shelf.append(path, b"".join(map(_dump, (*header, *lines))))
 
     def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
         """Rewrite the first line and keep every other byte, damaged lines included."""
         path = self._ensure(key)
-        header, body = _split(key, path)
+        header, body = _split(key, self.shelf.read(path))
         header["metadata"] = Transcript(header).metadata
         change(header["metadata"])
-        _replace(path, _dump(header | {"updated_at": timestamp()}) + body, path)
+        self.shelf.replace(path, _dump(header | {"updated_at": timestamp()}) + body)
 
     def start_afresh(self, key: SessionKey) -> None:
         """Move the messages to the archive. The metadata stays."""
         path = self._ensure(key)
-        header, body = _split(key, path)
+        header, body = _split(key, self.shelf.read(path))
         if body.strip():
-            self._archive.mkdir(exist_ok=True)
             closed = self._archive / f"{path.stem}.{datetime.now():%Y%m%dT%H%M%S%f}.jsonl"
-            _replace(closed, _dump(header) + body, path)
-            _replace(path, _dump(header | {"updated_at": timestamp()}), path)
+            self.shelf.replace(closed, _dump(header) + body)
+            self.shelf.replace(path, _dump(header | {"updated_at": timestamp()}))
 
     def erase(self, key: SessionKey) -> None:
         for path in self.archived(key):
-            path.unlink()
+            self.shelf.remove(path)
         while path := self.existing(key):
-            path.unlink()
+            self.shelf.remove(path)
+
+    def _listing(self, folder: Path, prefix: str = "") -> list[Path]:
+        return [path for path in self.shelf.listing(folder, prefix) if path.suffix == ".jsonl"]
 
     def _ensure(self, key: SessionKey) -> Path:
+        """Today's name for the file, to which one with an older name moves."""
         path, found = self.path(key), self.existing(key)
-        if found is None:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(_dump(_new_header(key)))
-        elif found != path:
-            found.rename(path)
+        if found and found != path:
+            self.shelf.replace(path, self.shelf.read(found))
+            self.shelf.remove(found)
         return path
-
-
-def read_file(path: Path) -> Transcript:
-    transcript = Transcript()
-    with path.open("rb") as file:
-        for number, line in _parse(file):
-            if line.get("_type") == "metadata":
-                transcript.header = line
-            elif message := _message(line):
-                transcript.lines.append(message)
-            else:
-                transcript.damaged.append(number)
-    if transcript.damaged:
-        numbers = ", ".join(map(str, transcript.damaged[:DAMAGED_LINES_NAMED]))
-        log.warning("%s: skipped damaged line %s; the file is kept", path, numbers)
-    return transcript
 
 
 async def _off_the_loop(read: Callable[[], T]) -> T:
@@ -215,18 +206,6 @@ def _message(line: Line) -> Line | None:
     return None
 
 
-def _backwards(path: Path) -> Iterator[bytes]:
-    """The file's lines, last first. Blocks double, so that a long line is not copied over and over."""
-    with path.open("rb") as file:
-        end, size, partial = file.seek(0, os.SEEK_END), _TAIL_BYTES, b""
-        while end:
-            start = file.seek(max(0, end - size))
-            partial, *whole = (file.read(end - start) + partial).split(b"\n")
-            yield from reversed(whole)
-            end, size = start, size * 2
-        yield partial
-
-
 def _parse(raw_lines: Iterable[bytes]) -> Iterator[tuple[int, Line]]:
     """Number and parse the lines that are not blank. A damaged one is empty."""
     for number, raw in enumerate(raw_lines, start=1):
@@ -239,13 +218,12 @@ def _parse(raw_lines: Iterable[bytes]) -> Iterator[tuple[int, Line]]:
         yield number, line if isinstance(line, dict) else {}
 
 
-def _split(key: SessionKey, path: Path) -> tuple[Line, bytes]:
-    with path.open("rb") as file:
-        raw_lines = file.readlines()
+def _split(key: SessionKey, content: bytes) -> tuple[Line, bytes]:
+    raw_lines = content.split(b"\n")
     number, first = next(_parse(raw_lines), (0, {}))
     if first.get("_type") == "metadata":
-        return first, b"".join(raw_lines[number:])
-    return _new_header(key), b"".join(raw_lines)
+        return first, b"\n".join(raw_lines[number:])
+    return _new_header(key), content
 
 
 def _new_header(key: SessionKey) -> Line:
@@ -262,13 +240,3 @@ def _new_header(key: SessionKey) -> Line:
 
 def _dump(line: Line) -> bytes:
     return json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"
-
-
-def _replace(path: Path, content: bytes, original: Path) -> None:
-    draft = path.with_suffix(".tmp")
-    with draft.open("wb") as file:
-        shutil.copymode(original, draft)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)

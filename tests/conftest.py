@@ -5,6 +5,9 @@ from hypothesis import settings
 
 from support.bot import Bot
 from support.model_server import model_server
+from support.postgres import postgres_server
+from vikinggraph.app.storage import open_shelf
+from vikinggraph.config.loading import config_from
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -27,9 +30,38 @@ async def model():
         yield server
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server(fsync="off") as server:
+        yield server
+
+
+def pytest_generate_tests(metafunc):
+    """The tests of storage and of the bus run on both databases."""
+    if "database_url" in metafunc.fixturenames and metafunc.definition.path.parent.name in ("storage", "bus"):
+        only = metafunc.definition.get_closest_marker("only_on")
+        metafunc.parametrize("database_url", only.args if only else ["sqlite", "postgres"], indirect=True)
+
+
 @pytest.fixture
-async def bot(tmp_path, model):
+def database_url(request):
+    """Empty for SQLite."""
+    is_shared = getattr(request, "param", "sqlite") == "postgres"
+    return request.getfixturevalue("postgres").new_database() if is_shared else ""
+
+
+@pytest.fixture
+def shelf(database_url, tmp_path):
+    config = config_from(
+        {"storage": {"workspace": str(tmp_path)}, "bot": {"gateway": {"database_url": database_url}}}, None
+    )
+    with open_shelf(config) as shelf:
+        yield shelf
+
+
+@pytest.fixture
+async def bot(tmp_path, model, database_url):
     """An agent that is not started yet: `await bot.start(...)`."""
-    bot = Bot(tmp_path, model)
+    bot = Bot(tmp_path, model, database_url)
     yield bot
     await bot.close()

@@ -1,6 +1,7 @@
 """`vikingbot cron`: the scheduled jobs. A running gateway follows every change."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Generator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -32,7 +33,8 @@ def list_jobs(
     """List the jobs, soonest first."""
     from ...core.jobs import local_time
 
-    listing = _wait(_open(config)[1].listing())
+    with _planning(config) as (_, planner):
+        listing = _wait(planner.listing())
     for problem in listing.damaged:
         note(f"Warning: {problem}")
     rows = [
@@ -66,13 +68,13 @@ def add(
     from ...core.session_key import SessionKey
     from ..schedules import cron_is_on
 
-    settings, planner = _open(config)
     key = SessionKey("cli", "default", "default")
     if session is not None:
         with reading_transcripts(config) as transcripts:
             key = choose_session(session, transcripts.sessions())
     when = When(every, expression, at, zone)
-    job = _wait(planner.add(Origin(key), name, message, when, deliver=deliver, delete_after_run=False))
+    with _planning(config) as (settings, planner):
+        job = _wait(planner.add(Origin(key), name, message, when, deliver=deliver, delete_after_run=False))
     print(one_line(f"Added job '{job.name}' ({job.id}). Next run: {local_time(job.next_run_ms)}."))
     if not cron_is_on(settings):
         note("Warning: no job runs in debug mode or while bot.tools.cron.enabled is false.")
@@ -81,9 +83,9 @@ def add(
 @cron.command()
 def remove(job_id: JobId, config: ConfigOption = None) -> None:
     """Remove a job."""
-    _, planner = _open(config)
-    if job := _wait(planner.find(job_id)):
-        _wait(planner.remove(job.id))
+    with _planning(config) as (_, planner):
+        if job := _wait(planner.find(job_id)):
+            _wait(planner.remove(job.id))
     print(one_line(f"Removed job {job_id}." if job else _not_found(job_id)))
 
 
@@ -94,9 +96,9 @@ def enable(
     config: ConfigOption = None,
 ) -> None:
     """Enable or disable a job."""
-    _, planner = _open(config)
-    if job := _wait(planner.find(job_id)):
-        _wait(planner.enable(job, not disable))
+    with _planning(config) as (_, planner):
+        if job := _wait(planner.find(job_id)):
+            _wait(planner.enable(job, not disable))
     print(one_line(f"Job '{job.name}' {'disabled' if disable else 'enabled'}." if job else _not_found(job_id)))
 
 
@@ -109,8 +111,9 @@ def run(
     """Run a job now and print the answer."""
     from ..logs import set_up_logging
 
-    settings, planner = _open(config)
-    if not (job := _wait(planner.find(job_id))):
+    with _planning(config) as (settings, planner):
+        job = _wait(planner.find(job_id))
+    if not job:
         raise BadInput(_not_found(job_id))
     if not (job.enabled or force):
         raise BadInput(f"Job {job_id} is disabled. --force runs it anyway.")
@@ -131,9 +134,8 @@ async def _run_now(config: "Config", job: "Job") -> "TurnEnded":
     from ..assembly import open_agent
     from ..schedules import job_store
 
-    store = job_store(config)
     async with open_agent(config, one_shot=True) as agent:
-        now = now_ms()
+        store, now = job_store(config, agent.store.transcripts.shelf), now_ms()
         ticket = await agent.bus.submit(firing(job, now))
         await store.change({job.id: partial(after_firing, now=now)})
         ended = await ticket.ended()
@@ -141,13 +143,16 @@ async def _run_now(config: "Config", job: "Job") -> "TurnEnded":
         return ended
 
 
-def _open(config: Path | None) -> tuple["Config", "JobPlanner"]:
+@contextmanager
+def _planning(config: Path | None) -> Generator[tuple["Config", "JobPlanner"]]:
     from ...config.loading import load_config
     from ...schedulers.planner import JobPlanner
     from ..schedules import job_store
+    from ..storage import open_shelf
 
     settings = load_config(config)
-    return settings, JobPlanner(job_store(settings))
+    with open_shelf(settings) as shelf:
+        yield settings, JobPlanner(job_store(settings, shelf))
 
 
 def _wait(work: Coroutine[Any, Any, T]) -> T:

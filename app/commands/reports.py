@@ -24,10 +24,13 @@ class _Notes(logging.Handler):
 def reading_transcripts(config: Path | None) -> Generator["Transcripts"]:
     from ...config.loading import load_config
     from ...storage.transcripts import Transcripts
+    from ..storage import open_shelf
 
+    settings = load_config(config)
     logging.basicConfig(level=logging.WARNING, handlers=[_Notes()])
     try:
-        yield Transcripts(load_config(config).paths.sessions)
+        with open_shelf(settings) as shelf:
+            yield Transcripts(settings.paths.sessions, shelf)
     except OSError as error:
         raise StorageError(f"A transcript cannot be read: {error}") from error
 

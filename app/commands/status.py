@@ -31,6 +31,7 @@ def status(config: ConfigOption = None) -> None:
     rows = [
         ("Config", _marked(path)),
         ("Data", _marked(settings.paths.root)),
+        ("Database", "Postgres" if bot.gateway.database_url else "SQLite, in the data folder"),
         ("Workspace", _marked(workspace)),
         ("Mode", bot.mode),
         ("Sandbox", f"{bot.sandbox.backend}, {bot.sandbox.mode}"),
@@ -83,10 +84,12 @@ def _job_rows(settings: "Config") -> Iterator[tuple[str, str]]:
 
     from ...core.errors import StorageError
     from ..schedules import cron_is_on, job_store
+    from ..storage import open_shelf
 
     state = "on" if cron_is_on(settings) else "off"
     try:
-        stored = asyncio.run(job_store(settings).read())
+        with open_shelf(settings) as shelf:
+            stored = asyncio.run(job_store(settings, shelf).read())
     except StorageError as error:
         yield "Cron", f"{state}. {error}"
         return
@@ -114,6 +117,7 @@ def _memory_rows(settings: "Config") -> Iterator[tuple[str, str]]:
 
     from ...core.errors import VikingError
     from ...memory.openviking.link import Link, configured_link
+    from ..storage import has_store
     from .stored import with_store
 
     async def condition(link: Link) -> str:
@@ -129,7 +133,7 @@ def _memory_rows(settings: "Config") -> Iterator[tuple[str, str]]:
         yield "Memory", "local files" if settings.bot.use_local_memory else "none beyond each conversation"
         return
     yield "Memory", asyncio.run(condition(link))
-    if settings.paths.database.exists():
+    if has_store(settings):
         waiting, causes = with_store(settings, lambda store: store.backlog.summary())
         yield "", " ".join((f"{waiting} message(s) wait to be sent.", *causes[:FAILURES_SHOWN]))
 
@@ -138,9 +142,10 @@ def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     from datetime import datetime
 
     from ...core.text import clip
+    from ..storage import has_store
     from .stored import with_store
 
-    if not settings.paths.database.exists():
+    if not has_store(settings):
         return
     waiting = with_store(settings, lambda store: store.outbox.waiting_sessions())
     failures = with_store(settings, lambda store: store.outbox.failures())

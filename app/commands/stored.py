@@ -1,4 +1,4 @@
-"""Opens the data folder for one piece of work, beside any running gateway."""
+"""Opens the store for one piece of work, beside any running gateway."""
 
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
@@ -13,10 +13,10 @@ T = TypeVar("T")
 def with_store(config: "Config", work: Callable[["Store"], Awaitable[T]]) -> T:
     import asyncio
 
-    from ...storage.store import open_store
+    from ..storage import open_store
 
     async def run() -> T:
-        async with open_store(config.paths) as store:
+        async with open_store(config) as store:
             return await work(store)
 
     return asyncio.run(run())

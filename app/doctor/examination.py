@@ -21,7 +21,7 @@ _AREAS: tuple[tuple[str, set[str], Callable[[Config], Iterator[Check]]], ...] = 
     ("Permissions", {"tools"}, permission_checks),
     ("Hooks", {"hooks"}, hook_checks),
     ("Gateway", {"gateway"}, gateway_checks),
-    ("Data", {"storage"}, store_checks),
+    ("Data", {"storage", "gateway"}, store_checks),
     ("Models", {"agents"}, model_checks),
     ("Channels", {"channels"}, channel_checks),
     ("MCP", {"tools"}, mcp_checks),

@@ -45,13 +45,14 @@ def gateway_checks(config: Config) -> Iterator[Check]:
 
 
 def store_checks(config: Config) -> Iterator[Check]:
-    fix = "Let this user write there, free some space, or correct storage.workspace."
+    fix = "Let this user write there, free some space, or correct storage.workspace or bot.gateway.database_url."
     yield Check("Data", lambda: asyncio.to_thread(_try_store, config), fix)
 
 
 def _try_store(config: Config) -> str:
     with_store(config, lambda store: store.database.write(lambda db: None))
     try:
+        config.paths.root.mkdir(parents=True, exist_ok=True)
         with TemporaryFile(dir=config.paths.root, buffering=0) as file:
             file.write(b"room")
     except OSError as error:

@@ -36,6 +36,7 @@ class Channel:
         self._replies: Replies | None = None
         self._built = asyncio.Event()
         self._reports: set[asyncio.Task[None]] = set()
+        self._reporting = asyncio.Lock()
         self._door: Door
 
     async def run(self) -> None:
@@ -54,6 +55,8 @@ class Channel:
             await asyncio.Future()  # replies may still get through
         finally:
             self._replies.close()
+            self._replies = None
+            self._built.clear()  # a gateway can lose an account to another, and get it back
             await adapter.close()
 
     def connected(self) -> None:
@@ -99,7 +102,8 @@ class Channel:
     def _report(self, state: str, detail: str = "") -> None:
         async def store() -> None:
             with suppress(StorageError):  # the log has it too
-                await self._store.channel_states.set(self.key, state, detail)
+                async with self._reporting:
+                    await self._store.channel_states.set(self.key, state, detail)
 
         self._reports.add(task := asyncio.create_task(store()))
         task.add_done_callback(self._reports.discard)

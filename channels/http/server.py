@@ -57,7 +57,7 @@ async def serve_http(
     check_exposure(config, host, link)
     upstream = Upstream(link) if link else None
     identify = upstream.identify if upstream else standalone_caller
-    names = await SessionNames.load(store, DEV_SCOPE if link else STANDALONE_SCOPE)
+    names = await SessionNames.load(store, config.paths.session_generations, DEV_SCOPE if link else STANDALONE_SCOPE)
     release = await asyncio.to_thread(version, "vikinggraph")
     api = Api(bus, store, config, identify, names, BotChannels(config.bot.channels), release, upstream)
     page = Page(api, jobs)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -19,7 +20,6 @@ from .requests import check_id
 from .wire import invalid
 
 SESSION_PATH = "/bot/v1/sessions/{session_id:[^/]+}"
-_MARKERS = ".openapi-session-generations"
 
 
 def session_in_path(request: web.Request) -> str:
@@ -34,19 +34,19 @@ def plain_key(chat_id: str) -> SessionKey:
 
 
 class SessionNames:
-    """The markers are read once, so that naming a session costs a turn no trip to the disk."""
+    """The markers are read once, so that naming a session costs no trip to the disk. Shared ones are read again."""
 
     def __init__(self, store: Store, folder: Path) -> None:
-        self._store, self._folder = store, folder
+        self._store, self._shelf, self._folder = store, store.transcripts.shelf, folder
         self._generations: dict[str, str] = {}
         self._carried_over: set[SessionKey] = set()
         """Sessions that exist only under the twin of the open scope. They go on under that name."""
         self._deleting: dict[str, asyncio.Event] = {}
 
     @classmethod
-    async def load(cls, store: Store, open_scope: str) -> Self:
+    async def load(cls, store: Store, folder: Path, open_scope: str) -> Self:
         """`open_scope` is that of a caller who proves nothing."""
-        names = cls(store, store.transcripts.folder / _MARKERS)
+        names = cls(store, folder)
         try:
             await asyncio.to_thread(names._read, open_scope)
         except OSError as error:
@@ -63,6 +63,9 @@ class SessionNames:
         if channel:
             return key
         name = key.chat_id
+        if self._store.is_shared:
+            markers = [self._marker(each) for each in (name, name.rpartition(":")[0])]
+            await asyncio.to_thread(self._read_markers, markers)
         while deleted := self._deleting.get(name):
             await deleted.wait()
         if self._without_generation(name) != name:
@@ -71,6 +74,8 @@ class SessionNames:
 
     async def sessions_of(self, caller: Caller) -> list[tuple[str, SessionInfo]]:
         """The caller's sessions with their ids, oldest first."""
+        if self._store.is_shared:
+            await asyncio.to_thread(lambda: self._read_markers(self._shelf.listing(self._folder)))
         stored = await self._store.sessions.starting_with(str(plain_key(f"{caller.scope}:")))
         if self._carried_over and (twin := TWIN_SCOPES.get(caller.scope)):
             earlier = await self._store.sessions.starting_with(str(plain_key(f"{twin}:")))
@@ -91,18 +96,17 @@ class SessionNames:
             if not await self._store.sessions.find(key):
                 return False
             await self._store.sessions.erase(key)
-            marker, generation = _digest(name), new_id()
-            await self._store.database.call(lambda: self._write_marker(marker, generation))
-            self._generations[marker] = generation
+            marker, generation = self._marker(name), new_id()
+            await self._store.database.write(lambda db: self._shelf.replace(marker, generation.encode()), about=key)
+            self._generations[marker.stem] = generation
             return True
         finally:
             self._deleting.pop(name).set()
 
     def _read(self, open_scope: str) -> None:
-        for path in self._folder.glob("*.txt"):
-            self._generations[path.stem] = path.read_text("utf-8-sig", "replace").strip()
+        self._read_markers(self._shelf.listing(self._folder))
         transcripts, twin = self._store.transcripts, TWIN_SCOPES[open_scope]
-        for path in transcripts.folder.glob(f"*{twin}*.jsonl"):
+        for path in (each for each in transcripts.files() if twin in each.name):
             if (key := transcripts.key_of(path)) and key.chat_id.startswith(f"{twin}:"):
                 earlier = self._first_generation(key)
                 name = open_scope + earlier.chat_id.removeprefix(twin)
@@ -120,11 +124,13 @@ class SessionNames:
         name, _, suffix = chat_id.rpartition(":")
         return name if suffix and self._generations.get(_digest(name)) == suffix else chat_id
 
-    def _write_marker(self, marker: str, generation: str) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        draft = self._folder / f"{marker}.tmp"
-        draft.write_text(generation)
-        draft.replace(draft.with_suffix(".txt"))
+    def _marker(self, name: str) -> Path:
+        return self._folder / f"{_digest(name)}.txt"
+
+    def _read_markers(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if path.suffix == ".txt" and (generation := self._shelf.read(path).decode("utf-8-sig", "replace").strip()):
+                self._generations[path.stem] = generation
 
 
 def _digest(name: str) -> str:

@@ -20,13 +20,9 @@ def runs(bot):
     return (bot.workspace / "log").read_text().split() if (bot.workspace / "log").exists() else []
 
 
-async def outbox(bot):
-    return [text for (text,) in await bot.rows("SELECT json_extract(message, '$.text') FROM outbox ORDER BY position")]
-
-
 @pytest.mark.parametrize(("answer", "ran"), [("/approve", ["ran"]), ("/deny too risky", [])])
-async def test_a_pause_outlives_a_sigkill(tmp_path, model, answer, ran):
-    command = Command(tmp_path, model.url, tools=ASK)
+async def test_a_pause_outlives_a_sigkill(tmp_path, model, database_url, answer, ran):
+    command = Command(tmp_path, model.url, tools=ASK, gateway={"database_url": database_url, "takeover_seconds": 2})
     async with gateway(command) as first:
         _, asked = await first.chat(script(RUN, says("over")))
         assert '"command": "echo ran >> log"' in asked["message"]
@@ -71,7 +67,7 @@ async def test_only_the_asker_or_an_owner_answers_and_others_wait(bot):
     assert runs(bot) == []
     await bot.hear("/approve", origin=BOSS, deliver=True)
     await bobs.ended()
-    assert (runs(bot), (await outbox(bot))[1:]) == (["ran"], ["done", "ok"])
+    assert (runs(bot), (await bot.outbox())[1:]) == (["ran"], ["done", "ok"])
 
 
 @pytest.mark.parametrize("ending", ["/stop", "/new", script(says("moved on")), None])
@@ -126,7 +122,7 @@ async def test_a_background_subagent_and_a_silent_job_ask_in_their_chat(bot):
     await bot.hear(script(calls("spawn", task="a"), says("started")), origin=ALICE)
     await bot.bus.idle()
     await bot.hear(script(RUN, says("job done")), origin=replace(ALICE, cause="cron"))
-    assert [text.startswith("May I run") for text in await outbox(bot)] == [True, True]
+    assert [text.startswith("May I run") for text in await bot.outbox()] == [True, True]
     assert (await bot.hear("/approve", origin=ALICE)).text.startswith("Several calls are waiting")
     for approval in await bot.store.approvals.of_session(CHAT):
         await bot.hear(f"/approve {approval.code}", origin=ALICE)

@@ -6,7 +6,7 @@ import pytest
 
 from support.bot import KEY, Bot, until
 from support.model_server import calls, says, script
-from vikinggraph.bus import bus as bus_module
+from vikinggraph.bus import local_line
 from vikinggraph.core.errors import BadInput, NothingToSteer, Overloaded, SessionBusy, StorageError
 from vikinggraph.core.messages import Inbound, Origin
 
@@ -41,6 +41,7 @@ async def test_a_session_answers_in_order_while_others_go_ahead(bot):
     assert await bot.rows("SELECT * FROM inbox") == []
 
 
+@pytest.mark.only_on("sqlite")
 async def test_under_the_cap_sessions_take_turns_and_a_stop_does_not_queue(bot):
     await bot.start(gateway={"max_concurrent_turns": 1})
     await held(bot, says("a1"))
@@ -109,7 +110,7 @@ async def test_f17_a_message_id_is_accepted_once_per_account(bot):
     twins = await asyncio.gather(*(bot.hear("hi", id="7", deliver=True) for _ in range(2)))
     await bot.start()
     again = await bot.hear("hi", id="7", deliver=True)
-    assert [ended.text for ended in (*twins, again)] == ["ok", "", ""]
+    assert (sorted(ended.text for ended in twins), again.text) == (["", "ok"], "")
     assert await bot.rows("SELECT count(*) FROM outbox") == [(1,)]
     assert (await bot.hear("hi", id="8")).text == "ok"
     assert (await bot.hear("hi", id="7", key=replace(KEY, channel_id="another"))).text == "ok"
@@ -134,19 +135,20 @@ async def test_past_the_limits_a_message_is_refused_and_not_stored(bot):
     assert await bot.rows("SELECT count(*) FROM inbox") == [(2,)]
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_full_disk_acknowledges_nothing_and_loses_nothing(bot, monkeypatch):
-    monkeypatch.setattr(bus_module, "STORAGE_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(local_line, "STORAGE_RETRY_SECONDS", 0.05)
     await bot.start()
     ticket = await held(bot, {"words": 20_000})
     await bot.rows("PRAGMA max_page_count = 1")  # SQLite's own "database or disk is full"
     with pytest.raises(StorageError, match="full"):
         await bot.send("x" * 100_000, key=session("refused"))
-    assert not bot.bus.is_busy(session("refused"))
+    assert not await bot.bus.is_busy(session("refused"))
     release(bot)
     assert (await ticket.ended()).status == "postponed"
     await asyncio.sleep(0.5)
     await bot.rows("PRAGMA max_page_count = 1000000")
-    await until(lambda: not bot.bus.is_busy(KEY))
+    await bot.settled()
     assert bot.said()[-1][1].endswith("w19999 ")
 
 
@@ -157,7 +159,7 @@ async def test_f9_a_turn_cut_off_resumes_without_repeating_its_command(bot):
     await until((bot.workspace / "held").exists)
     await bot.start()
     assert await bot.bus.recover() == 1
-    await until(lambda: not bot.bus.is_busy(KEY))
+    await bot.settled()
     assert "outcome unknown" in bot.tool_results()[0]
     assert (bot.workspace / "log").read_text() == "line\n"
     assert [role for role, _ in bot.said()] == ["user", "assistant"]
@@ -170,29 +172,30 @@ async def test_f9_resume_attempts_are_counted_durably_and_capped(bot):
         await until(lambda attempt=attempt: len(bot.model.seen) == attempt)
         await bot.start()
         await bot.bus.recover()
-    await until(lambda: not bot.bus.is_busy(KEY))
+    await bot.settled()
     assert "gave up" in (await bot.store.outbox.next_for(str(KEY))).message.text
     assert len(bot.model.seen) == 4
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_turn_recorded_just_before_a_crash_is_not_recorded_again(bot, monkeypatch):
     await bot.start()
 
-    def die(db, entries):
+    def die(self, db, answer):
         raise sqlite3.OperationalError("disk I/O error")
 
     with monkeypatch.context() as patch:
-        patch.setattr("vikinggraph.storage.inbox.remove", die)
+        patch.setattr("vikinggraph.storage.inbox.Inbox.close", die)
         assert (await bot.hear("hi")).status == "postponed"
         await bot.start()
     await bot.bus.recover()
-    await until(lambda: not bot.bus.is_busy(KEY))
+    await bot.settled()
     assert (bot.said(), len(bot.model.seen)) == ([("user", "hi"), ("assistant", "ok")], 1)
 
 
 async def test_two_agents_on_one_data_folder_take_turns_in_a_session(bot):
     await bot.start()
-    other = await Bot(bot.folder, bot.model).start()
+    other = await Bot(bot.folder, bot.model, **bot.gateway).start()
     await held(bot, says("first"))
     second = await other.send(script(says("second")))
     assert await other.bus.recover() == 0
@@ -204,8 +207,22 @@ async def test_two_agents_on_one_data_folder_take_turns_in_a_session(bot):
     assert {"role": "assistant", "content": "first"} in bot.last_request["messages"]
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_newer_schema_is_refused(bot):
     await bot.start()
     await bot.rows("PRAGMA user_version = 99")
     with pytest.raises(StorageError, match="newer release"):
         await bot.start()
+
+
+async def test_nul_and_lone_surrogates_break_no_session(bot):
+    await bot.start()
+    odd, origin = "a\0b\ud83d", Origin(KEY, "x\0y")
+    steps = calls("exec", command=r"printf 'a\0b\xff'"), calls("list_dir", path=odd), says("a\0b")
+    assert (await bot.hear(odd + script(*steps), origin=origin, deliver=True)).text.startswith("a\0b")
+    assert "a\0b" in bot.tool_results()[0]
+    bot.model.override = lambda body: says("a\0b")
+    assert (await bot.hear("/compact")).text.startswith("Replaced")
+    await bot.start()
+    assert (await bot.hear("more")).status == "answered"
+    assert bot.said()[0][1].startswith("a\0b?")

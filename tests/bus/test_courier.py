@@ -55,6 +55,6 @@ async def test_what_cannot_be_delivered_is_recorded_and_shown_in_status(bot):
             await bot.store.outbox.put(Outbound(Origin(KEY), text))
         await bot.store.outbox.put(Outbound(Origin(replace(KEY, type="gone")), "e"))
     assert sender.sent == ["d"]
-    status = (await Command(bot.folder, bot.model.url).run("status")).stdout
+    status = (await Command(bot.folder, bot.model.url, gateway=bot.gateway).run("status")).stdout
     for shown in ("4 not delivered", "The chat is gone.", "tried 20 times", "KeyError", "No enabled gone channel"):
         assert shown in status

@@ -11,8 +11,7 @@ async def test_a_post_is_queued_once_before_the_answer_and_recorded(bot):
     await bot.start()
     chat = replace(KEY, type="telegram")
     await bot.hear(script(calls("message", content="on it"), says("done")), origin=Origin(chat), deliver=True)
-    queued = await bot.rows("SELECT json_extract(message, '$.text') FROM outbox ORDER BY position")
-    assert queued == [("on it",), ("done",)]
+    assert await bot.outbox() == ["on it", "done"]
     assert bot.said(chat)[1:] == [("assistant", "on it"), ("assistant", "done")]
 
 

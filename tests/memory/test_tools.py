@@ -190,4 +190,7 @@ async def test_the_schemas_are_small_and_readonly_has_no_import(bot, ov):
     assert len(json.dumps(tools)) < 3900
     await ov.start(mode="readonly")
     kept = await offered()
-    assert [tool["function"]["name"] for tool in tools if tool not in kept] == ["openviking_add_resource"]
+    assert {tool["function"]["name"] for tool in tools if tool not in kept} == {
+        "openviking_add_resource",
+        "openviking_export",
+    }

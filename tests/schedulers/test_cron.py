@@ -18,7 +18,7 @@ CHAT = SessionKey("telegram", "bot", "42")
 class Rig:
     def __init__(self, bot, clock, only=None):
         self.bot, self.clock, self.file = bot, clock, bot.agent.config.paths.cron_jobs
-        self.store = job_store(bot.agent.config)
+        self.store = job_store(bot.agent.config, bot.store.transcripts.shelf)
         self.scheduler = CronScheduler(self.store, bot.bus, only, clock)
         bot.bus.observers.append(self.scheduler.observe)
 
@@ -32,7 +32,7 @@ class Rig:
     async def after(self, seconds):
         self.clock.advance(seconds)
         await self.scheduler.tick()
-        await until(lambda: not self.bot.bus.is_busy(CHAT))
+        await self.bot.settled(CHAT)
         await self.scheduler.tick()
 
     async def jobs(self):
@@ -152,6 +152,6 @@ async def test_the_tool_sees_only_its_own_sessions_jobs(rig, bot):
 
 
 async def test_the_tool_is_small_and_can_be_turned_off(bot):
-    (tool,) = cron_tools((await bot.start()).agent.config)
+    (tool,) = cron_tools((await bot.start()).agent.config, bot.store.transcripts.shelf)
     assert len(json.dumps(tool.schema())) < 750
     assert cron_tools((await bot.start(tools={"cron": {"enabled": False}})).agent.config) == []

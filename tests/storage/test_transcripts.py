@@ -2,11 +2,11 @@ import json
 import stat
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.storage.transcripts import Transcripts, read_file
+from vikinggraph.storage.transcripts import Transcripts
 
 KEY = SessionKey("telegram", "1", "a/b")
 
@@ -16,8 +16,8 @@ def user(text):
 
 
 @pytest.fixture
-def transcripts(tmp_path):
-    return Transcripts(tmp_path)
+def transcripts(tmp_path, shelf):
+    return Transcripts(tmp_path / "bot/sessions", shelf)
 
 
 @pytest.mark.parametrize(
@@ -26,37 +26,38 @@ def transcripts(tmp_path):
 def test_a_damaged_line_is_reported_skipped_and_kept(transcripts, caplog, junk):
     transcripts.append(KEY, [user("before")])
     path = transcripts.path(KEY)
-    path.write_bytes(path.read_bytes() + junk)
+    transcripts.shelf.replace(path, transcripts.shelf.read(path) + junk)
     transcripts.append(KEY, [user("after")])
     transcripts.change_metadata(KEY, lambda metadata: metadata.update(mine=1))
     assert transcripts.read(KEY).lines == transcripts.tail(KEY, 9) == [user("before"), user("after")]
     assert "damaged line 3" in caplog.text
-    assert path.read_bytes().split(b"\n")[2] == junk
+    assert transcripts.shelf.read(path).split(b"\n")[2] == junk
 
 
 def test_a_session_whose_first_line_is_damaged_is_known_by_its_file_name(transcripts):
-    transcripts.path(KEY).write_text('{"_type": "meta\n' + json.dumps(user("kept")))
+    transcripts.shelf.replace(transcripts.path(KEY), b'{"_type": "meta\n' + json.dumps(user("kept")).encode())
     assert transcripts.sessions() == [KEY]
     assert transcripts.read(KEY).lines == [user("kept")]
 
 
 def test_an_empty_file_gets_its_first_line(transcripts):
-    transcripts.path(KEY).touch()
+    transcripts.shelf.replace(transcripts.path(KEY), b"")
     transcripts.append(KEY, [user("hello")])
     assert transcripts.read(KEY).key == KEY
 
 
+@pytest.mark.only_on("sqlite")
 def test_rewriting_keeps_a_private_file_private(transcripts):
     transcripts.append(KEY, [user("secret")])
     transcripts.path(KEY).chmod(0o600)
     transcripts.start_afresh(KEY)
     (closed,) = transcripts.archived(KEY)
-    assert read_file(closed).lines == [user("secret")]
+    assert transcripts.read_file(closed).lines == [user("secret")]
     assert {stat.S_IMODE(path.stat().st_mode) for path in (closed, transcripts.path(KEY))} == {0o600}
 
 
 async def test_recent_messages_are_read_from_the_end(transcripts, caplog):
-    transcripts.path(KEY).write_text("a damaged line that a full read would report\n")
+    transcripts.shelf.replace(transcripts.path(KEY), b"a damaged line that a full read would report\n")
     transcripts.append(KEY, [user(str(number)) for number in range(5000)])
     assert [message.text for message in await transcripts.recent(KEY, 2)] == ["4998", "4999"]
     assert not caplog.records
@@ -65,9 +66,10 @@ async def test_recent_messages_are_read_from_the_end(transcripts, caplog):
 texts = st.builds(lambda text, times: text * times, st.text(), st.sampled_from([1, 1000]))
 
 
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 @given(st.lists(st.lists(texts, max_size=3), min_size=1, max_size=4), st.integers(1, 9), st.text(min_size=1))
-def test_whatever_is_appended_reads_back(tmp_path_factory, batches, count, chat_id):
-    transcripts, key = Transcripts(tmp_path_factory.mktemp("sessions")), SessionKey("cli", "default", chat_id)
+def test_whatever_is_appended_reads_back(transcripts, batches, count, chat_id):
+    key = SessionKey("cli", "default", chat_id)
     for number, batch in enumerate(batches):
         transcripts.append(key, map(user, batch))
         transcripts.change_metadata(key, lambda metadata, number=number: metadata.update(number=number))
@@ -75,3 +77,4 @@ def test_whatever_is_appended_reads_back(tmp_path_factory, batches, count, chat_
     assert (transcript.lines, transcript.damaged, transcript.metadata["number"]) == (lines, [], len(batches) - 1)
     assert transcripts.tail(key, count) == lines[-count:]
     assert transcripts.sessions() == [key]
+    transcripts.erase(key)

@@ -9,6 +9,7 @@ from support.model_server import calls, says, script
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey
 
+pytestmark = pytest.mark.only_on("sqlite")  # such files reach Postgres by migration
 SAMPLE = (Path(__file__).parent / "samples/http_session.jsonl").read_bytes()
 KEY = SessionKey("cli", "default", "5b565a33b80b75dc462328a6:demo")
 NAME = "cli__default__5b565a33b80b75dc462328a6%3Ademo~ead44696434dd30c.jsonl"

@@ -23,8 +23,9 @@ async def until(condition, seconds=20):
 
 
 class Bot:
-    def __init__(self, folder, model):
+    def __init__(self, folder, model, database_url=""):
         self.folder, self.model = folder, model
+        self.gateway = {"database_url": database_url}
         self.config_file = folder / "ov.conf"
         self.data = folder / "data/bot"
         self.workspace = self.data / "workspace/shared"
@@ -34,6 +35,7 @@ class Bot:
     def configure(self, agents=None, **bot):
         own_model = {"provider": "openai", "model": "gpt-4o-mini", "api_key": "sk-secret", "api_base": self.model.url}
         bot["agents"] = own_model | (agents or {})
+        bot["gateway"] = self.gateway | bot.get("gateway", {})
         self.config_file.write_text(json.dumps({"storage": {"workspace": str(self.folder / "data")}, "bot": bot}))
 
     async def start(self, **bot):
@@ -55,6 +57,12 @@ class Bot:
     async def hear(self, text, **options):
         return await (await self.send(text, **options)).ended()
 
+    async def settled(self, key=KEY):
+        async def is_idle():
+            return not await self.bus.is_busy(key)
+
+        await until(is_idle)
+
     def transcript(self, key=KEY):
         return self.store.transcripts.read(key).lines
 
@@ -67,6 +75,12 @@ class Bot:
 
     def tool_results(self):
         return [message["content"] for message in self.last_request["messages"] if message["role"] == "tool"]
+
+    async def outbox(self):
+        return [
+            json.loads(message)["text"]
+            for (message,) in await self.rows("SELECT message FROM outbox ORDER BY position")
+        ]
 
     async def rows(self, query):
         return await self.store.database.read(lambda db: db.execute(query).fetchall())

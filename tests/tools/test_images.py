@@ -138,6 +138,6 @@ async def test_it_is_offered_only_with_a_backend_and_the_schemas_stay_small(bot,
     monkeypatch.setenv("EXA_API_KEY", "the-largest-search-schema")
     bot.configure(agents)
     config = load_config(bot.config_file)
-    async with open_reaching_tools(config, plan_from(config)) as tools:
+    async with open_reaching_tools(config, plan_from(config), lambda host: True) as tools:
         assert [tool.name for tool in tools] == ["web_search", "web_fetch", "message", "generate_image"][:count]
         assert len(json.dumps([tool.schema() for tool in tools], separators=(",", ":"))) < 2000

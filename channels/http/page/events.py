@@ -60,7 +60,8 @@ class EventRoutes:
 
     async def _forget_lost_turn(self, key: SessionKey) -> None:
         """A turn that goes on after being postponed reports no second end."""
-        if (turn := self._live.running.get(key)) and not self._api.bus.is_busy(key):
+        turn = self._live.running.get(key)
+        if turn and not await self._api.bus.is_busy(key) and self._live.running.get(key) is turn:
             self._live.observe(turn.message, TurnEnded("answered"))
 
 

@@ -81,17 +81,17 @@ async def test_timeouts_stop_the_turn(api, bot, monkeypatch):
     monkeypatch.setattr(sse, "MAX_SILENCE_SECONDS", 0.4)
     monkeypatch.setattr(sse, "KEEP_ALIVE_SECONDS", 0.02)
     assert (await api.chat(SLOW)).status == 504
-    await until(lambda: not bot.bus.is_busy(key_of("demo")))
+    await bot.settled(key_of("demo"))
     streamed = await api.chat(SLOW, "chat/stream")
     assert ": keep-alive\n\n" in streamed.text
     assert streamed.events[-1] == ("response", {"error": "timeout"})
-    await until(lambda: not bot.bus.is_busy(key_of("demo")))
+    await bot.settled(key_of("demo"))
 
 
 async def test_a_vanished_reader_does_not_stop_the_turn(api, bot):
     body = {"message": script(says("kept", delay=0.2)), "session_id": "demo"}
     (await api.http.post("/bot/v1/chat/stream", json=body)).close()
-    await until(lambda: not bot.bus.is_busy(key_of("demo")))
+    await bot.settled(key_of("demo"))
     assert (await api.said())[-1] == "kept"
 
 

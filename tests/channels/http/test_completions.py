@@ -180,7 +180,7 @@ async def test_a_client_that_leaves_stops_only_its_own_stateless_turn(client, bo
         task.cancel()
     await until(lambda: ends)
     await ask(client, "hi")
-    assert (ends, stays.done(), bot.bus.is_busy(key_of("demo"))) == (["stopped", "answered"], False, True)
+    assert (ends, stays.done(), await bot.bus.is_busy(key_of("demo"))) == (["stopped", "answered"], False, True)
     await bot.bus.close()
     with pytest.raises(openai.InternalServerError, match="Send it again"):
         await stays

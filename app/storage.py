@@ -1,0 +1,61 @@
+"""Chooses between the data folder and Postgres. Imports only what the choice needs."""
+
+from collections.abc import AsyncGenerator, Generator
+from contextlib import asynccontextmanager, closing, contextmanager
+from typing import TYPE_CHECKING
+
+from ..config.root import Config
+from ..core.errors import MissingExtra, StorageError
+from ..storage.shelf import DISK, Shelf
+
+if TYPE_CHECKING:
+    from ..storage.postgres.database import PostgresDatabase
+    from ..storage.store import Store
+
+
+def has_store(config: Config) -> bool:
+    return bool(config.bot.gateway.database_url) or config.paths.database.exists()
+
+
+@asynccontextmanager
+async def open_store(config: Config) -> AsyncGenerator["Store"]:
+    from ..storage.store import UNFINISHED, open_local_store
+
+    keep = config.bot.agents.keep_checkpoints
+    if config.bot.gateway.database_url:
+        database = postgres(config)
+        from ..storage.postgres.store import open_shared_store
+
+        opening = open_shared_store(database, config.paths, keep)
+    else:
+        opening = open_local_store(config.paths, keep)
+    async with opening as store:
+        if (
+            await store.database.read(lambda db: store.transcripts.shelf.read(config.paths.migration_note))
+            == UNFINISHED
+        ):
+            raise StorageError("A migration into this store has not finished. Run that 'vikingbot migrate' again.")
+        yield store
+
+
+@contextmanager
+def open_shelf(config: Config) -> Generator[Shelf]:
+    """The transcripts and jobs alone. Blocks."""
+    if not config.bot.gateway.database_url:
+        yield DISK
+        return
+    with closing(postgres(config)) as database:
+        from ..storage.postgres.schema import upgrade
+        from ..storage.postgres.shelf import PostgresShelf
+
+        upgrade(database)
+        yield PostgresShelf(database, config.paths.root)
+
+
+def postgres(config: Config) -> "PostgresDatabase":
+    try:
+        from ..storage.postgres import store
+    except ImportError as error:
+        raise MissingExtra("bot.gateway.database_url", "postgres") from error
+    settings = config.bot.gateway
+    return store.PostgresDatabase(settings.database_url.get_secret_value().strip(), settings.takeover_seconds)

@@ -1,0 +1,216 @@
+"""The line of gateways that share Postgres. Each message has a job, locked by its thread, that any of them may run."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from ..core.errors import StorageError, Superseded
+from ..core.events import TurnEnded, TurnEvent
+from ..core.messages import Inbound
+from ..core.session_key import SessionKey
+from ..core.stop import Stop
+from ..storage.postgres.inbox import Crowd
+from ..storage.postgres.store import SharedStore
+from ..storage.postgres.work import TURNS, Hand
+from .lane import Lane
+from .line import RESTARTING, Desk, IfBusy, check_room, steers
+from .relay import BATCH_SECONDS, Relay
+from .serving import Held, Server
+from .ticket import Ticket
+from .turns import Served
+
+log = logging.getLogger(__name__)
+RETRY_SECONDS = 1.0
+"""Also how soon a lost signal is made up for."""
+
+
+@dataclass(eq=False)
+class _SharedLane(Lane):
+    serving: Ticket | None = None
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class SharedLine:
+    """Until its first `recover`, as in a terminal, the process runs the turns that it accepts and no others."""
+
+    _hand: Hand
+
+    def __init__(self, store: SharedStore, desk: Desk, server: Server) -> None:
+        self._store, self._inbox, self._desk, self._server = store, store.shared_inbox, desk, server
+        self._relay = Relay(store.signals, self._hear, self._notice)
+        self._queues = [store.signals.name]
+        self._awaited: dict[str, Ticket] = {}
+        self._lanes: dict[SessionKey, _SharedLane] = {}
+        self._stale: set[SessionKey] = set()
+        self._news = asyncio.Event()
+        self._inbox.queue_for = self._queue_for
+
+    @asynccontextmanager
+    async def running(self) -> AsyncGenerator[None]:
+        signals, at_once = self._store.signals, self._server.rules.max_concurrent_turns
+        chores = [*map(asyncio.create_task, (signals.listen(), self._relay.run(), self._follow(), self._make_up()))]
+        try:
+            await signals.listening.wait()
+            async with self._store.work.hand("turn", self._work, self._queues, at_once) as self._hand:
+                yield
+            await self._relay.flush()
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await asyncio.wait(chores)
+
+    async def join(self, ticket: Ticket, if_busy: IfBusy) -> None:
+        await asyncio.shield(self._join(ticket, if_busy))
+
+    async def halt(self, key: SessionKey) -> bool:
+        for thread in (threads := await self._inbox.stop(key)):
+            self._relay.changed(thread)
+        return bool(threads)
+
+    async def is_busy(self, thread: SessionKey) -> bool:
+        return await self._inbox.is_busy(thread)
+
+    async def idle(self) -> None:
+        while self._lanes or await self._store.work.has_jobs_in(self._queues):  # noqa: ASYNC110
+            await asyncio.sleep(BATCH_SECONDS)
+
+    async def recover(self) -> int:
+        if TURNS not in self._queues:
+            self._queues.append(TURNS)
+            self._hand.wake()
+        await self._store.work.drop_abandoned()
+        return await self._inbox.requeue(None)
+
+    async def close(self, drain_seconds: float) -> None:
+        self._hand.is_taking = False
+        with suppress(TimeoutError, StorageError):
+            async with asyncio.timeout(drain_seconds):
+                while self._lanes or await self._store.work.is_running_any(self._awaited_threads()):  # noqa: ASYNC110
+                    await asyncio.sleep(5 * BATCH_SECONDS)
+                await self._collect_endings(older_than=0)
+        for ticket in [*self._awaited.values()]:
+            self._hear(ticket.entry.id, ticket.entry.message, RESTARTING)
+
+    def _queue_for(self, thread: SessionKey) -> str:
+        """A caller's OpenViking key is never stored, so their turn runs where the key is."""
+        keyed = (ticket for ticket in [*self._awaited.values()] if ticket.openviking and ticket.openviking.api_key)
+        is_ours = TURNS not in self._queues or any(ticket.entry.message.thread == thread for ticket in keyed)
+        return self._store.signals.name if is_ours else TURNS
+
+    async def _join(self, ticket: Ticket, if_busy: IfBusy) -> None:
+        entry_id, message = ticket.entry.id, ticket.entry.message
+
+        def decide(crowd: Crowd) -> bool:
+            if not message.verdict:
+                check_room(crowd.in_all, self._server.rules.max_waiting_messages, crowd.in_thread)
+            return steers(if_busy, crowd.is_busy, crowd.is_steerable)
+
+        self._awaited[entry_id], entry = ticket, None
+        try:
+            entry = await self._inbox.admit(entry_id, message, decide)
+        finally:
+            if entry is None:
+                self._awaited.pop(entry_id, None)
+        if entry is None:
+            ticket.end_as_repeat()
+        elif entry.steers:
+            self._relay.changed(message.thread)
+
+    async def _work(self, thread: str, through: int) -> None:
+        """One job: serve the thread up to the job's own message, which an earlier turn may have taken in."""
+        key = SessionKey.parse(thread)
+        lane = self._lanes[key] = _SharedLane()
+        try:
+            while self._hand.is_taking:
+                try:
+                    if not await self._advance(key, lane, through):
+                        return
+                except Superseded:
+                    log.warning("Another gateway has taken over a turn on %s", key.type)
+                    return
+                except StorageError as error:
+                    log.debug("A turn on %s will be tried again. %s", key.type, error)
+                    for ticket in lane.tickets[:1]:
+                        ticket.setbacks += 1
+                    await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            if self._lanes.get(key) is lane:
+                del self._lanes[key]
+
+    async def _advance(self, key: SessionKey, lane: _SharedLane, through: int) -> bool:
+        lane.serving, lane.stop = None, Stop()
+        await self._read(key, lane, choose=True)
+        if not (ticket := lane.serving) or all(each.entry.position > through for each in lane.tickets):
+            return False
+        match await self._server.serve(lane, ticket):
+            case Served(tickets, ended):
+                for done in tickets:
+                    done.end(ended)
+                return any(each.entry.position <= through for each in lane.tickets if each not in tickets)
+            case Held(first):
+                if first:
+                    await self._desk.submit(first)  # its job will serve what waits here
+                return False
+            case None:
+                return True
+
+    async def _read(self, key: SessionKey, lane: _SharedLane, choose: bool = False) -> None:
+        """Make the lane agree with the inbox."""
+        async with lane.reading:
+            stored = await self._inbox.entries(key)
+            known, lane.tickets = {ticket.entry.id: ticket for ticket in lane.tickets}, []
+            for entry, _ in stored:
+                awaited = self._awaited.get(entry.id)
+                listeners = [partial(self._relay.publish, entry)]
+                lane.add(known.get(entry.id) or Ticket(entry, listeners, awaited and awaited.openviking))
+            if choose:
+                lane.serving = next(iter(lane.tickets), None)
+            if lane.serving and any(stopped and entry.id == lane.serving.entry.id for entry, stopped in stored):
+                lane.stop.request()
+
+    def _hear(self, entry_id: str, message: Inbound, event: TurnEvent) -> None:
+        if entry_id not in self._awaited:
+            self._desk.announce(message, event)
+        elif isinstance(event, TurnEnded):
+            self._awaited.pop(entry_id).end(event)
+        else:
+            self._awaited[entry_id].emit(event)
+
+    def _notice(self, thread: SessionKey) -> None:
+        if thread in self._lanes:
+            self._stale.add(thread)
+            self._news.set()
+
+    async def _follow(self) -> None:
+        """Bring steering messages and stops to the turns that run here."""
+        while await self._news.wait():
+            self._news.clear()
+            while self._stale:
+                if lane := self._lanes.get(thread := self._stale.pop()):
+                    with suppress(StorageError):
+                        await self._read(thread, lane)
+
+    async def _make_up(self) -> None:
+        """Find in the database what a signal may have failed to bring."""
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            with suppress(StorageError):
+                for thread in await self._inbox.steered_or_stopped() if self._lanes else ():
+                    self._notice(thread)
+                if self._awaited:
+                    await self._collect_endings(older_than=RETRY_SECONDS)  # a newer one may follow its turn's events
+                if self._awaited and TURNS not in self._queues:  # there may be no gateway to clear the way
+                    await self._store.work.drop_abandoned()
+                    for thread in self._awaited_threads():
+                        await self._inbox.requeue(thread)
+
+    def _awaited_threads(self) -> set[SessionKey]:
+        return {ticket.entry.message.thread for ticket in self._awaited.values()}
+
+    async def _collect_endings(self, older_than: float) -> None:
+        for entry_id, ended in (await self._inbox.endings([*self._awaited], older_than)).items():
+            if ticket := self._awaited.get(entry_id):
+                self._hear(entry_id, ticket.entry.message, ended)

@@ -1,0 +1,149 @@
+"""Makes one store a copy of another, and proves it by a digest that does not depend on the database."""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+
+from ..config.paths import DataPaths
+from ..core.errors import BadInput, StorageError
+from .store import UNFINISHED, Store
+
+Progress = Callable[[str, int, int], None]
+ROWS_AT_ONCE = 2000
+TABLES = {
+    "sessions": "key",
+    "inbox": "position",
+    "outbox": "position",
+    "seen": "account, message_id",
+    "claims": "session, call_id",
+    "approvals": "thread",
+    "pairings": "account, sender",
+    "synced": "remote_id",
+    "unsent": "position",
+    "model_calls": "position",
+    "daily_usage": "day, sender, model, purpose",
+}
+"""Each with its primary key. `channel_states` describes running gateways, so it stays behind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    counts: dict[str, int]
+    digest: bytes
+
+
+async def migrate(source: Store, target: Store, paths: DataPaths, replace: bool, progress: Progress) -> Census | None:
+    """None if the target has all that the source has. The target's note says what it held after the last copy."""
+    wanted, found = await _census(source, paths), await _census(target, paths)
+    notes = [await _note(store, paths) for store in (source, target)]
+    if notes[0] == UNFINISHED:
+        raise BadInput("The source is itself an unfinished copy. Run the migration in the other direction again.")
+    if not replace and notes[1] != UNFINISHED:
+        if not any(wanted.counts.values()) or wanted.digest == found.digest:
+            return None
+        if any(found.counts.values()) and found.digest not in notes:
+            if wanted.digest in notes:
+                return None
+            raise BadInput("The target holds data that the source does not. --replace overwrites it.")
+    await _write_note(target, paths, UNFINISHED)
+    await _copy_files(source, target, paths, progress)
+    for table in TABLES:
+        await _copy_table(source, target, table, lambda done, name=table: progress(name, done, wanted.counts[name]))
+    await _copy_checkpoints(source, target, lambda done: progress("checkpoints", done, wanted.counts["checkpoints"]))
+    if (copied := await _census(target, paths)) != wanted:
+        raise StorageError(f"The copy differs from its source: {copied.counts}, not {wanted.counts}. Is it in use?")
+    await _write_note(target, paths, wanted.digest)
+    return copied
+
+
+async def _census(store: Store, paths: DataPaths) -> Census:
+    digest, counts = hashlib.sha256(), dict.fromkeys(("files", *TABLES, "checkpoints"), 0)
+    for path in await asyncio.to_thread(_files, store, paths):
+        digest.update(path.name.encode() + await asyncio.to_thread(store.transcripts.shelf.read, path))
+        counts["files"] += 1
+    for table in TABLES:
+        async for rows in _pages(store, table):
+            digest.update(ascii(rows).replace(r"\x00", r"\ufffd").encode())  # as Postgres keeps a NUL
+            counts[table] += len(rows)
+    query = "SELECT thread_id, checkpoint_ns, checkpoint_id FROM checkpoints"
+    checkpoints = await store.database.read(lambda db: sorted(db.execute(query)))
+    digest.update(ascii(checkpoints).encode())
+    return Census(counts | {"checkpoints": len(checkpoints)}, digest.hexdigest().encode())
+
+
+def _files(store: Store, paths: DataPaths) -> list[Path]:
+    transcripts, shelf = store.transcripts, store.transcripts.shelf
+    archived = [path for closed in transcripts.archives().values() for path in closed]
+    markers = [path for path in shelf.listing(paths.session_generations) if path.suffix == ".txt"]
+    return [*transcripts.files(), *archived, *markers, *filter(shelf.exists, [paths.cron_jobs])]
+
+
+async def _copy_files(source: Store, target: Store, paths: DataPaths, progress: Progress) -> None:
+    shelf, files = target.transcripts.shelf, await asyncio.to_thread(_files, source, paths)
+    for path in set(await asyncio.to_thread(_files, target, paths)).difference(files):
+        await target.database.write(lambda db, path=path: shelf.remove(path))
+    for done, path in enumerate(files, start=1):
+        content = await asyncio.to_thread(source.transcripts.shelf.read, path)
+        await target.database.write(lambda db, path=path, content=content: shelf.replace(path, content))
+        progress("files", done, len(files))
+
+
+async def _pages(store: Store, table: str) -> AsyncIterator[list[Any]]:
+    key, after = TABLES[table], ()
+    width = key.count(",") + 1
+    while True:
+        condition = f"WHERE ({key}) > ({', '.join('?' * width)})" if after else ""
+        query = f"SELECT {key}, * FROM {table} {condition} ORDER BY {key} LIMIT {ROWS_AT_ONCE}"
+        if not (rows := await store.database.read(lambda db, q=query, a=after: db.execute(q, a).fetchall())):
+            return
+        yield [row[width:] for row in rows]
+        after = rows[-1][:width]
+
+
+async def _copy_table(source: Store, target: Store, table: str, progress: Callable[[int], None]) -> None:
+    await target.database.write(lambda db: db.execute(f"DELETE FROM {table}").rowcount)
+    done = 0
+    async for rows in _pages(source, table):
+        insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"
+        await target.database.write(lambda db, insert=insert, rows=rows: bool(db.executemany(insert, rows)))
+        progress(done := done + len(rows))
+    if target.is_shared and TABLES[table] == "position":
+        go_on = f"SELECT setval(pg_get_serial_sequence('{table}', 'position'), max(position)) FROM {table}"
+        await target.database.write(lambda db: db.execute(go_on).rowcount)
+
+
+async def _copy_checkpoints(source: Store, target: Store, progress: Callable[[int], None]) -> None:
+    for thread in await _threads(target):
+        await target.database.write(lambda db, thread=thread: target.database.prune_checkpoints(db, thread, keep=0))
+    done = 0
+    for thread in await _threads(source):
+        async for saved in source.checkpoints.alist({"configurable": {"thread_id": thread}}):
+            parent = (saved.parent_config or {}).get("configurable", {}).get("checkpoint_id")
+            place: RunnableConfig = {"configurable": saved.config.get("configurable", {}) | {"checkpoint_id": parent}}
+            await target.checkpoints.aput(place, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
+            writes: defaultdict[str, list[tuple[str, Any]]] = defaultdict(list)
+            for task_id, channel, value in saved.pending_writes or ():
+                writes[task_id].append((channel, value))
+            for task_id, written in writes.items():
+                await target.checkpoints.aput_writes(saved.config, written, task_id)
+            progress(done := done + 1)
+
+
+async def _threads(store: Store) -> list[str]:
+    return await store.database.read(
+        lambda db: [name for (name,) in db.execute("SELECT DISTINCT thread_id FROM checkpoints")]
+    )
+
+
+async def _note(store: Store, paths: DataPaths) -> bytes:
+    return await asyncio.to_thread(store.transcripts.shelf.read, paths.migration_note)
+
+
+async def _write_note(store: Store, paths: DataPaths, note: bytes) -> None:
+    await store.database.write(lambda db: store.transcripts.shelf.replace(paths.migration_note, note))
