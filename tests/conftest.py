@@ -19,7 +19,9 @@ def scratch_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(home))
     for name in list(os.environ):
-        if name.endswith("_API_KEY") or name.startswith(("OPENVIKING_", "NANOBOT_", "VIKINGBOT_", "LANGSMITH_", "OTEL_")):
+        if name.endswith("_API_KEY") or name.startswith(
+            ("OPENVIKING_", "NANOBOT_", "VIKINGBOT_", "LANGSMITH_", "OTEL_")
+        ):
             monkeypatch.delenv(name)
     return home
 

@@ -22,9 +22,9 @@ def exec_tool(timeout: float) -> Tool:
             async with asyncio.timeout(timeout):
                 code = await context.sandbox.run(arguments.command, arguments.working_dir, context.output)
         except TimeoutError as error:
+            advice = "Split the work, or start it in the background if your sandbox allows."
             raise ToolFailure(
-                f"The command timed out after {timeout:g} s and was killed. "
-                f"Split the work, or start it in the background if your sandbox allows.\n{context.output.text()}".rstrip()
+                f"The command timed out after {timeout:g} s and was killed. {advice}\n{context.output.text()}".rstrip()
             ) from error
         printed = context.output.text()
         if code:
