@@ -19,7 +19,7 @@ from .pairings import Pairings
 from .presence import LockPresence, Presence
 from .sessions import Sessions
 from .sqlite import SqliteDatabase
-from .transcript_lines import Line, lines_of, question_line
+from .transcript_lines import Line, failure_line, lines_of, question_line
 from .transcripts import Transcripts
 from .usage import UsageLog
 
@@ -62,7 +62,9 @@ class Store:
 
         def finish(db: Connection) -> None:
             lines = lines_of(turn, origin.sender_id)
-            self._record(db, origin, lines, resumed)
+            failed = answer and answer.ended.status in ("failed", "capped")
+            notice = [failure_line(turn[0].id, answer.ended.text)] if answer and failed else []
+            self._record(db, origin, [*lines, *notice], resumed)
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":

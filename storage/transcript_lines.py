@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
 from ..core.history import is_answer, noted, notes, steps_of, usage_of
+from ..core.text import storable
 
 Line = dict[str, Any]
 
@@ -69,10 +70,26 @@ def question_line(code: str, question: str) -> Line:
     }
 
 
+def failure_line(turn_id: str | None, reason: str) -> Line:
+    """For a sender who was no longer listening. No model and no memory server is shown it."""
+    return {
+        "role": "assistant",
+        "content": reason,
+        "timestamp": timestamp(),
+        "message_id": f"failed-{turn_id}",
+        "failed": True,
+    }
+
+
 def message_of(line: Line) -> BaseMessage:
     kind = HumanMessage if line["role"] == "user" else AIMessage
-    facts = noted(sender_name=name) if (name := line.get("sender_name")) else {}
-    return kind(line["content"], id=line.get("message_id"), response_metadata=facts)
+    facts = noted(sender_name=name) if (name := _label(line.get("sender_name"))) else {}
+    return kind(line["content"], id=_label(line.get("message_id")), response_metadata=facts)
+
+
+def _label(value: object) -> str | None:
+    """A file may have been edited, or written by another program."""
+    return storable(str(value)) if value and isinstance(value, str | int) else None
 
 
 def _user_line(message: HumanMessage, sender_id: str) -> Line:

@@ -129,7 +129,7 @@ class Transcripts:
 
     async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
         lines = await _off_the_loop(lambda: self.tail(key, count))
-        return [message_of(line) for line in lines if line["content"]]
+        return [message_of(line) for line in lines if line["content"] and not line.get("failed")]
 
     def tail(self, key: SessionKey, count: int) -> list[Line]:
         """The last messages, read from the file's end."""

@@ -226,3 +226,10 @@ async def test_nul_and_lone_surrogates_break_no_session(bot):
     await bot.start()
     assert (await bot.hear("more")).status == "answered"
     assert bot.said()[0][1].startswith("a\0b?")
+
+
+async def test_a_failure_stays_in_the_session_for_a_sender_who_has_gone_but_no_model_sees_it(bot):
+    await bot.start()
+    ended = await bot.hear(script({"fail": [400, 1]}))
+    assert (ended.status, bot.said()[-1], bot.transcript()[-1]["failed"]) == ("failed", ("assistant", ended.text), True)
+    assert [message.type for message in await bot.store.transcripts.recent(KEY, 10)] == ["human"]
