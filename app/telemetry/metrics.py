@@ -52,6 +52,7 @@ class Metrics:
         self._errors = counter("model_errors", "Model calls that failed after all retries.", "model", "error")
         self._tool_calls = counter("tool_calls", "Tool calls that ended.", "tool", "outcome")
         self._tool_seconds = durations("tool_duration_seconds", "How long tool calls took.", "tool")
+        self._tasks = gauge("tasks", "Tasks of the event loop.")
         self._queues = (
             gauge("messages_waiting", "Messages accepted and not yet answered."),
             gauge("outbox_waiting", "Replies not yet delivered."),
@@ -66,6 +67,7 @@ class Metrics:
         depths = await self._store.database.read(lambda db: db.execute(_QUEUES).fetchone())
         for gauge, depth in zip(self._queues, depths, strict=True):
             gauge.set(depth)
+        self._tasks.set(len(asyncio.all_tasks()))
         body = await asyncio.to_thread(generate_latest, self._registry)
         return web.Response(body=body, headers={"Content-Type": _TEXT_FORMAT})
 

@@ -1,0 +1,68 @@
+"""SIGKILLs a busy gateway at random moments, over and over, then checks what it had promised.
+
+Prints its findings as JSON, and exits 1 if a promise was broken.
+"""
+
+import argparse
+import asyncio
+import random
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from workload import Json, conclude, open_workload
+
+DURING_START_UP = 0.1
+LONGEST_LIFE_SECONDS = 2.0
+WITHOUT_CLAIMS = """
+from vikinggraph.storage.claims import Claims
+
+async def claim(*_):
+    return None
+
+Claims.claim = claim
+"""
+
+
+async def run(options: argparse.Namespace, folder: Path) -> Json:
+    chance, began, start_up = random.Random(options.seed), time.monotonic(), 0.0
+    async with open_workload(folder, options.seed) as workload:
+        if options.no_claims:
+            (folder / "sitecustomize.py").write_text(WITHOUT_CLAIMS)
+            workload.command.environment["PYTHONPATH"] = str(folder)
+        people = asyncio.create_task(workload.converse())
+        for kill in range(options.kills):
+            early, share, started = chance.random() < DURING_START_UP, chance.random(), time.monotonic()
+            async with workload.gateway() as process:
+                if early and start_up:
+                    await asyncio.sleep(share * start_up)
+                else:
+                    await workload.listening(process)
+                    start_up = time.monotonic() - started
+                    await asyncio.sleep(share * LONGEST_LIFE_SECONDS)
+            if kill % 50 == 49:
+                print(f"{kill + 1} kills, {len(workload.acknowledged)} messages", file=sys.stderr)
+        async with workload.gateway() as process:
+            await workload.listening(process)
+            workload.is_over = True
+            with suppress(TimeoutError):  # the audit names what is missing
+                async with asyncio.timeout(options.patience):
+                    await people
+                    await workload.settled()
+        return {"kills": options.kills, "seconds": round(time.monotonic() - began)} | workload.audit()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--patience", type=int, default=60, help="seconds for the last gateway to finish everything")
+    parser.add_argument("--no-claims", action="store_true", help="take the claims out, to see the audit fail")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        conclude(asyncio.run(run(parser.parse_args(), Path(folder))), Path(folder))
+
+
+if __name__ == "__main__":
+    main()

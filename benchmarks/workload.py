@@ -1,0 +1,229 @@
+"""People who keep a gateway busy with every kind of turn, the model that serves them, and the audit of both.
+
+Each request is `do KIND NAME`, and its answer is `done NAME`. Each side effect adds a line with that name to a file.
+"""
+
+import asyncio
+import json
+import random
+import re
+import sys
+from collections import Counter
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+from rig import free_port
+
+sys.path.insert(0, str(Path(__file__).absolute().parents[1] / "tests"))
+from support.command import Command
+from support.model_server import calls, model_server, says
+from support.scripted_model import text_of
+from support.telegram_platform import PEOPLE, open_platform
+
+Json = dict[str, Any]
+KINDS = ("talk", "command", "pair", "delegate", "background", "approve", "deny")
+OVER_HTTP = 6
+OVER_TELEGRAM = ("alice", "bob")
+POLL_SECONDS = 0.05
+TAIL_BYTES = 2**15
+
+
+def append(name: str) -> list[Any]:
+    return ["exec", {"command": f"echo {name} >> ledger; sleep 0.05"}]
+
+
+def steps_for(text: str) -> list[Json]:
+    if found := re.search(r"Subagent \[(\S+)\]", text):
+        return [says(f"noted {found[1]}")]
+    if found := re.search(r"Scheduled job .*?due (\S+) (\S+?)\.", text):
+        return [{"call": [append(f"job-{found[1]}-{found[2]}")]}, says("fired")]
+    kind, name = re.findall(r"do (\w+) (\S+)", text)[-1]
+    task = f"do command {name}-child"
+    edit = calls("edit_file", path=f"ledger-{name.partition('-')[0]}", old_text="END", new_text=f"{name}\nEND")
+    work = {
+        "talk": [],
+        "command": [{"call": [append(name)]}],
+        "pair": [{"call": [append(f"{name}-a"), append(f"{name}-b")]}, calls("list_dir", path="skills")],
+        "delegate": [calls("spawn", task=task, wait=True)],
+        "background": [calls("spawn", task=task, label=name)],
+        "approve": [{"call": [*edit["call"], append(f"{name}-beside")]}],
+        "deny": [edit],
+    }
+    return [*work[kind], says(f"done {name}")]
+
+
+class Workload:
+    def __init__(self, folder: Path, model: Any, telegram: Any, seed: int, agents: Json) -> None:
+        self.model, self.telegram, self.seed = model, telegram, seed
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = Command(
+            folder,
+            model.url,
+            agents={"memory_window": 12, "subagent_max_concurrency": 64} | agents,
+            channels=[telegram.settings],
+            tools={"approval": {"ask": ["edit_file"]}},
+        )
+        self.workspace = self.command.data / "bot/workspace/shared"
+        self.acknowledged: list[tuple[str, str, str]] = []
+        """Who asked, the kind, and the name."""
+        self.summaries = 0
+        self.is_over = False
+        model.override = self.next_step
+
+    def next_step(self, body: Json) -> Json | None:
+        if not any(tool["function"]["name"] == "exec" for tool in body.get("tools") or ()):
+            self.summaries += not body.get("tools")
+            return None
+        roles = [message["role"] for message in body["messages"]]
+        asked = len(roles) - 1 - roles[::-1].index("user")
+        return steps_for(text_of(body["messages"][asked]))[roles[asked:].count("assistant")] | {"delay": 0.02}
+
+    @asynccontextmanager
+    async def gateway(self) -> AsyncGenerator[asyncio.subprocess.Process]:
+        """Leaving sends it SIGKILL."""
+        with (self.command.folder / "gateway.log").open("ab") as log:
+            async with self.command.started("gateway", "--port", str(self.port), stderr=log) as process:
+                yield process
+
+    async def listening(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdout
+        while not (line := await process.stdout.readline()).startswith(b"Listening"):
+            if not line:
+                raise RuntimeError((self.command.folder / "gateway.log").read_text()[-2000:])
+
+    async def prepare(self) -> None:
+        for arguments in (("chat", "-m", "do talk first"), ("cron", "add", "-n", "tick", "-e", "1", "-m", "tick")):
+            if (done := await self.command.run(*arguments)).code:
+                raise RuntimeError(done.stderr)
+        for who in self.people():
+            (self.workspace / f"ledger-{who}").write_text("END")
+
+    def people(self) -> list[str]:
+        return [*OVER_TELEGRAM, *(f"web{number}" for number in range(OVER_HTTP))]
+
+    async def converse(self) -> None:
+        """Ends once `is_over` is set and everything that was acknowledged is answered."""
+        async with aiohttp.ClientSession() as self.http:
+            await asyncio.gather(*map(self._converse, self.people()))
+
+    async def _converse(self, who: str) -> None:
+        chance, turn = random.Random(f"{self.seed} {who}"), 0
+        while not self.is_over:
+            kind, name, turn = chance.choice(KINDS), f"{who}-{turn}", turn + 1
+            await self._send(who, text := f"do {kind} {name}", name)
+            self.acknowledged.append((who, kind, name))
+            decided = False
+            while not _answer_to(text, lines := self._lines(who, TAIL_BYTES)):
+                if not decided and any("approval" in line for line in _after(text, lines)):
+                    await self._send(who, f"/{kind}", f"{name}-verdict")
+                    decided = True
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def _send(self, who: str, text: str, key: str) -> None:
+        """What has been acknowledged is never sent again, since that would hide its loss."""
+        if who in OVER_TELEGRAM:
+            await self.telegram.say(text, sender=who)
+            return
+        body, headers = {"session_id": who, "message": text}, {"Idempotency-Key": key}
+        while True:
+            with suppress(aiohttp.ClientError):
+                async with self.http.post(f"{self.url}/bot/v1/chat/stream", json=body, headers=headers) as reply:
+                    if reply.status == 200 or "already accepted" in await reply.text():
+                        return
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _lines(self, who: str, tail_bytes: int | None = None) -> list[Json]:
+        chat = PEOPLE[who]["id"] if who in OVER_TELEGRAM else who
+        for path in (self.command.data / "bot/sessions").glob(f"*[_A]{chat}~*.jsonl"):
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - tail_bytes, 0) if tail_bytes else 0)
+                return [*map(json.loads, file.read().split(b"\n")[1:-1])]
+        return []
+
+    async def settled(self) -> None:
+        """Waits for subagents and deliveries."""
+        while (now := await self.metrics())["vikingbot_messages_waiting"] + now["vikingbot_outbox_waiting"]:  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def metrics(self) -> dict[str, float]:
+        async with aiohttp.request("GET", f"{self.url}/metrics") as reply:
+            return {name: float(value) for name, value in re.findall(r"^(\w+) (\S+)$", await reply.text(), re.M)}
+
+    def audit(self) -> Json:
+        said = {who: self._lines(who) for who in self.people()}
+        effects = Counter(name for path in self.workspace.glob("ledger*") for name in path.read_text().split())
+        del effects["END"]
+        heard = Counter(line["content"] for lines in said.values() for line in lines)
+        reports = Counter(re.findall(r"Subagent \[(\S+)\] (?:finished|did not)", "\n".join(heard.elements())))
+        places = {line["content"]: at for lines in said.values() for at, line in enumerate(lines)}
+        delivered, records = set(self.telegram.texts), [call for lines in said.values() for call in _calls(lines)]
+        broken: dict[str, list[str]] = {
+            "repeated_side_effects": [name for name, count in effects.items() if count > 1],
+            "rejected_histories": self.model.rejections,
+            "successes_without_effect": [name for name in _reported_effects(records) if name not in effects],
+        } | {fault: [] for fault in ("unanswered", "answered_twice", "undelivered", "denied_but_run", "lost_subagents")}
+        failures = Counter[str]()
+        for who, kind, name in self.acknowledged:
+            text = f"do {kind} {name}"
+            answer = _answer_to(text, said[who][places[text] :][:50]) if text in places else None
+            failed = bool(answer and answer.get("failed"))
+            failures.update([answer["content"][:60]] if answer and failed else [])
+            faults = {
+                "unanswered": not answer or not (failed or answer["content"] == f"done {name}"),
+                "answered_twice": max(heard[text], heard[f"done {name}"], reports[name]) > 1,
+                "undelivered": answer and who in OVER_TELEGRAM and answer["content"] not in delivered,
+                "denied_but_run": kind == "deny" and name in effects,
+                "lost_subagents": kind == "background" and answer and not failed and name not in reports,
+            }
+            for fault in filter(faults.get, faults):
+                broken[fault].append(name)
+        return {
+            "acknowledged": len(self.acknowledged),
+            "by_kind": Counter(kind for _, kind, _ in self.acknowledged),
+            "answered_with_a_failure": failures,
+            "side_effects": effects.total(),
+            "job_firings": sum(name.startswith("job-") for name in effects),
+            "summaries": self.summaries,
+            "calls_of_unknown_outcome": sum("outcome unknown" in call["result"] for call in records),
+            "broken": broken,
+        }
+
+
+def _after(text: str, lines: list[Json]) -> list[Json]:
+    return next((lines[at + 1 :] for at, line in enumerate(lines) if line["content"] == text), [])
+
+
+def _answer_to(text: str, lines: list[Json]) -> Json | None:
+    return next((line for line in _after(text, lines) if line["role"] == "assistant" and "approval" not in line), None)
+
+
+def _calls(lines: list[Json]) -> Iterator[Json]:
+    return (call for line in lines for call in line.get("tools_used") or ())
+
+
+def _reported_effects(records: list[Json]) -> Iterator[str]:
+    for call in records:
+        if call["execute_success"] and call["tool_name"] == "exec":
+            yield call["resolved_args"]["command"].split()[1]
+        elif call["execute_success"] and call["tool_name"] == "edit_file":
+            yield call["resolved_args"]["new_text"].split()[0]
+
+
+@asynccontextmanager
+async def open_workload(folder: Path, seed: int, **agents: Any) -> AsyncGenerator[Workload]:
+    async with model_server() as model, open_platform(folder) as telegram:
+        workload = Workload(folder, model, telegram, seed, agents)
+        await workload.prepare()
+        yield workload
+
+
+def conclude(findings: Json, folder: Path) -> None:
+    """Print the findings, and exit 1 if a promise was broken."""
+    if is_broken := any(findings["broken"].values()):
+        print((folder / "gateway.log").read_text()[-20_000:], file=sys.stderr)
+    print(json.dumps(findings, indent=2))
+    sys.exit(is_broken)

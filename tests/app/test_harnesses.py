@@ -1,0 +1,23 @@
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+
+async def findings_of(name, *options):
+    program = Path(__file__).parents[2] / "benchmarks" / name
+    process = await asyncio.create_subprocess_exec(sys.executable, program, *options, stdout=asyncio.subprocess.PIPE)
+    return json.loads((await process.communicate())[0])
+
+
+async def test_a_few_kills_break_no_promise():
+    findings = await findings_of("kills.py", "--kills", "8")
+    assert not any(findings["broken"].values()), findings
+    assert findings["acknowledged"] >= 8 and findings["side_effects"] and findings["job_firings"]
+
+
+async def test_a_short_soak_answers_every_message():
+    findings = await findings_of("soak.py", "--minutes", "0.15")
+    del findings["broken"]["still_growing"]  # nothing levels off within seconds
+    assert not any(findings["broken"].values()), findings
+    assert findings["faults"] and findings["at_rest"]["tasks"] > 0
