@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import re
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -115,35 +117,50 @@ class Server:
     async def send(
         self, identity: Identity, method: str, path: str, *, seconds: float = REQUEST_SECONDS, **options: Any
     ) -> Json:
-        """`path` is already escaped. `options` are aiohttp's: `params`, `json` or `data`."""
+        async with self.request(identity, method, path, seconds, **options) as reply:
+            return await _json(reply)
+
+    @asynccontextmanager
+    async def request(
+        self, identity: Identity, method: str, path: str, seconds: float, **options: Any
+    ) -> AsyncGenerator[aiohttp.ClientResponse]:
+        """Yields only a success. `path` is already escaped. `options` are aiohttp's: `params`, `json` or `data`."""
         url = URL(self.url + path, encoded=True)
         try:
             async with (
                 asyncio.timeout(seconds),
                 self.http.request(method, url, headers=identity.headers(), allow_redirects=False, **options) as reply,
             ):
-                body = orjson.loads(await _bounded(reply.content))
+                if reply.status >= 300:
+                    raise _failure(identity, reply, await _json(reply))
+                yield reply
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             raise Unreachable(f"OpenViking at {url.origin()} gave no answer ({type(error).__name__}).") from error
-        if not isinstance(body, dict):
-            raise Unreachable(f"The server at {url.origin()} is not OpenViking.")
-        if reply.status < 300:
-            return body
-        if reply.status == 401:
-            raise KeyRejected(f"OpenViking rejected {identity.key_name}.")
-        fault = body.get("error")
-        cause = clip(str(fault.get("message") if isinstance(fault, dict) else reply.reason), 300)
-        cause = cause.replace(identity.api_key, "[key]") if identity.api_key else cause
-        kind = Unreachable if reply.status >= 500 or reply.status == 429 else _REFUSALS.get(reply.status, Refused)
-        raise kind(f"OpenViking answered {reply.status}: {cause}")
 
 
-async def _bounded(stream: aiohttp.StreamReader) -> bytearray:
+def _failure(identity: Identity, reply: aiohttp.ClientResponse, body: Json) -> MemoryUnavailable:
+    if reply.status == 401:
+        return KeyRejected(f"OpenViking rejected {identity.key_name}.")
+    fault = body.get("error")
+    cause = str(fault.get("message") if isinstance(fault, dict) else reply.reason)
+    cause = cause.replace(identity.api_key, "[key]") if identity.api_key else cause
+    kind = Unreachable if reply.status >= 500 or reply.status == 429 else _REFUSALS.get(reply.status, Refused)
+    return kind(f"OpenViking answered {reply.status}: {clip(cause, 300)}")
+
+
+async def _json(reply: aiohttp.ClientResponse) -> Json:
+    too_large = f"OpenViking's answer is over {REPLY_BYTES // 2**20} MiB."
+    if not isinstance(body := orjson.loads(await _bounded(reply, REPLY_BYTES, too_large)), dict):
+        raise Unreachable(f"The server at {reply.url.origin()} is not OpenViking.")
+    return body
+
+
+async def _bounded(reply: aiohttp.ClientResponse, max_bytes: int, too_large: str) -> bytearray:
     data = bytearray()
-    async for chunk in stream.iter_any():
+    async for chunk in reply.content.iter_any():
         data += chunk
-        if len(data) > REPLY_BYTES:
-            raise Refused(f"OpenViking's answer is over {REPLY_BYTES // 2**20} MiB.")
+        if len(data) > max_bytes:
+            raise Refused(too_large)
     return data
 
 
@@ -161,6 +178,13 @@ class Client:
     async def read(self, uri: str) -> str:
         return await self.call("GET", "/content/read", params={"uri": uri})
 
+    async def download(self, uri: str, max_bytes: int) -> bytes:
+        """The one answer of the API that is not JSON."""
+        path = "/api/v1/content/download"
+        too_large = f"The file is over the {max_bytes} bytes that this call has room for."
+        async with self.server.request(self.identity, "GET", path, REQUEST_SECONDS, params={"uri": uri}) as reply:
+            return bytes(await _bounded(reply, max_bytes, too_large))
+
     async def find_memories(self, query: str, folder: str, limit: int) -> list[Hit]:
         body = {"query": query, "target_uri": folder, "limit": limit, "level": 2, "read_content": True}
         hits = (await self.call("POST", "/search/find", json=body))["memories"]
@@ -172,9 +196,8 @@ class Client:
 
     async def append(self, session: str, messages: list[Json]) -> int:
         """Not idempotent. Returns the session's pending tokens."""
-        return (await self.call("POST", f"{_at(session)}/messages/batch", json={"messages": messages}))[
-            "pending_tokens"
-        ]
+        added = await self.call("POST", f"{_at(session)}/messages/batch", json={"messages": messages})
+        return added["pending_tokens"]
 
     async def context(self, session: str, token_budget: int = 10**8) -> Json:
         return await self.call("GET", f"{_at(session)}/context", params={"token_budget": token_budget})

@@ -75,6 +75,8 @@ class Link:
             raise ConfigError(f"{self.key_source} is a {role} key. Auth mode api_key needs a user or admin key.")
 
     def check_settings(self) -> None:
+        if self._config.bot.ov_server.case_recall_limit:
+            log.warning("bot.ov_server.case_recall_limit has no effect: a case would show one person's task to others.")
         if self.auth_mode not in MODES:
             raise ConfigError(f"OpenViking's auth mode {self.auth_mode} is not supported. Use {', '.join(MODES)}.")
         if self.auth_mode == "dev" and not _is_loopback(URL(self.server.url).host or ""):

@@ -59,13 +59,9 @@ class Recaller:
         return {("memory", folder): _find(client, query, folder, quota) for folder, quota in folders.items() if quota}
 
     def _experiences(self, client: Client, query: str) -> _Lookups:
-        folders = {
-            "memories/experiences/": self.settings.exp_recall_limit,
-            "memories/cases/": self.settings.case_recall_limit,
-        }
-        return {
-            ("experience", folder): _find(client, query, folder, quota) for folder, quota in folders.items() if quota
-        }
+        """Never the cases beside them, which quote one person's task and do not say whose."""
+        folder, quota = "memories/experiences/", self.settings.exp_recall_limit
+        return {("experience", folder): _find(client, query, folder, quota)} if quota else {}
 
     async def _gather(self, lookups: _Lookups) -> dict[str, list[Hit]]:
         """What arrives in time is used. A failure costs only its own part."""

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
-import aiohttp
 from pydantic import BaseModel, Field
 
 from ...core.errors import MemoryUnavailable, ToolFailure
@@ -12,7 +11,7 @@ from ...core.media import IMAGE_FORMATS, MAX_IMAGES, image_type
 from ...core.messages import Attachment
 from ...core.text import clip
 from ...core.tool import ToolContext, ToolResult
-from .client import REPLY_BYTES, REQUEST_SECONDS, Client, Json, Refused, Unreachable
+from .client import REPLY_BYTES, Client, Json, Refused
 from .scope import Scope
 from .tools_find import RESULT_CHARS, count_fitting, entries
 
@@ -60,7 +59,7 @@ async def multi_read(given: MultiRead, scope: Scope, _: ToolContext, save_image:
         async with one_image_at_a_time:
             if len(images) == MAX_IMAGES:
                 raise ToolFailure(f"One call shows at most {MAX_IMAGES} images.")
-            data = await _download(client, place.uri, IMAGE_BYTES - sum(len(data) for data, _ in images))
+            data = await client.download(place.uri, IMAGE_BYTES - sum(len(data) for data, _ in images))
             if not (media_type := image_type(data)):
                 raise ToolFailure(f"This is not a {IMAGE_FORMATS} image.")
             images.append((data, media_type))
@@ -101,7 +100,7 @@ async def export(given: Export, scope: Scope, context: ToolContext) -> str:
     skipped: list[str] = []
     for place in (scope.place(file["uri"]) for file in files):
         try:
-            data = await _download(scope.client, place.uri, REPLY_BYTES)
+            data = await scope.client.download(place.uri, REPLY_BYTES)
             data.decode()
         except (UnicodeDecodeError, Refused) as error:
             skipped.append(f"Skipped {place.uri}: {error if isinstance(error, Refused) else 'not UTF-8 text.'}")
@@ -120,25 +119,3 @@ async def _files(scope: Scope, uri: str) -> list[Json]:
     if len(found) > EXPORT_ENTRIES:
         raise ToolFailure(f"That is over {EXPORT_ENTRIES} files and folders. Export a smaller folder.")
     return [entry for entry in found if not entry["isDir"]]
-
-
-async def _download(client: Client, uri: str, max_bytes: int) -> bytes:
-    """The one answer of the API that is not JSON."""
-    url, data = f"{client.server.url}/api/v1/content/download", bytearray()
-    try:
-        async with (
-            asyncio.timeout(REQUEST_SECONDS),
-            client.server.http.get(
-                url, params={"uri": uri}, headers=client.identity.headers(), allow_redirects=False
-            ) as reply,
-        ):
-            if reply.status != 200:
-                kind = Unreachable if reply.status >= 500 else Refused
-                raise kind(f"OpenViking answered {reply.status}: {reply.reason}.")
-            async for chunk in reply.content.iter_any():
-                data += chunk
-                if len(data) > max_bytes:
-                    raise Refused(f"The file is over the {max_bytes} bytes that this call has room for.")
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise Unreachable(f"OpenViking gave no answer ({type(error).__name__}).") from error
-    return bytes(data)

@@ -203,6 +203,15 @@ async def test_experience_comes_with_a_skill_before_a_write_and_to_a_subagent(bo
     assert "take a backup first" in bot.model.bodies[-2]["messages"][1]["content"]
 
 
+async def test_a_case_is_never_recalled_since_it_quotes_someones_task(bot, ov, caplog):
+    await ov.write("viking://~/memories/cases/divorce.md", "alice asked for a divorce letter")
+    await ov.write("viking://~/memories/experiences/letters.md", "keep a letter short")
+    await ov.start({"case_recall_limit": 5, "recall_timeout": 20})
+    await bot.hear("write a letter", origin=BOB)
+    assert ("keep a letter short" in bot.model.seen[-1], "divorce" in bot.model.seen[-1]) == (True, False)
+    assert caplog.text.count("case_recall_limit has no effect") == 1
+
+
 async def test_a_rejected_key_is_named_with_its_mode(bot, ov):
     with pytest.raises(ConfigError, match=r"bot\.ov_server\.api_key \(auth mode trusted\)"):
         await ov.start({"api_key": "wrong"})
