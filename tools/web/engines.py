@@ -47,7 +47,9 @@ def _read_tavily(body: bytes) -> list[Hit]:
 
 
 def _ask_exa(query: Query, key: str) -> dict[str, Any]:
-    contents = {"text": {"maxCharacters": SNIPPET_CHARS}, "livecrawl": query.livecrawl}
+    # Exa has deprecated `livecrawl` for an age. With none given, it crawls only what it has no copy of.
+    freshness = {"maxAgeHours": 1} if query.livecrawl == "preferred" else {}
+    contents = {"text": {"maxCharacters": SNIPPET_CHARS}, **freshness}
     body = {"query": query.query, "numResults": query.count, "type": query.type, "contents": contents}
     return {"headers": {"x-api-key": key}, "json": body}
 

@@ -53,9 +53,11 @@ async def test_exa_comes_before_brave_and_has_options_of_its_own(service, monkey
     text = await service.search({"api_key": "brave-key"}, count=7, type="deep", livecrawl="preferred")
     assert text == f"{LISTED}\n2.\n   https://b.test"
     assert service.request.headers["x-api-key"] == "exa-key"
-    contents = {"text": {"maxCharacters": 500}, "livecrawl": "preferred"}
+    contents = {"text": {"maxCharacters": 500}, "maxAgeHours": 1}
     assert json.loads(service.sent) == {"query": QUERY, "numResults": 7, "type": "deep", "contents": contents}
     assert "livecrawl" in service.tool.parameters["properties"]
+    await service.search({})
+    assert json.loads(service.sent)["contents"] == {"text": {"maxCharacters": 500}}
 
 
 async def test_brave(service):
