@@ -118,6 +118,8 @@ class Mailbox:
 
     def _select(self) -> None:
         client, name = self._client, self._settings.imap_mailbox
+        if client.has_capability("ID"):  # NetEase (163.com, 126.com) opens no folder for a nameless client
+            client.id_({"name": "VikingGraph"})
         try:
             folder = client.select_folder(name)
         except IMAPClientError:

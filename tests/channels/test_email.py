@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import pytest
+from imapclient import IMAPClient
 
 from support.bot import until
 from support.email_platform import AGENT, PASS, WRONG_PASSWORD, open_platform
@@ -61,6 +62,19 @@ async def all_seen(platform):
         return not await platform.unseen()
 
     await until(none_left)
+
+
+async def test_the_client_names_itself_before_it_opens_a_folder_as_netease_demands(platform, monkeypatch):
+    commands = []
+    for name in ("login", "id_", "select_folder"):
+
+        def noted(client, *arguments, name=name, command=getattr(IMAPClient, name)):  # noqa: B008
+            commands.append(name)
+            return command(client, *arguments)
+
+        monkeypatch.setattr(IMAPClient, name, noted)
+    await build(platform).check()
+    assert commands == ["login", "id_", "select_folder"]
 
 
 async def test_a_mail_is_seen_only_once_it_is_stored(platform):
