@@ -111,6 +111,14 @@ class Host(Protocol):
         """Returns once the message is stored or turned away: acknowledge it then. Calls may overlap."""
         ...
 
+    async def recent_chats(self, count: int) -> list[str]:
+        """The account's chats that have a session, last used first: where to look for missed messages."""
+        ...
+
+    async def has_seen(self, chat_id: str, message_id: str) -> bool:
+        """Whether that message was stored. One that was turned away was not."""
+        ...
+
 
 class Adapter(ABC):
     """Built from its entry of `bot.channels`, in a thread. No error's text may hold a secret.

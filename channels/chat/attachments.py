@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,7 +46,7 @@ class Unpacker:
 
     async def _add(self, file: RemoteFile, origin: Origin, contents: Contents) -> None:
         if (file.size or 0) > FILE_BYTES or len(data := await file.download(FILE_BYTES)) > FILE_BYTES:
-            raise Unreadable(f"it is larger than {FILE_BYTES // 2**20} MiB")
+            raise _too_large(FILE_BYTES)
         if file.transcribe:
             contents.lines.append(f"[Voice message] {await file.transcribe(data)}")
             return
@@ -56,6 +56,20 @@ class Unpacker:
         path = f"attachments/{hashlib.sha256(data).hexdigest()[:8]}-{safe_name(file.name)}"
         await (await self.places.open(origin)).sandbox.write(path, data)
         contents.lines.append(f"[Attached: {path}]")
+
+
+async def read_download(chunks: AsyncIterable[bytes], max_bytes: int) -> bytes:
+    """Stops at the limit, whatever size was declared."""
+    data = bytearray()
+    async for chunk in chunks:
+        data += chunk
+        if len(data) > max_bytes:
+            raise _too_large(max_bytes)
+    return bytes(data)
+
+
+def _too_large(max_bytes: int) -> Unreadable:
+    return Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
 
 
 def safe_name(name: str) -> str:

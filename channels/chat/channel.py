@@ -3,20 +3,22 @@
 import asyncio
 import logging
 import random
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
 from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
+from ...config.paths import DataPaths
 from ...core.delivery import Progress
 from ...core.errors import ConfigError, StorageError
 from ...core.events import TurnEvent
-from ...core.messages import Inbound, Outbound
+from ...core.messages import Inbound, Origin, Outbound
+from ...core.session_key import SessionKey
 from ...storage.store import Store
 from .adapter import Adapter, ChannelDown, ChannelRefused, DeliveryDelayed, Incoming
 from .attachments import Unpacker
 from .door import Door
+from .intake import type_and_place
 from .replies import Replies
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ class Channel:
         self.key = settings.channel_key
         self._settings, self._build = settings, build
         self._bus, self._store, self._unpacker = bus, store, unpacker
+        self._images = DataPaths(unpacker.media.parents[1]).images
         self._replies: Replies | None = None
         self._built = asyncio.Event()
         self._reports: set[asyncio.Task[None]] = set()
@@ -44,7 +47,7 @@ class Channel:
         self._report("connecting")
         try:
             adapter = await asyncio.to_thread(self._build)  # a platform's SDK can take seconds to import
-            self._replies = Replies(adapter)
+            self._replies = Replies(adapter, self._images)
         except (ChannelRefused, ConfigError) as error:
             return self._give_up(error)
         finally:
@@ -65,6 +68,13 @@ class Channel:
     async def receive(self, message: Incoming) -> None:
         await self._door.receive(message)
 
+    async def recent_chats(self, count: int) -> list[str]:
+        sessions = await self._store.sessions.starting_with(str(self._session("")))
+        return [each.key.chat_id for each in sorted(sessions, key=lambda each: each.last_active, reverse=True)[:count]]
+
+    async def has_seen(self, chat_id: str, message_id: str) -> bool:
+        return await self._store.inbox.has_seen(Inbound(Origin(self._session(chat_id)), "", id=message_id))
+
     def observe(self, message: Inbound, event: TurnEvent) -> None:
         if self._replies and message.origin.key.channel_key() == self.key:
             self._replies.observe(message, event)
@@ -74,6 +84,9 @@ class Channel:
         if self._replies is None:
             raise DeliveryDelayed(f"The channel {self._settings.label} did not start.")
         await self._replies.deliver(message, progress)
+
+    def _session(self, chat_id: str) -> SessionKey:
+        return SessionKey(self._settings.type, self._settings.channel_id, chat_id)
 
     async def _stay_connected(self, adapter: Adapter) -> None:
         clock, pause = asyncio.get_running_loop().time, FIRST_PAUSE_SECONDS
@@ -86,8 +99,7 @@ class Channel:
             except ChannelDown as error:
                 cause = str(error)
             except Exception as error:  # noqa: BLE001
-                # A stray error's text may hold a token, as Telegram's URLs do, so its type and place are reported.
-                cause = f"{type(error).__name__} in {_place_of(error)}."
+                cause = type_and_place(error)
             if clock() - began > STEADY_SECONDS:
                 pause = FIRST_PAUSE_SECONDS
             log.warning("Channel %s: %s Trying again in %.0f s.", self._settings.label, cause, pause)
@@ -107,8 +119,3 @@ class Channel:
 
         self._reports.add(task := asyncio.create_task(store()))
         task.add_done_callback(self._reports.discard)
-
-
-def _place_of(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{frame.filename}:{frame.lineno}"

@@ -1,6 +1,7 @@
 """Delivers the outbox's replies to one account."""
 
 import asyncio
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +10,19 @@ from ...core.events import Iteration, TurnEnded, TurnEvent
 from ...core.messages import Attachment, Inbound, Origin, Outbound
 from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part
 from .draft import Draft
+from .generated import take_images
 from .writer import Writer
+
+POSTED_FILES_KEPT = 1000
 
 
 class Replies:
-    def __init__(self, adapter: Adapter) -> None:
-        self._traits = adapter.traits
+    def __init__(self, adapter: Adapter, images: Path) -> None:
+        self._traits, self._images = adapter.traits, images
         self._writer = Writer(adapter)
         self._drafts: dict[str, Draft] = {}
+        self._posted = deque[tuple[str, str]](maxlen=POSTED_FILES_KEPT)
+        """The chat and location of each file that a turn still under way has sent."""
 
     def observe(self, message: Inbound, event: TurnEvent) -> None:
         if not message.deliver or message.aside or message.origin.cause != "user":
@@ -31,6 +37,9 @@ class Replies:
                     del self._drafts[message.id]
 
     async def deliver(self, message: Outbound, progress: Progress) -> None:
+        chat = message.origin.key.chat_id
+        posted = {location for where, location in self._posted if where == chat}
+        message = await asyncio.to_thread(self._with_named_images, message, posted)
         items = await asyncio.to_thread(self._items, message)
         for number, item in [*enumerate(items, start=1)][progress.parts_sent :]:
             if isinstance(item, File):
@@ -38,10 +47,22 @@ class Replies:
             else:
                 await self._write(message, replace(item, key=f"{message.id[:18]}-{number}"))
             await progress.record(number)
+        if message.answers is None:
+            self._posted.extend((chat, attachment.location) for attachment in message.attachments)
+        elif posted and not message.choices:
+            self._posted = deque((each for each in self._posted if each[0] != chat), POSTED_FILES_KEPT)
 
     def close(self) -> None:
         while self._drafts:
             self._drafts.popitem()[1].cancel()
+
+    def _with_named_images(self, message: Outbound, posted: set[str]) -> Outbound:
+        """An answer often names an image that `generate_image` has just sent, which is not sent again."""
+        if message.choices:  # a question must show its call as written
+            return message
+        text, images = take_images(message.text, self._images)
+        new = [image for image in images if image.location not in posted]
+        return replace(message, text=text, attachments=(*message.attachments, *new))
 
     def _items(self, message: Outbound) -> list[Part | File]:
         loaded = [_load(attachment, self._traits.max_upload_bytes) for attachment in message.attachments]

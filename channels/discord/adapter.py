@@ -5,19 +5,19 @@ import io
 import json
 import logging
 import re
-from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ...config.channels import DiscordChannel
-from ..chat.adapter import Adapter, ChannelDown, DeliveryFailed, File, Host, Incoming, Origin, Part, Traits
+from ..chat.adapter import Adapter, ChannelDown, DeliveryFailed, File, Host, Origin, Part, Traits
+from ..chat.intake import Intake
+from .catching_up import missed_messages
 from .gateway import Gateway
 from .markup import DiscordMarkup
 from .reading import Reader, read_press
-from .rest import HistoryHidden, Rest
+from .rest import MESSAGES, HistoryHidden, Rest
 
 log = logging.getLogger(__name__)
 MAX_WAITING_MESSAGES = 1000
-_MESSAGES = "/channels/{channel_id}/messages"
 _NO_PINGS = {"allowed_mentions": {"parse": [], "replied_user": False}}
 _COMPONENT_INTERACTION = 3
 _ROW, _BUTTON, _GREY = 1, 2, 2
@@ -32,19 +32,22 @@ class DiscordAdapter(Adapter):
         self._rest = Rest(settings)
         self._gateway = Gateway(settings, self._rest)
         self._reader = Reader(needs_mention=settings.group_policy == "mention")
-        self._waiting: set[asyncio.Task[None]] = set()
+        self._intake = Intake("Discord")
+        self._catching_up = asyncio.Lock()
 
     async def listen(self, host: Host) -> None:
         async def hear(event: str, data: dict[str, Any]) -> None:
             if event == "MESSAGE_CREATE":
-                await self._start(_pass_on(host, self._reader.read, data))
+                self._intake.start(self._take_in_turn(host, data))
             elif event == "INTERACTION_CREATE" and data["type"] == _COMPONENT_INTERACTION:
-                await self._start(self._acknowledge(data))
-                await self._start(_pass_on(host, read_press, data))
+                self._intake.start(self._take_press(host, data))
             else:
                 self._reader.learn(event, data)
+            if event == "READY":
+                self._intake.start(self._catch_up(host))
             if event in ("READY", "RESUMED"):
                 host.connected()
+            await self._intake.wait_until_below(MAX_WAITING_MESSAGES)
 
         await self._gateway.run(hear)
 
@@ -68,7 +71,7 @@ class DiscordAdapter(Adapter):
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
         body = _content(part)
-        await self._rest.call("PATCH", _MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
+        await self._rest.call("PATCH", MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
 
     async def send_file(self, origin: Origin, file: File) -> None:
         name = re.sub(r"[^\w .-]", "_", file.name)  # the SDK puts it in a header unquoted
@@ -77,7 +80,7 @@ class DiscordAdapter(Adapter):
             {"name": "payload_json", "value": json.dumps(body)},
             {"name": "files[0]", "value": io.BytesIO(file.data), "filename": name, "content_type": file.media_type},
         ]
-        await self._rest.call("POST", _MESSAGES, origin.key.chat_id, form=form)
+        await self._rest.call("POST", MESSAGES, origin.key.chat_id, form=form)
 
     async def show_activity(self, origin: Origin) -> None:
         await self._rest.call("POST", "/channels/{channel_id}/typing", origin.key.chat_id)
@@ -86,37 +89,34 @@ class DiscordAdapter(Adapter):
         return DiscordMarkup().render(markdown)
 
     async def close(self) -> None:
-        for task in self._waiting:
-            task.cancel()
-        await asyncio.gather(*self._waiting, return_exceptions=True)
+        await self._intake.close()
         await self._rest.close()
 
     async def _post(self, origin: Origin, body: dict[str, Any]) -> str:
-        return (await self._rest.call("POST", _MESSAGES, origin.key.chat_id, json=body))["id"]
+        return (await self._rest.call("POST", MESSAGES, origin.key.chat_id, json=body))["id"]
 
-    async def _acknowledge(self, press: dict[str, Any]) -> None:
-        """Discord allows 3 seconds. A press replayed after that still counts."""
+    async def _catch_up(self, host: Host) -> None:
+        async with self._catching_up:
+            for message in await missed_messages(self._rest, host):
+                self._intake.start(self._take(host, message))
+
+    async def _take_in_turn(self, host: Host, message: dict[str, Any]) -> None:
+        """After what was missed, which it would else overtake, and hide from the search."""
+        async with self._catching_up:
+            self._intake.start(self._take(host, message))
+
+    async def _take(self, host: Host, message: dict[str, Any]) -> None:
+        if incoming := self._reader.read(message):
+            await host.receive(incoming)
+
+    async def _take_press(self, host: Host, press: dict[str, Any]) -> None:
+        """Unless told within 3 seconds that it is stored, Discord shows an error. The press counts even so."""
+        if incoming := read_press(press):
+            await host.receive(incoming)
         try:
             await self._rest.acknowledge(press["id"], press["token"])
         except DeliveryFailed as failure:
             log.debug("A Discord press was not acknowledged: %s", failure)
-
-    async def _start(self, work: Coroutine[None, None, None]) -> None:
-        """In a task, so a download holds up no other chat. It outlives the connection: a resume will not repeat it."""
-        self._waiting.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._passed_on)
-        if len(self._waiting) >= MAX_WAITING_MESSAGES:
-            await asyncio.wait(self._waiting, return_when=asyncio.FIRST_COMPLETED)
-
-    def _passed_on(self, task: asyncio.Task[None]) -> None:
-        self._waiting.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("A Discord message could not be taken in.", exc_info=error)
-
-
-async def _pass_on(host: Host, read: Callable[[dict[str, Any]], Incoming | None], event: dict[str, Any]) -> None:
-    if incoming := read(event):
-        await host.receive(incoming)
 
 
 def _content(part: Part) -> dict[str, Any]:

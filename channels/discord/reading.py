@@ -7,6 +7,7 @@ from typing import Any
 import aiohttp
 
 from ..chat.adapter import Incoming, RemoteFile, Unreadable
+from ..chat.attachments import read_download
 from ..chat.buttons import is_button_command
 
 _WRITTEN_BY_PEOPLE = (0, 19)  # a message and a reply; the other types are notices, such as a pin
@@ -99,15 +100,10 @@ def _remote(attachment: dict[str, Any]) -> RemoteFile:
 
 async def _download(url: str, max_bytes: int) -> bytes:
     """The address is signed, so no token is sent. The SDK's own download has no bound."""
-    data = bytearray()
     try:
         async with aiohttp.ClientSession() as session, session.get(url) as response:
             if response.status != 200:
                 raise Unreadable(f"Discord answered {response.status}")
-            async for chunk in response.content.iter_any():
-                data += chunk
-                if len(data) > max_bytes:
-                    raise Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
+            return await read_download(response.content.iter_any(), max_bytes)
     except aiohttp.ClientError:
         raise Unreadable("the download failed") from None
-    return bytes(data)

@@ -15,6 +15,7 @@ from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed
 CALL_SECONDS = 45
 LONGEST_PACING_SECONDS = 30
 BAD_TOKEN = "Discord rejects the token. In the Developer Portal, under Bot, reset it and put the new one in `token`."
+MESSAGES = "/channels/{channel_id}/messages"
 _NEEDS_MESSAGE_HISTORY = 160002
 
 

@@ -1,13 +1,9 @@
-"""Feishu and Lark: which messages are for the agent, and where its replies go."""
+"""Feishu and Lark: logging in, and where the agent's replies go."""
 
-import asyncio
-import logging
 import re
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
-from weakref import WeakValueDictionary
 
 import aiohttp
 from yarl import URL
@@ -22,21 +18,18 @@ from ..chat.adapter import (
     DeliveryFailed,
     File,
     Host,
-    Incoming,
     Origin,
     Part,
-    RemoteFile,
     RenderingRejected,
     Traits,
 )
+from ..chat.intake import Intake
 from .api import Api, MessageGone, segment, to_json
 from .cards import CardMarkup, card, defused, plain_text
 from .connection import Connection
-from .directory import Directory
-from .events import Mention, Message, read_content, read_event
-from .presses import is_press, place_of, read_press
+from .presses import place_of
+from .reading import Reader
 
-log = logging.getLogger(__name__)
 CARD_TEXT_BYTES = 28_000
 """Of the 30 KB that a card's request may have."""
 PICTURE_BYTES = 10 * 2**20
@@ -49,24 +42,23 @@ class FeishuAdapter(Adapter):
     def __init__(self, settings: FeishuChannel) -> None:
         if not (settings.app_id and settings.app_secret.get_secret_value()):
             raise ChannelRefused("Set app_id and app_secret.")
-        self._settings, self._api = settings, Api(settings)
+        self._api = Api(settings)
         if not self._api.domain.lower().startswith(("https://", "http://")):
             raise ChannelRefused("Set domain to a URL: https://open.feishu.cn or https://open.larksuite.com.")
-        self._directory = Directory(self._api)
-        self._chats = WeakValueDictionary[str, asyncio.Lock]()
-        self._own_id = ""
+        self._reader = Reader(settings, self._api)
+        self._intake = Intake("Feishu")
 
     async def listen(self, host: Host) -> None:
-        connection = Connection(self._api, partial(self._hear, host))
-        await connection.run(await self._log_in(connection), host.connected)
+        connection = Connection(self._api, self._intake)
+        await connection.run(await self._log_in(connection), host.connected, partial(self._reader.hear, host))
 
     async def check(self) -> None:
-        await self._log_in(Connection(self._api, lambda event: asyncio.sleep(0)))  # it is never opened
+        await self._log_in(Connection(self._api, self._intake))
 
     async def _log_in(self, connection: Connection) -> URL:
         try:
             address = await connection.find_address()
-            self._own_id = (await self._api.call("GET", "bot/v3/info"))["bot"]["open_id"]
+            self._reader.own_id = (await self._api.call("GET", "bot/v3/info"))["bot"]["open_id"]
         except DeliveryDelayed as delay:
             raise ChannelDown(str(delay)) from None
         except DeliveryFailed as refusal:
@@ -118,54 +110,8 @@ class FeishuAdapter(Adapter):
         return len(to_json(to_json(defused(text))).encode())
 
     async def close(self) -> None:
+        await self._intake.close()
         await self._api.close()
-
-    async def _hear(self, host: Host, payload: bytes) -> None:
-        try:
-            event, press = read_event(payload), read_press(payload) if is_press(payload) else None
-        except ValueError:
-            return log.warning("Skipped a Feishu event that cannot be read.")
-        if press:
-            async with self._chats.setdefault(press.chat_id.partition("#")[0], asyncio.Lock()):
-                await host.receive(replace(press, sender_name=await self._directory.name(press.sender_id)))
-        elif event and event.sender.sender_type == "user" and (sender := event.sender.sender_id.open_id):
-            # Look-ups take unequal times, and must not reorder a chat.
-            async with self._chats.setdefault(event.message.chat_id, asyncio.Lock()):
-                await host.receive(await self._incoming(event.message, sender))
-
-    async def _incoming(self, message: Message, sender: str) -> Incoming:
-        is_direct = message.chat_type == "p2p"
-        thread = (message.root_id or message.message_id) if message.thread_id else None
-        in_topic = bool(thread) and not is_direct and await self._directory.has_topics(message.chat_id)
-        mentions = {mention.key for mention in message.mentions or () if self._is_me(mention)}
-        needs_mention = self._settings.thread_require_mention or (in_topic and thread != message.message_id)
-        content = read_content(message, mentions)
-        route = {
-            "reply_to": sender if is_direct else message.chat_id,
-            "chat_type": message.chat_type,
-            "chat_mode": "thread" if in_topic else message.chat_type,
-            "message_id": message.message_id,
-            "sender_id": sender,
-        }
-        return Incoming(
-            message.message_id,
-            f"{message.chat_id}#{thread}" if in_topic else message.chat_id,
-            sender,
-            content.text,
-            sender_name=await self._directory.name(sender),
-            is_direct=is_direct,
-            addressed=is_direct or bool(mentions) or not needs_mention,
-            route=route | ({"root_id": thread, "thread": thread} if thread else {}),
-            files=[
-                RemoteFile(item.name, partial(self._api.download, message.message_id, item.key, item.kind))
-                for item in content.resources
-            ],
-            unreadable=content.unreadable,
-        )
-
-    def _is_me(self, mention: Mention) -> bool:
-        name = self._settings.bot_name.strip()
-        return mention.id.open_id == self._own_id or (bool(name) and mention.name == name)
 
     async def _post(
         self, origin: Origin, kind: str, content: dict[str, Any], key: str = "", quoting: bool = False

@@ -13,6 +13,7 @@ import orjson
 from ...config.channels import FeishuChannel
 from ...core.text import clip
 from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
+from ..chat.attachments import read_download
 
 SILENCE_SECONDS = 30
 CALL_SECONDS = 120
@@ -76,12 +77,7 @@ class Api:
         async with self._authorized("GET", path) as response:
             if response.status != 200:
                 raise self._failure(response, await _reply(response))
-            data = bytearray()
-            async for chunk in response.content.iter_any():
-                data += chunk
-                if len(data) > max_bytes:
-                    raise Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
-            return bytes(data)
+            return await read_download(response.content.iter_any(), max_bytes)
 
     @asynccontextmanager
     async def _request(self, method: str, path: str, **options: Any) -> AsyncIterator[aiohttp.ClientResponse]:

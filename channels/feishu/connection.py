@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ from lark_oapi.ws.pb.google.protobuf.message import DecodeError
 from yarl import URL
 
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed
+from ..chat.intake import Intake
 from .api import Api
 from .presses import is_press
 
@@ -28,16 +29,19 @@ EVENTS_AT_ONCE = 256
 _CARD_UNCHANGED = base64.b64encode(b"{}").decode()
 
 Frame: Any = pbbp2_pb2.Frame  # generated, with no types
+Handle = Callable[[bytes], Awaitable[None]]
 
 
 class Connection:
-    """Serves one connection. An event is acknowledged once `handle` has returned; Feishu sends any other again."""
+    """Serves one connection. An event is acknowledged once it is handled.
 
-    def __init__(self, api: Api, handle: Callable[[bytes], Awaitable[None]]) -> None:
-        self._api, self._handle = api, handle
+    Left unacknowledged, a message is sent again, and a press shows its sender an error.
+    """
+
+    def __init__(self, api: Api, intake: Intake) -> None:
+        self._api, self._intake = api, intake
         self._ping_seconds: float = PING_SECONDS
         self._pieces: dict[str, dict[int, bytes]] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
 
     async def find_address(self) -> URL:
         """It holds a ticket, so it is never shown."""
@@ -50,31 +54,28 @@ class Connection:
         self._ping_seconds = (reply["data"].get("ClientConfig") or {}).get("PingInterval") or PING_SECONDS
         return URL(reply["data"]["URL"], encoded=True)
 
-    async def run(self, address: URL, connected: Callable[[], None]) -> None:
+    async def run(self, address: URL, connected: Callable[[], None], handle: Handle) -> None:
         try:
             async with self._api.session.ws_connect(address, max_msg_size=FRAME_BYTES) as socket:
                 connected()
-                self._start(self._ping(socket, int(address.query[const.SERVICE_ID])))
-                # Each ping is answered, so a longer silence means a dead line.
-                while (message := await socket.receive(2.5 * self._ping_seconds)).type is aiohttp.WSMsgType.BINARY:
-                    self._take(socket, message.data)
-                    if len(self._tasks) > EVENTS_AT_ONCE:
-                        await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+                await self._read(socket, int(address.query[const.SERVICE_ID]), handle)
         except (aiohttp.ClientError, TimeoutError) as error:
             if isinstance(error, aiohttp.WSServerHandshakeError) and error.headers:
                 status = error.headers.get(const.HEADER_HANDSHAKE_STATUS)
                 if status == str(const.FORBIDDEN):
                     raise ChannelRefused("Feishu forbids this app a long connection.") from None
             raise ChannelDown(f"The connection to Feishu failed ({type(error).__name__}).") from None
-        finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
         raise ChannelDown("Feishu closed the connection.")
 
-    def _start(self, work: Coroutine[None, None, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+    async def _read(self, socket: aiohttp.ClientWebSocketResponse, service: int, handle: Handle) -> None:
+        pinging = asyncio.create_task(self._ping(socket, service))
+        try:
+            # Each ping is answered, so a longer silence means a dead line.
+            while (message := await socket.receive(2.5 * self._ping_seconds)).type is aiohttp.WSMsgType.BINARY:
+                self._take(socket, message.data, handle)
+                await self._intake.wait_until_below(EVENTS_AT_ONCE)
+        finally:
+            pinging.cancel()
 
     async def _ping(self, socket: aiohttp.ClientWebSocketResponse, service: int) -> None:
         frame = Frame(SeqID=0, LogID=0, service=service, method=FrameType.CONTROL.value)
@@ -83,12 +84,12 @@ class Connection:
             await _send(socket, frame)
             await asyncio.sleep(self._ping_seconds)
 
-    def _take(self, socket: aiohttp.ClientWebSocketResponse, data: bytes) -> None:
+    def _take(self, socket: aiohttp.ClientWebSocketResponse, data: bytes, handle: Handle) -> None:
         try:
             frame = Frame.FromString(data)
             headers = {header.key: header.value for header in frame.headers}
             if headers.get(const.HEADER_TYPE) == MessageType.EVENT.value and (event := self._join(headers, frame)):
-                self._start(self._deliver(socket, frame, event))
+                self._intake.start(_deliver(socket, frame, event, handle))
         except (DecodeError, KeyError, ValueError) as error:
             log.warning("Skipped a Feishu frame that cannot be read (%s).", type(error).__name__)
 
@@ -105,19 +106,16 @@ class Connection:
             del self._pieces[next(iter(self._pieces))]
         return None
 
-    async def _deliver(self, socket: aiohttp.ClientWebSocketResponse, frame: Any, event: bytes) -> None:
-        if is_press(event):  # Feishu waits 3 seconds for a press, and does not send it again
-            frame.payload = orjson.dumps({"code": 200, "data": _CARD_UNCHANGED})
-            await _send(socket, frame)
-            return await self._handle(event)
-        try:
-            await self._handle(event)
-            code = 200
-        except DeliveryDelayed as delay:
-            log.warning("A Feishu message is left for Feishu to send again: %s", delay)
-            code = 500
-        frame.payload = orjson.dumps({"code": code})
-        await _send(socket, frame)
+
+async def _deliver(socket: aiohttp.ClientWebSocketResponse, frame: Any, event: bytes, handle: Handle) -> None:
+    try:
+        await handle(event)
+        answer = {"code": 200, "data": _CARD_UNCHANGED} if is_press(event) else {"code": 200}
+    except DeliveryDelayed as delay:
+        log.warning("A Feishu message is left for Feishu to send again: %s", delay)
+        answer = {"code": 500}
+    frame.payload = orjson.dumps(answer)
+    await _send(socket, frame)
 
 
 async def _send(socket: aiohttp.ClientWebSocketResponse, frame: Any) -> None:

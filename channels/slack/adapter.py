@@ -17,7 +17,7 @@ from ..chat.adapter import (
     Part,
     Traits,
 )
-from .api import Api
+from .api import Api, TokenRejected
 from .blocks import blocks_of
 from .events import Events
 from .mrkdwn import Mrkdwn, escape
@@ -92,9 +92,9 @@ class SlackAdapter(Adapter):
 def _logging_in(setting: str) -> Iterator[None]:
     try:
         yield
-    except DeliveryDelayed as error:
-        raise ChannelDown(str(error)) from None
     except DeliveryFailed as error:
+        if isinstance(error, DeliveryDelayed) and not isinstance(error, TokenRejected):
+            raise ChannelDown(str(error)) from None
         raise ChannelRefused(f"{error} Check {setting}.") from None
 
 

@@ -15,16 +15,22 @@ from yarl import URL
 
 from ...config.channels import SlackChannel
 from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
+from ..chat.attachments import read_download
 
 CALL_SECONDS = 30
 TRANSFER_SECONDS = 120
 _TRANSFER = aiohttp.ClientTimeout(total=TRANSFER_SECONDS)
 _SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
 _PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_BAD_TOKEN = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
 _BAD_MARKUP = {"invalid_blocks", "msg_blocks_too_long"}
 
 _sdk_log = logging.getLogger(f"{__name__}.sdk")
 _sdk_log.setLevel(logging.INFO)  # its debug lines hold whole requests and responses
+
+
+class TokenRejected(DeliveryDelayed):
+    """Replies wait for the token to be put right."""
 
 
 class Api:
@@ -78,12 +84,7 @@ class Api:
                     raise Unreadable(f"Slack answered HTTP {response.status}")
                 if response.content_type == "text/html" != media_type:
                     raise Unreadable("Slack sent its sign-in page; the app needs the files:read scope")
-                data = bytearray()
-                async for chunk in response.content.iter_any():
-                    data += chunk
-                    if len(data) > max_bytes:
-                        raise Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
-                return bytes(data)
+                return await read_download(response.content.iter_any(), max_bytes)
         except (aiohttp.ClientError, ValueError) as error:
             raise Unreadable(f"the download failed with {type(error).__name__}") from None
 
@@ -127,6 +128,8 @@ def _failure(method: str, response: object) -> DeliveryFailed:
     code = body.get("error")
     needed = f" (add the scope {body['needed']})" if "needed" in body else ""
     text = f"Slack answered {method} with {code or f'HTTP {response.status_code}'}{needed}."
+    if code in _BAD_TOKEN:
+        return TokenRejected(text)
     if code is None or code in _PASSING or _may_pass(response.status_code):
         wait = str(response.headers.get("Retry-After", ""))
         return DeliveryDelayed(text, float(wait) if wait.isdecimal() else None)

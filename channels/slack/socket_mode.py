@@ -10,6 +10,7 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from ..chat.adapter import ChannelDown, ChannelRefused, Host
+from ..chat.intake import Intake
 from .api import Api
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ class SocketMode:
     def __init__(self, api: Api, take: Callable[[Envelope, Host], Awaitable[None]]) -> None:
         self._api, self._take = api, take
         self._socket: aiohttp.ClientWebSocketResponse
-        self._handling: set[asyncio.Task[None]] = set()  # these outlive a connection
+        self._intake = Intake("Slack")
 
     async def run(self, host: Host) -> None:
         clock = asyncio.get_running_loop().time
@@ -46,9 +47,7 @@ class SocketMode:
             await asyncio.sleep(began + REFRESH_SECONDS - clock())
 
     async def close(self) -> None:
-        for task in self._handling:
-            task.cancel()
-        await asyncio.gather(*self._handling, return_exceptions=True)
+        await self._intake.close()
 
     async def _read(self, host: Host) -> str:
         """Returns why the connection is over."""
@@ -64,26 +63,14 @@ class SocketMode:
                 return envelope.reason
             if envelope.type == "hello":
                 host.connected()
-            elif len(self._handling) >= MAX_UNACKNOWLEDGED:
+            elif len(self._intake) >= MAX_UNACKNOWLEDGED:
                 log.warning("%d Slack events are waiting. One more is left for Slack to resend.", MAX_UNACKNOWLEDGED)
             elif envelope.envelope_id:
-                self._handling.add(task := asyncio.create_task(self._handle(envelope, host)))
-                task.add_done_callback(self._handled)
+                self._intake.start(self._handle(envelope, host))
         return f"code {self._socket.close_code}"
 
     async def _handle(self, envelope: Envelope, host: Host) -> None:
-        if envelope.type == "interactive":  # Slack waits 3 seconds for a press, and does not send it again
-            await self._acknowledge(envelope)
-            await self._take(envelope, host)
-        else:
-            await self._take(envelope, host)
-            await self._acknowledge(envelope)
-
-    async def _acknowledge(self, envelope: Envelope) -> None:
-        with suppress(aiohttp.ClientError, ConnectionError):  # Slack sends it again, and its id is known by then
+        """Left unacknowledged, a message is sent again, and a press or a command shows its sender an error."""
+        await self._take(envelope, host)
+        with suppress(aiohttp.ClientError, ConnectionError):  # a repeat's id is known by now
             await self._socket.send_json({"envelope_id": envelope.envelope_id})
-
-    def _handled(self, task: asyncio.Task[None]) -> None:
-        self._handling.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("A Slack event failed with %s, and is left for Slack to resend.", type(error).__name__)

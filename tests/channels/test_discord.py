@@ -34,6 +34,12 @@ class Host:
     def __init__(self):
         self.heard, self.connections = [], 0
 
+    async def recent_chats(self, count):
+        return [*dict.fromkeys(message.chat_id for message in self.heard)]
+
+    async def has_seen(self, chat_id, message_id):
+        return any(message.id == message_id for message in self.heard)
+
     def connected(self):
         self.connections += 1
 
@@ -106,6 +112,34 @@ async def test_an_expired_session_starts_anew_at_the_configured_gateway(platform
     await platform.say("after")
     await host.up_to("after")
     assert platform.handshakes == [("identify", "/gateway"), *tried, ("identify", "/gateway")]
+
+
+async def test_a_new_session_first_takes_in_what_was_written_without_one(platform, listen):
+    host = await listen(group_policy="mention")
+    platform.history.append(platform.message("before our time"))
+    await platform.post(platform.message("seen", channel=GENERAL))
+    await platform.say("also seen")
+    await host.up_to("also seen")
+    platform.history += [
+        platform.message("stale", timestamp="2020-01-01T00:00:00+00:00"),
+        platform.message("chatter", channel=GENERAL),
+        platform.message("one"),
+        platform.message("two"),
+    ]
+    await platform.drop_connection(4009)
+    await platform.say("live")
+    heard = [(message.text, message.is_direct, message.addressed) for message in await host.up_to("live")]
+    assert heard[2:6] == [("chatter", False, False), *((text, True, True) for text in ("one", "two", "live"))]
+
+
+async def test_a_chat_whose_history_is_refused_holds_up_nothing(platform, listen, caplog):
+    host = await listen()
+    await platform.post(platform.message("seen", channel="deleted"))
+    await host.up_to("seen")
+    await platform.drop_connection(4009)
+    await platform.say("live")
+    await host.up_to("live")
+    assert "deleted could not be checked for missed messages: Discord answered 404" in caplog.text
 
 
 async def test_heartbeats_keep_coming(platform, listen):

@@ -107,6 +107,16 @@ async def test_a_wrong_setting_is_named(listen, settings, named):
         await listen(**settings).task
 
 
+@pytest.mark.parametrize("error", ["invalid_auth", "token_revoked", "account_inactive"])
+async def test_a_reply_waits_for_a_rejected_token_to_be_put_right(slack, listen, error):
+    slack.errors = dict.fromkeys(("auth.test", "chat.postMessage"), error)
+    host = listen()
+    with pytest.raises(ChannelRefused, match="bot_token"):
+        await host.task
+    with pytest.raises(DeliveryDelayed, match=error):
+        await host.adapter.send(TEAM, Part("hi", "hi"))
+
+
 async def test_an_outage_at_login_is_not_a_refusal(slack, listen):
     slack.errors["auth.test"] = "service_unavailable"
     with pytest.raises(ChannelDown):

@@ -7,6 +7,7 @@ import re
 import time
 import zlib
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
 
 from aiohttp import web
 
@@ -63,6 +64,8 @@ class DiscordPlatform(Platform):
         """The body of each accepted send and edit."""
         self.send_attempts = self.heartbeats = self.intents = 0
         self.heartbeat_ms = 41250
+        self.history = []
+        """Every message, oldest first. One that is only here was written while the bot had no session."""
         self.hosted, self._open_presses = {}, set()
         self.session = self.socket = self._push = self._last = None
         self._events, self._messages, self._nonces, self._windows = [], {}, {}, {}
@@ -89,6 +92,7 @@ class DiscordPlatform(Platform):
         return {
             "id": next(self._ids),
             "type": 0,
+            "timestamp": datetime.now(UTC).isoformat(),
             "channel_id": channel or f"1{IDS[sender]}",
             "author": user(sender),
             "content": text,
@@ -110,6 +114,8 @@ class DiscordPlatform(Platform):
 
     async def dispatch(self, name, data):
         """Kept for a resume, and sent now if a connection is up."""
+        if name == "MESSAGE_CREATE" and data not in self.history:
+            self.history.append(data)
         self._events.append(event := {"op": 0, "t": name, "s": len(self._events) + 1, "d": data})
         if self.socket:
             await self._push(event)
@@ -211,6 +217,18 @@ class DiscordPlatform(Platform):
     async def me(self, request):
         return reply(BOT)
 
+    async def channel(self, request):
+        is_direct = request.match_info["channel"].removeprefix("1") in IDS.values()
+        return reply({"type": 1} if is_direct else {"type": 0, "guild_id": GUILD})
+
+    async def messages(self, request):
+        """Newest first, without the fields that only an event has."""
+        if not 1 <= (limit := int(request.query.get("limit", 50))) <= 100:
+            return error(400, 50035, "Invalid Form Body")
+        found = [each for each in reversed(self.history) if each.get("channel_id") == request.match_info["channel"]]
+        page = [{key: each[key] for key in each.keys() - {"guild_id", "member"}} for each in found[:limit]]
+        return reply(page if self.history_readable else [])
+
     async def typing(self, request):
         self.activity += 1
         return web.Response(status=204)
@@ -310,6 +328,8 @@ async def open_platform(folder):
             web.get("/resume", platform.gateway),
             web.get("/attachments/{key}", platform.download),
             web.get("/api/v10/users/@me", platform.me),
+            web.get("/api/v10/channels/{channel}", platform.channel),
+            web.get("/api/v10/channels/{channel}/messages", platform.messages),
             web.post("/api/v10/channels/{channel}/typing", platform.typing),
             web.post("/api/v10/interactions/{id}/{token}/callback", platform.callback),
             web.post("/api/v10/channels/{channel}/messages", platform.write),

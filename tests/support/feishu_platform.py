@@ -157,7 +157,8 @@ class Feishu(Platform):
             for key, value in {"type": "event", "message_id": id, "sum": pieces, "seq": number}.items():
                 frame.headers.add(key=key, value=str(value))
             frames.append(frame.SerializeToString())
-        self.unacknowledged[id] = frames
+        if event["header"]["event_type"] != "card.action.trigger":  # a press is sent only once
+            self.unacknowledged[id] = frames
         with suppress(ConnectionError):  # it is sent again on the next connection
             for frame in frames:
                 await self.sockets[-1].send_bytes(frame)

@@ -95,7 +95,7 @@ class SlackPlatform(Platform):
         return await self.push("slash_commands", {"command": command, "text": text, **fields})
 
     async def push(self, kind, payload):
-        """Returns the envelope's id. Until acknowledged, it is sent again on each new connection."""
+        """Returns the envelope's id. Until acknowledged, an event is sent again; a press or a command is not."""
         await until(lambda: self.socket and not self.socket.closed)
         name = f"envelope-{next(self._numbers)}"
         self._pending[name] = {"type": kind, "envelope_id": name, "payload": payload}
@@ -115,7 +115,8 @@ class SlackPlatform(Platform):
         await socket.prepare(request)
         await socket.send_json({"type": "hello", "num_connections": 1})
         for envelope in [*self._pending.values()]:
-            await socket.send_json(envelope | {"retry_attempt": 1})
+            if envelope["type"] == "events_api":
+                await socket.send_json(envelope | {"retry_attempt": 1})
         self.socket = socket
         async for frame in socket:
             self.acknowledged.append(name := frame.json()["envelope_id"])

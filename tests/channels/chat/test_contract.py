@@ -14,6 +14,7 @@ from support.model_server import calls, says
 from support.platforms import TYPES, open_platform
 from support.replies import LONG_REPLY, PNG, assert_whole
 from vikinggraph.app.gateway import open_gateway
+from vikinggraph.channels.chat.door import Door
 from vikinggraph.config.loading import load_config
 
 CHATS = [kind for kind in TYPES if kind != "email"]
@@ -289,3 +290,52 @@ async def test_a_press_on_a_card_forwarded_to_another_chat_is_ignored(bot, platf
     await platform.press(question, "Approve", chat="oc_group")
     await platform.press(question, "Deny")
     assert ((await replies(platform, 2))[1], runs(bot)) == ("over", [])
+
+
+@pytest.mark.parametrize("kind", ["slack", "discord", "feishu"])
+async def test_a_press_is_acknowledged_only_once_stored_and_outlasts_its_connection(bot, platform, start, monkeypatch):
+    question = await ask(bot, platform, start)
+    arrived, may_store, receive = asyncio.Event(), asyncio.Event(), Door.receive
+
+    async def slowly(door, incoming):
+        if incoming.text.startswith("/approve"):
+            arrived.set()
+            await may_store.wait()
+        await receive(door, incoming)
+
+    monkeypatch.setattr(Door, "receive", slowly)
+    await platform.press(question, "Approve")
+    await arrived.wait()
+    await platform.say("/help", sender="bob")
+    await replies(platform, 2)
+    assert platform.presses_acknowledged == 0
+    logins = platform.logins
+    await platform.drop_connection()
+    await until(lambda: platform.logins > logins)
+    may_store.set()
+    assert ((await replies(platform, 3))[2], runs(bot)) == ("over", ["ran"])
+
+
+@pytest.mark.parametrize("kind", ["discord"])
+async def test_what_was_written_while_the_gateway_was_down_is_answered_once(bot, platform, start):
+    await start()
+    await platform.say("first")
+    await replies(platform, 1)
+    platform.history += [platform.message("meanwhile"), platform.message("never met", sender="bob")]
+    await start()
+    await replies(platform, 2)
+    await start()
+    await platform.say("last")
+    await replies(platform, 3)
+    assert [body["messages"][-1]["content"].split()[-1] for body in bot.model.bodies] == ["first", "meanwhile", "last"]
+
+
+@pytest.mark.parametrize("kind", ["feishu", "email"])
+async def test_a_generated_image_that_an_answer_names_is_attached(bot, platform, start):
+    await start()
+    (bot.data / "images").mkdir()
+    (bot.data / "images/ship.png").write_bytes(PNG)
+    answer_with(bot, says("See ![a ship](send://ship.png), send://ship.png, send://no.png or send://../ov.conf"))
+    await platform.say("show me")
+    files = await until(lambda: [data for seen in platform.seen for data in seen.files.values()], 40)
+    assert (files, platform.texts) == ([PNG], ["See a ship, (image), send://no.png or send://../ov.conf"])
