@@ -2,8 +2,11 @@
 
 
 def storable(text: str) -> str:
-    """Replace lone surrogates, which JSON and the command line let in but UTF-8 cannot hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    """JSON and the command line let in surrogates, which UTF-8 cannot hold. Join pairs, and replace the rest."""
+    if text.isascii():
+        return text
+    paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    return paired.encode(errors="replace").decode()
 
 
 def clip(text: str, limit: int) -> str:

@@ -1,12 +1,13 @@
 """Separates a small model's words from its tool calls, as the text arrives."""
 
 import re
-import uuid
 from typing import Any
 
 import orjson
 from langchain_core.messages import ToolCallChunk
 from langchain_core.messages.tool import tool_call_chunk
+
+from .tool_calls import new_call_id
 
 CALL_OPEN = "<tool_call>"
 CALL_CLOSE = "</tool_call>"
@@ -61,4 +62,4 @@ def _malformed(body: str) -> ToolCallChunk:
 
 
 def _chunk(name: str, arguments: str, index: int) -> ToolCallChunk:
-    return tool_call_chunk(name=name, args=arguments, id=f"call_{uuid.uuid4().hex[:24]}", index=index)
+    return tool_call_chunk(name=name, args=arguments, id=new_call_id(), index=index)

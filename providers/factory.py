@@ -3,7 +3,6 @@
 from langchain_core.language_models import BaseChatModel
 
 from ..config.model_plan import Credential, ModelPlan
-from ..core.errors import ConfigError
 from .chat_model import EndpointChatModel
 from .direct import DirectEndpoint
 from .endpoint import Endpoint
@@ -37,8 +36,6 @@ def _endpoint(credential: Credential, plan: ModelPlan) -> Endpoint:
         return DirectEndpoint(credential, plan)
     if credential.provider == "embedded":  # handlers already see the call once, on the outer model
         return ForeignEndpoint(_embedded(credential), "embedded", {"callbacks": []})
-    if credential.provider == "openai-codex":
-        raise ConfigError("Provider 'openai-codex' is not supported. Use 'openai' with an API key.")
     return LiteLLMEndpoint(credential, plan)
 
 

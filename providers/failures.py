@@ -82,6 +82,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     value = headers.get("retry-after", "")
     try:
         seconds = parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return max(seconds, 0) if math.isfinite(seconds) else None

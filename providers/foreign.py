@@ -12,7 +12,7 @@ from langchain_core.runnables import RunnableConfig
 
 from ..core import errors
 from ..core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
-from ..core.text import clip
+from ..core.text import clip, storable
 from .endpoint import Emit, Request
 from .failures import MAX_DETAIL_CHARS
 from .reply import MAX_REPLY_CHARS
@@ -103,10 +103,11 @@ def _plain(message: AIMessage) -> AIMessage:
         calls.add(call.get("id"), call.get("name"), call.get("args") or "")
     attached = {key: value for key, value in message.additional_kwargs.items() if key != "tool_calls"}
     if reasoning := _reasoning(message):
-        attached["reasoning_content"] = reasoning
+        attached["reasoning_content"] = storable(reasoning)
     usage = message.usage_metadata or UsageMetadata(input_tokens=0, output_tokens=0, total_tokens=0)
     return AIMessage(
-        message.content,  # blocks stay: the model that signed them needs them back, and `.text` leaves them out
+        # Blocks stay: the model that signed them needs them back, and `.text` leaves them out.
+        storable(message.content) if isinstance(message.content, str) else message.content,
         id=message.id,
         tool_calls=calls.valid,
         invalid_tool_calls=calls.invalid,

@@ -3,18 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import orjson
 from langchain_core.messages import AIMessage
 from langchain_core.messages.ai import InputTokenDetails, UsageMetadata
 
 from ..core.errors import ModelError, ModelUnavailable
 from ..core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
+from ..core.text import storable
 from .endpoint import Emit, Json
 from .tool_calls import ToolCalls, is_too_deep
 from .vendor_fields import VENDOR, VendorFields
+from .wire import encode
 
 MAX_REPLY_CHARS = 8 * 2**20
 MAX_TOOL_CALLS = 256
+MAX_TOKEN_COUNT = 10**9
 
 _KNOWN = frozenset(
     {"role", "content", "refusal", "reasoning_content", "reasoning", "tool_calls"}
@@ -23,12 +25,31 @@ _KNOWN = frozenset(
 _KNOWN_IN_CALL = frozenset({"index", "id", "type", "function"})
 
 
+class _Text:
+    """Text that arrives in pieces. A server that counts in UTF-16 may cut a character in two."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._half = ""
+
+    def add(self, piece: str) -> str:
+        """Returns the whole characters that it brings."""
+        text, self._half = self._half + piece, ""
+        if "\ud800" <= text[-1] <= "\udbff":
+            text, self._half = text[:-1], text[-1]
+        self.pieces.append(text := storable(text))
+        return text
+
+    def __str__(self) -> str:
+        return "".join(self.pieces)
+
+
 @dataclass(slots=True)
 class _Call:
     position: int
     id: str = ""
     name: str = ""
-    arguments: list[str] = field(default_factory=list)
+    arguments: _Text = field(default_factory=_Text)
     vendor: VendorFields = field(default_factory=VendorFields)
 
 
@@ -39,8 +60,8 @@ class Reply:
         self.finish_reason: str | None = None
         self._issuer = issuer
         self._emit = emit
-        self._content: list[str] = []
-        self._reasoning: list[str] = []
+        self._content = _Text()
+        self._reasoning = _Text()
         self._reasoning_field: str | None = None
         self._calls: list[_Call] = []
         self._call_at: dict[int | None, _Call] = {}
@@ -56,10 +77,10 @@ class Reply:
             if choices := chunk.get("choices"):
                 choice = choices[0]
                 self._add_delta(choice.get("delta") or _as_delta(choice.get("message") or {}))
-                self.finish_reason = choice.get("finish_reason") or self.finish_reason
+                self.finish_reason = _label(choice.get("finish_reason")) or self.finish_reason
                 if usage := choice.get("usage"):  # where Moonshot puts it
                     self._usage = _usage(usage)
-        except (AttributeError, LookupError, TypeError, ValueError) as fault:
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as fault:
             raise ModelError(f"{self._issuer} sent a reply that is not in the chat-completions format.") from fault
 
     def flush(self) -> None:
@@ -73,17 +94,17 @@ class Reply:
 
     def message(self) -> AIMessage:
         self.flush()
-        content = "".join(self._content)
+        content, reasoning = str(self._content), str(self._reasoning)
         if self.finish_reason in ("error", "network_error", "insufficient_system_resource"):
             raise ModelUnavailable(f"{self._issuer} failed in the middle of its reply.")
         if self.finish_reason == "content_filter" and not content and not self._calls:
             raise ModelError(f"The content filter of {self._issuer} withheld the reply.")
         calls, call_fields = ToolCalls(), {}
         for call in self._calls:
-            call_id = calls.add(call.id, call.name, "".join(call.arguments))
+            call_id = calls.add(call.id, call.name, str(call.arguments))
             if fields := call.vendor.joined():
                 call_fields[call_id] = fields
-        attached: Json = {"reasoning_content": "".join(self._reasoning)} if self._reasoning else {}
+        attached: Json = {"reasoning_content": reasoning} if reasoning else {}
         vendor = {"reasoning_field": self._reasoning_field, "message": self._vendor.joined(), "calls": call_fields}
         if vendor := {key: value for key, value in vendor.items() if value}:
             attached[VENDOR] = {"issuer": self._issuer, **vendor}
@@ -99,7 +120,7 @@ class Reply:
     def _add_delta(self, delta: Json) -> None:
         name = "reasoning" if delta.get("reasoning") and not delta.get("reasoning_content") else "reasoning_content"
         if (thought := delta.get(name)) is not None:
-            if not self._reasoning:
+            if not self._reasoning.pieces:
                 self._reasoning_field = name
             self._keep(ReasoningDelta, self._reasoning, thought)
         if content := delta.get("content") or delta.get("refusal"):
@@ -115,14 +136,14 @@ class Reply:
     def _add_blocks(self, blocks: list[Json]) -> None:
         for block in blocks:
             if block.get("type") == "text":
-                self._keep(ContentDelta, self._content, block["text"])
+                self._keep(ContentDelta, self._content, block.get("text") or "")
             elif thought := block.get("thinking"):
-                text = thought if isinstance(thought, str) else "".join(part.get("text", "") for part in thought)
+                text = thought if isinstance(thought, str) else "".join(part.get("text") or "" for part in thought)
                 self._keep(ReasoningDelta, self._reasoning, text)
 
     def _add_call(self, piece: Json) -> None:
         function = piece.get("function") or {}
-        call_id, name, index = str(piece.get("id") or ""), str(function.get("name") or ""), piece.get("index")
+        call_id, name, index = _label(piece.get("id")), _label(function.get("name")), piece.get("index")
         call = self._call_at.get(index)
         # Some servers give every call the same index, or none.
         if call is None or (name and call.name and (call_id != call.id if call_id else index is None)):
@@ -132,25 +153,24 @@ class Reply:
             self._calls.append(call)
         call.id, call.name = call.id or call_id, call.name or name
         if (arguments := function.get("arguments")) is not None:
-            text = arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+            text = arguments if isinstance(arguments, str) else encode(arguments).decode()
             self._keep(call, call.arguments, text)
         if not _KNOWN_IN_CALL.issuperset(piece):
             self._attach(call.vendor, piece, _KNOWN_IN_CALL)
 
     def _attach(self, fields: VendorFields, source: Json, known: frozenset[str]) -> None:
-        if values := [value for key, value in source.items() if key not in known and value is not None]:
-            if is_too_deep(values):
+        if others := {key: value for key, value in source.items() if key not in known and value is not None}:
+            if is_too_deep(others):
                 raise ValueError("nested too deeply")
-            self._count(len(orjson.dumps(values)))
-            fields.add(source, known)
+            self._count(len(encode([*others.values()])))
+            fields.add(others)
 
-    def _keep(self, target: Any, pieces: list[str], text: Any) -> None:
+    def _keep(self, target: Any, kept: _Text, text: Any) -> None:
         if not isinstance(text, str):
             raise TypeError("expected text")
-        if not text:
-            return
         self._count(len(text))
-        pieces.append(text)
+        if not (text := text and kept.add(text)):
+            return
         if self._unsent and self._unsent[-1][0] is target:
             self._unsent[-1][1].append(text)
         else:
@@ -167,16 +187,28 @@ def _as_delta(message: Json) -> Json:
     return message | {"tool_calls": calls}
 
 
+def _label(value: Any) -> str:
+    return storable(str(value)) if value else ""
+
+
+def _tokens(value: Any) -> int:
+    """What is no count is taken as not reported, rather than cost the reply."""
+    try:
+        return count if 0 <= (count := int(value)) <= MAX_TOKEN_COUNT else 0
+    except (OverflowError, TypeError, ValueError):
+        return 0
+
+
 def _usage(usage: Json) -> UsageMetadata:
-    prompt, completion = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
+    prompt, completion = _tokens(usage.get("prompt_tokens")), _tokens(usage.get("completion_tokens"))
     details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
-    cache = InputTokenDetails(cache_read=int(cached or 0))
+    cache = InputTokenDetails(cache_read=_tokens(cached))
     if written := usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"):
-        cache["cache_creation"] = int(written)
+        cache["cache_creation"] = _tokens(written)
     return UsageMetadata(
         input_tokens=prompt,
         output_tokens=completion,
-        total_tokens=int(usage.get("total_tokens") or prompt + completion),
+        total_tokens=_tokens(usage.get("total_tokens")) or prompt + completion,
         input_token_details=cache,
     )

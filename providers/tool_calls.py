@@ -21,7 +21,7 @@ class ToolCalls:
     def add(self, call_id: str | None, name: str | None, arguments: Any) -> str:
         """File one call, whose arguments are JSON text or a parsed value. Returns the id that it got."""
         if not call_id or call_id in self._ids:
-            call_id = f"call_{uuid.uuid4().hex[:24]}"
+            call_id = new_call_id()
         self._ids.add(call_id)
         try:
             if not name:
@@ -34,6 +34,10 @@ class ToolCalls:
                 InvalidToolCall(type="invalid_tool_call", id=call_id, name=name, args=text, error=str(fault))
             )
         return call_id
+
+
+def new_call_id() -> str:
+    return f"call_{uuid.uuid4().hex[:24]}"
 
 
 def _as_object(arguments: Any) -> dict[str, Any]:

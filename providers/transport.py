@@ -1,18 +1,19 @@
 """Posts one chat request and reads its event stream. Importing this loads certificates, so do it in a thread."""
 
 import asyncio
+import codecs
 import contextlib
 import urllib.request
 from urllib.parse import urlsplit
 
 import aiohttp
-import orjson
 
 from ..config.model_plan import Credential
 from ..core.errors import ModelError, ModelUnavailable
 from .failures import label, one_line, refusal
 from .pool import Pool
 from .reply import Reply
+from .wire import decode
 
 MAX_EVENT_BYTES = 16 * 2**20
 MAX_STREAM_BYTES = 256 * 2**20
@@ -40,7 +41,7 @@ class Transport:
                 if response.status != 200:
                     raise await self._refusal(response)
                 if response.content_type in ("application/json", "text/html"):  # the server does not stream
-                    self._add(await _read(response, MAX_EVENT_BYTES), reply, whole=True)
+                    self._add(await _read(response, MAX_EVENT_BYTES + 1), reply, whole=True)
                 else:
                     await self._read_events(response, reply)
         except (aiohttp.ClientError, TimeoutError) as fault:
@@ -51,9 +52,7 @@ class Transport:
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> ModelError:
         raw = await _read(response, MAX_ERROR_BYTES)
-        try:
-            body = orjson.loads(raw)
-        except orjson.JSONDecodeError:
+        if (body := decode(raw)) is None:
             body = response.reason if response.content_type == "text/html" else raw.decode(errors="replace")
         return refusal(self._credential, response.status, body or response.reason, response.headers)
 
@@ -62,8 +61,8 @@ class Transport:
         async for data in response.content.iter_any():
             received += len(data)
             if received > MAX_STREAM_BYTES or len(partial) > MAX_EVENT_BYTES:
-                raise ModelError(f"The reply of {self._name} passed the size limit.")
-            lines = data.split(b"\n")
+                raise self._too_large()
+            lines = data.replace(b"\r", b"\n").split(b"\n")
             if len(lines) > 1:
                 lines[0] = bytes(partial) + lines[0]
                 partial.clear()
@@ -78,22 +77,25 @@ class Transport:
     def _add_lines(self, lines: list[bytes], reply: Reply) -> bool:
         """Returns whether the stream is over."""
         for line in lines:
-            if line.startswith(b"data:") and (payload := line[5:].strip()):
+            name, _, value = line.removeprefix(codecs.BOM_UTF8).partition(b":")
+            if name == b"data" and (payload := value.strip()):
                 if payload == b"[DONE]":
                     return True
                 self._add(payload, reply)
         return False
 
     def _add(self, payload: bytes, reply: Reply, whole: bool = False) -> None:
-        try:
-            chunk = orjson.loads(payload)
-        except orjson.JSONDecodeError:
-            chunk = None
+        if len(payload) > MAX_EVENT_BYTES:
+            raise self._too_large()
+        chunk = decode(payload)
         if isinstance(chunk, dict) and chunk.get("error"):
             raise refusal(self._credential, None, chunk, {})
         if not isinstance(chunk, dict) or (whole and "choices" not in chunk):
             raise ModelError(f"{self._name} at {self._host} did not send a chat completion. Check api_base.")
         reply.add(chunk)
+
+    def _too_large(self) -> ModelError:
+        return ModelError(f"The reply of {self._name} passed the size limit.")
 
 
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:

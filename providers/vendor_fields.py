@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..core.text import storable
 from .endpoint import Json
 
 VENDOR = "vendor"
@@ -19,11 +20,11 @@ class VendorFields:
     def __init__(self) -> None:
         self._fields: Json = {}
 
-    def add(self, source: Json, known: frozenset[str]) -> None:
-        _merge(self._fields, {key: value for key, value in source.items() if key not in known and value is not None})
+    def add(self, fields: Json) -> None:
+        _merge(self._fields, fields)
 
     def joined(self) -> Json:
-        return {key: _joined(value) for key, value in self._fields.items() if value not in ({}, [])}
+        return _joined({key: value for key, value in self._fields.items() if value not in ({}, [])})
 
 
 def _merge(held: Json, piece: Json) -> None:
@@ -66,8 +67,8 @@ def _continues(last: Any, item: Json, field: str) -> bool:
 
 
 def _joined(value: Any) -> Any:
-    if isinstance(value, _Pieces):
-        return "".join(value)
+    if isinstance(value, _Pieces | str):
+        return storable("".join(value))
     if isinstance(value, dict):
-        return {key: _joined(item) for key, item in value.items()}
+        return {storable(key): _joined(item) for key, item in value.items()}
     return [_joined(item) for item in value] if isinstance(value, list) else value

@@ -130,7 +130,7 @@ async def test_a_reply_is_bounded(connect, model, monkeypatch):
         await respond(connect(model.url), [HumanMessage(script({"words": 100}))], [], ignore)
 
 
-@pytest.mark.parametrize(("provider", "base"), [("azure", None), ("openai", "localhost:8000"), ("openai-codex", None)])
+@pytest.mark.parametrize(("provider", "base"), [("azure", None), ("openai", "localhost:8000")])
 async def test_unusable_settings_are_refused_at_once(connect, provider, base):
     with pytest.raises(errors.ConfigError):
         connect(base, provider)
