@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveInt, SecretStr, SerializeAsAny
 
+from .document import spelling
 from .section import NO_SECRET, AnyCase, Ids, Name, Port, Section
 
 MIN_POLL_SECONDS = 5
@@ -186,11 +187,12 @@ def fingerprint(token_start: str) -> str:
     return "#" + hashlib.sha256(token_start.encode()).hexdigest()[:6]
 
 
+def class_of(entry: dict[str, Any]) -> type[ChannelSettings] | None:
+    return CHANNEL_TYPES.get(str(entry.get(spelling(entry, "type"))).strip().lower())
+
+
 def _by_type(entry: Any) -> Any:
-    if not isinstance(entry, dict):
-        return entry
-    kind = str(entry.get("type", entry.get("Type"))).strip().lower()
-    return CHANNEL_TYPES.get(kind, OtherChannel).model_validate(entry)
+    return (class_of(entry) or OtherChannel).model_validate(entry) if isinstance(entry, dict) else entry
 
 
 AnyChannel = Annotated[SerializeAsAny[ChannelSettings], BeforeValidator(_by_type)]

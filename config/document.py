@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ConfigError
-from .section import snake_case
+from .section import folded
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_DEPTH = 64
 
-# Private-use characters carry two spellings through parsing, so that saving can restore them.
-LITERAL_DOLLAR = "\ue024"  # written \u0024
-UNQUOTED = "\ue025"  # starts a reference that had no quotes around it
+# Noncharacters, which Unicode keeps out of text, carry two spellings through parsing, so that saving can restore them.
+LITERAL_DOLLAR = "\ufdd0"  # written \u0024
+UNQUOTED = "\ufdd1"  # starts a reference that had no quotes around it
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\$\{\w+\}|\$\w+|NaN|Infinity|[\[\]{}]')
 
@@ -50,7 +50,7 @@ def _parse(text: str) -> Any:
         nonlocal depth
         token = match[0]
         if token[0] == '"':
-            return re.sub(r"\\u0024|\\.", lambda escape: escape[0].replace("u0024", "ue024"), token)
+            return re.sub(r"\\u0024|\\.", lambda escape: escape[0].replace("u0024", "ufdd0"), token)
         if token[0] == "$":
             unquoted.append(UNQUOTED + token)
             return "NaN".ljust(len(token))
@@ -86,5 +86,6 @@ def write_document(path: Path, document: dict[str, Any]) -> None:
 
 
 def spelling(section: dict[str, Any], key: str) -> str:
-    """How this section writes a snake_case key."""
-    return next((written for written in reversed(section) if snake_case(written) == key), key)
+    """How this section writes a key. Of several spellings, the last counts."""
+    wanted = folded(key)
+    return next((written for written in reversed(section) if folded(written) == wanted), key)

@@ -17,7 +17,7 @@ def expand(value: Any, unset: dict[Place, str], place: Place = ()) -> Any:
     """A copy with references filled in. A value that names an unset variable is left out, and noted in `unset`."""
     if isinstance(value, dict):
         entries = {key: expand(item, unset, (*place, key)) for key, item in value.items()}
-        return {key: item for key, item in entries.items() if (*place, key) not in unset}
+        return {key.replace(LITERAL_DOLLAR, "$"): item for key, item in entries.items() if (*place, key) not in unset}
     if isinstance(value, list):
         items = [expand(item, unset, (*place, index)) for index, item in enumerate(value)]
         return [item for index, item in enumerate(items) if (*place, index) not in unset]
@@ -69,5 +69,5 @@ def _fill(section: dict[str, Any], fallback: dict[str, Any], place: Place) -> li
 def _json_or_text(text: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text  # validation then says what was expected here

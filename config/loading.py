@@ -12,7 +12,7 @@ from .document import read_document
 from .environment import Place, add_fallbacks, expand
 from .model_plan import plan_from
 from .root import BotSettings, Config
-from .section import Section, snake_case
+from .section import Section, folded, key_of
 from .unknown_keys import unknown_keys
 
 PATH_VARIABLE = "OPENVIKING_CONFIG_FILE"
@@ -57,6 +57,8 @@ def config_from(document: dict[str, Any], path: Path | None) -> Config:
 
 
 def _absolute(folder: str, path: Path | None) -> str:
+    if "\0" in folder:
+        raise ConfigError(f"{path}: storage.workspace holds a NUL character.")
     try:
         return str(Path(folder).expanduser().absolute())
     except RuntimeError:
@@ -78,7 +80,7 @@ def _validate(document: dict[str, Any], fallbacks: dict[Place, str]) -> Config:
 
 def _suggestion(document: dict[str, Any], place: Place) -> str:
     for key in unknown_keys(document):
-        if key.nearest and tuple(snake_case(step) if isinstance(step, str) else step for step in key.place) == place:
+        if key.nearest and folded(_dotted(key.place)) == folded(_dotted(place)):
             return f" (did you mean {key.nearest!r}?)"
     return ""
 
@@ -95,7 +97,7 @@ def _is_used(config: Config, place: Place) -> bool:
         if any(node is each for each in idle):
             return False
         if isinstance(node, Section):
-            key = snake_case(str(step))
+            key = key_of(type(node), str(step))
             unsupported = isinstance(node, OtherChannel) and node.type
             if unsupported or key not in type(node).model_fields or not getattr(node, "enabled", True):
                 return False

@@ -11,7 +11,7 @@ from .gateway import GatewaySettings, HeartbeatSettings, LangfuseSettings
 from .openviking import OvServerSettings, ServerSettings, StorageSettings
 from .paths import DataPaths
 from .sandbox import SandboxSettings
-from .section import AnyCase, Section
+from .section import AnyCase, Name, Section
 from .tools import ToolSettings
 
 BotMode = Literal["normal", "readonly", "debug"]
@@ -30,7 +30,7 @@ class BotSettings(Section):
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
     hooks: list[str] = []
-    skills: list[str] = ["github-proxy", "github", "memory", "cron", "weather", "tmux", "skill-creator", "summarize"]
+    skills: list[Name] = ["github-proxy", "github", "memory", "cron", "weather", "tmux", "skill-creator", "summarize"]
     use_local_memory: bool = False
 
     # Accepted, so that a file written for VikingBot loads.
@@ -38,6 +38,11 @@ class BotSettings(Section):
     remote_skills: dict[str, Any] = {}
     compile: dict[str, Any] = {}
     storage_workspace: str = ""
+
+    @property
+    def seeded_skills(self) -> list[str] | None:
+        """The built-in skills that a workspace gets. None is all: as in VikingBot, `direct` does not read the list."""
+        return None if self.sandbox.backend == "direct" else self.skills
 
     def channel_of(self, channel_key: str) -> ChannelSettings | None:
         return next((each for each in self.channels if each.enabled and each.channel_key == channel_key), None)

@@ -1,6 +1,7 @@
 """What every object in ov.conf has in common."""
 
 import re
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
@@ -10,6 +11,21 @@ NO_SECRET = SecretStr("")
 
 def snake_case(key: str) -> str:
     return key.lower() if key.isupper() else re.sub(r"(?<!^)(?=[A-Z])", "_", key).lower()
+
+
+def folded(key: str) -> str:
+    """The same for `apiKey`, `api_key`, `APIKey` and `api-key`."""
+    return key.lower().replace("_", "").replace("-", "")
+
+
+def key_of(model: type[BaseModel], written: str) -> str:
+    """The model's own name for a key. One that it does not have comes back in snake_case."""
+    return _keys(model).get(folded(written)) or snake_case(written)
+
+
+@cache
+def _keys(model: type[BaseModel]) -> dict[str, str]:
+    return {folded(name): field.alias or name for name, field in model.model_fields.items()}
 
 
 def _as_ids(value: Any) -> Any:
@@ -28,13 +44,14 @@ AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, 
 
 
 class Section(BaseModel):
-    """Keys may be camelCase or snake_case, and null means "not set". Keys inside a map are left as written."""
+    """Keys may be in any case, and null means "not set". Keys inside a map are left as written."""
 
-    model_config = ConfigDict(defer_build=True, hide_input_in_errors=True, allow_inf_nan=False)
+    # With a limit on text, pydantic also refuses a lone surrogate, which nothing later could encode.
+    model_config = ConfigDict(defer_build=True, hide_input_in_errors=True, allow_inf_nan=False, str_max_length=2**20)
 
     @model_validator(mode="before")
     @classmethod
     def _normalise_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {snake_case(key): value for key, value in data.items() if value is not None}
+        return {key_of(cls, key): value for key, value in data.items() if value is not None}

@@ -1,14 +1,19 @@
 """`bot.tools`."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, PositiveFloat
+from pydantic import BeforeValidator, Field, PositiveFloat
 
 from .policy import ApprovalSettings, PermissionRule
-from .section import Section
+from .section import Section, folded
 from .web import WebSettings
 
 McpTransport = Literal["stdio", "sse", "streamableHttp"]
+_TRANSPORTS = {folded(name): name for name in get_args(McpTransport)} | {"http": "streamableHttp"}
+
+
+def _transport_named(name: Any) -> Any:
+    return _TRANSPORTS.get(folded(name.strip()), name) if isinstance(name, str) else name
 
 
 class CronSettings(Section):
@@ -21,7 +26,7 @@ class ExecSettings(Section):
 
 
 class McpServerSettings(Section):
-    type: McpTransport | None = None
+    type: Annotated[McpTransport | None, BeforeValidator(_transport_named)] = None
     command: str = ""
     args: list[str] = Field(default=[], repr=False)
     env: dict[str, str] = Field(default={}, repr=False)

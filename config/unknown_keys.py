@@ -8,13 +8,13 @@ from typing import Any, get_args, get_origin
 from pydantic.alias_generators import to_camel
 
 from .agents import AgentSettings, VlmSettings
-from .channels import CHANNEL_TYPES, ChannelSettings, SlackChannel
+from .channels import ChannelSettings, SlackChannel, class_of
 from .environment import Place
 from .gateway import GatewaySettings
 from .openviking import OvServerSettings
 from .root import BotSettings
 from .sandbox import DirectSettings, SrtSettings
-from .section import Section, snake_case
+from .section import Section, folded, key_of, snake_case
 
 _CHECKED = {"bot": BotSettings, "vlm": VlmSettings}  # the other sections are OpenViking's
 # VikingBot or OpenViking has these. They have no effect here, and are no mistake.
@@ -38,7 +38,7 @@ class UnknownKey:
 
 def unknown_keys(document: dict[str, Any]) -> Iterator[UnknownKey]:
     for key, value in document.items():
-        yield from _inside(value, _CHECKED.get(snake_case(key)), (key,))
+        yield from _inside(value, _CHECKED.get(folded(key)), (key,))
 
 
 def _inside(value: Any, annotation: Any, place: Place) -> Iterator[UnknownKey]:
@@ -56,8 +56,7 @@ def _inside(value: Any, annotation: Any, place: Place) -> Iterator[UnknownKey]:
         for argument in arguments:
             yield from _inside(value, argument, place)
     elif annotation is ChannelSettings:  # a plugin's keys are its own business
-        kind = str(value.get("type", value.get("Type"))).strip().lower()
-        yield from _inside(value, CHANNEL_TYPES.get(kind), place)
+        yield from _inside(value, class_of(value), place)
     elif isinstance(annotation, type) and issubclass(annotation, Section):
         yield from _in_section(value, annotation, place)
 
@@ -65,7 +64,7 @@ def _inside(value: Any, annotation: Any, place: Place) -> Iterator[UnknownKey]:
 def _in_section(values: dict[str, Any], section: type[Section], place: Place) -> Iterator[UnknownKey]:
     section.model_rebuild()  # resolves a section's reference to itself
     for written, value in values.items():
-        key = snake_case(written)
+        key = key_of(section, written)
         if field := section.model_fields.get(key):
             yield from _inside(value, field.annotation, (*place, written))
         elif value is not None and key not in _TOLERATED.get(section, ()):
