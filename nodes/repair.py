@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from ..core.history import calls_tools, is_answer
 
@@ -25,6 +25,7 @@ def paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
                 repaired.append(message)
             continue
         cancel_waiting()
+        message = _answerable(message)
         if calls_tools(message):
             waiting.extend(call["id"] for call in message.tool_calls)
         elif is_answer(message) and not message.content:
@@ -32,3 +33,13 @@ def paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
         repaired.append(message)
     cancel_waiting()
     return repaired
+
+
+def _answerable(message: BaseMessage) -> BaseMessage:
+    """A history from another graph may hold calls that are unreadable, or have no id of their own."""
+    if not isinstance(message, AIMessage):
+        return message
+    calls = {call["id"]: call for call in message.tool_calls if call["id"]}
+    if len(calls) == len(message.tool_calls) and not message.invalid_tool_calls:
+        return message
+    return message.model_copy(update={"tool_calls": [*calls.values()], "invalid_tool_calls": []})

@@ -1,18 +1,33 @@
 """Markdown in a platform's own markup. A subclass says how each element looks; this class gives plain text."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-# With HTML off, a tag in the model's text is text. Past the nesting limit the parser would drop content.
-PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable(["strikethrough", "table"])
+_MAX_NESTING = 40  # past it, the parser would drop content
+_WIDEST_PADDING = 80
+
+
+def new_parser() -> MarkdownIt:
+    """A tag in the model's text is text. So is `[1]: address`, which would vanish unless its own part cites it."""
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING})
+    return parser.enable(["strikethrough", "table"]).disable("reference")
+
+
+PARSER = new_parser()
+_WITHOUT_TABLES = new_parser().disable("table")
 
 
 class Markup:
     def render(self, markdown: str) -> str:
         tokens = PARSER.parse(markdown)
-        if any(token.level >= PARSER.options["maxNesting"] - 2 for token in tokens):
+        if _drops_cells(tokens, markdown):
+            tokens = _WITHOUT_TABLES.parse(markdown)
+        if any(token.level >= _MAX_NESTING - 2 for token in tokens):
             return self.text(markdown)
         try:
             return self._blocks(SyntaxTreeNode(tokens).children) or self.text(markdown)
@@ -48,21 +63,23 @@ class Markup:
     def quote(self, content: str) -> str:
         return "\n".join(f"> {line}" for line in content.split("\n"))
 
-    def _blocks(self, nodes: Iterable[SyntaxTreeNode], gap: str = "\n\n") -> str:
-        return gap.join(map(self._block, nodes))
+    def _blocks(self, nodes: Iterable[SyntaxTreeNode]) -> str:
+        return "\n\n".join(filter(str.strip, map(self._block, nodes)))
 
     def _block(self, node: SyntaxTreeNode) -> str:
+        """An empty element is left out, since a platform refuses a message with nothing to show."""
         match node.type:
             case "heading":
-                return self.heading(self._inline(node), int(node.tag[1]))
+                return (content := self._inline(node).strip()) and self.heading(content, int(node.tag[1]))
             case "fence" | "code_block":
-                return self.code_block(node.content.removesuffix("\n"), node.info.strip().partition(" ")[0])
+                code, language = node.content.removesuffix("\n"), node.info.strip().partition(" ")[0]
+                return self.code_block(code, language) if code.strip() else self.text(node.info.strip())
             case "blockquote":
-                return self.quote(self._blocks(node.children))
+                return (content := self._blocks(node.children)) and self.quote(content)
             case "bullet_list" | "ordered_list":
                 return "\n".join(map(self._item, node.children))
             case "table":
-                return self.code_block(_aligned(node), "")
+                return (rows := _aligned(node)).strip() and self.code_block(rows, "")
             case "hr":
                 return self.text("---")
             case _:
@@ -85,7 +102,9 @@ class Markup:
             case "softbreak" | "hardbreak":
                 return "\n"
             case "code_inline":
-                return self.code(node.content)
+                return self.code(node.content) if node.content.strip() else node.content
+            case "strong" | "em" | "s" if not content.strip():
+                return content
             case "strong":
                 return self.bold(content)
             case "em":
@@ -93,12 +112,27 @@ class Markup:
             case "s":
                 return self.struck(content)
             case "link" | "image":
-                return self.link(content, str(node.attrs.get("href") or node.attrs.get("src") or ""))
+                return self.link(content.strip(), str(node.attrs.get("href") or node.attrs.get("src") or ""))
             case _:
                 return content
 
 
+def _drops_cells(tokens: Sequence[Token], markdown: str) -> bool:
+    """The parser cuts a row to the header's length, and a `|` in a cell's code makes a row longer."""
+    lines, columns = re.split(r"\r\n?|\n", markdown), 0
+    for token in tokens:
+        if token.type == "table_open":
+            columns = 0
+        elif token.type == "th_open":
+            columns += 1
+        elif token.type == "tr_open" and columns and token.map:
+            cells = escapedSplit(lines[token.map[0]].lstrip(" \t>").removeprefix("|"))
+            if "".join(cells[columns:]).strip():
+                return True
+    return False
+
+
 def _aligned(table: SyntaxTreeNode) -> str:
     rows = [[Markup()._inline(cell) for cell in row.children] for section in table.children for row in section.children]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*rows, strict=True)]
     return "\n".join(" | ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

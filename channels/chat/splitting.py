@@ -1,24 +1,36 @@
 """Cuts Markdown into parts that each fit a message. A code block that is cut is closed and opened again."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from .markup import PARSER
+from .markup import new_parser
 
 _JOINER = "\u200d"
 _FENCE_CHARS = 40
+_BLOCK_PARSER = new_parser().disable("inline")
 
 
 @dataclass(frozen=True, slots=True)
 class _Fence:
     start: int
     body: int
+    body_end: int
     end: int
-    opening: str
-    closing: str
+    mark: str
+    info: str
+    margin: str
+    """What stands before each of its lines, in a list or a quote."""
+
+    def reopened(self, text: str, start: int, end: int) -> str:
+        """Its rest starts a message, outside that list or quote."""
+        blank = "[ \t>]" if ">" in self.margin else "[ \t]"
+        inside = min(end, self.end)
+        code = re.sub(f"(?<=\n){blank}{{0,{len(self.margin)}}}", "", text[start - 1 : inside])[1:]
+        return f"{self.mark}{self.info}"[:_FENCE_CHARS] + f"\n{code}{text[inside:end]}"
 
 
 def split(markdown: str, longest: int, fits: Callable[[str], bool]) -> Iterator[str]:
@@ -38,9 +50,12 @@ def split(markdown: str, longest: int, fits: Callable[[str], bool]) -> Iterator[
             end = _cut(text, start, start + room)
             if (fence := fence_at(end)) and end <= fence.body and fence.start > start:
                 end, fence = fence.start, None
-            reopened = fence_at(start)
-            part = (reopened.opening if reopened else "") + text[start:end].removesuffix("\n")
-            part += fence.closing if fence else ""
+            elif fence and fence.body_end <= end and fence.end - end <= _FENCE_CHARS:
+                end, fence = fence.end, None
+            continued = fence_at(start)
+            part = (continued.reopened(text, start, end) if continued else text[start:end]).removesuffix("\n")
+            if fence:
+                part += f"\n{'' if fence is continued else fence.margin}{fence.mark}"
             if room == 1 or (len(part) <= longest and fits(part)):
                 break
             room = max(room * 9 // 10, 1)
@@ -50,18 +65,17 @@ def split(markdown: str, longest: int, fits: Callable[[str], bool]) -> Iterator[
 
 
 def _fences(text: str) -> list[_Fence]:
-    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    return [
-        _Fence(
-            line_starts[token.map[0]],
-            line_starts[token.map[0] + 1],
-            line_starts[token.map[1]] - 1,
-            f"{token.markup}{token.info}"[:_FENCE_CHARS] + "\n",
-            f"\n{token.markup[:_FENCE_CHARS]}",
-        )
-        for token in PARSER.parse(text)
-        if token.type == "fence" and token.map
-    ]
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    fences = []
+    for token in _BLOCK_PARSER.parse(text):
+        if token.type == "fence" and token.map:
+            first, after = token.map
+            code_lines = token.content.removesuffix("\n").count("\n") + bool(token.content)
+            margin = re.sub(r"[^>\t]", " ", lines[first].partition(token.markup)[0])[:_FENCE_CHARS]
+            places = starts[first], starts[first + 1], starts[first + 1 + code_lines], starts[after] - 1
+            fences.append(_Fence(*places, token.markup[:_FENCE_CHARS], token.info, margin))
+    return fences
 
 
 def _cut(text: str, start: int, limit: int) -> int:
@@ -72,16 +86,16 @@ def _cut(text: str, start: int, limit: int) -> int:
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, middle, limit)) >= 0:
             return found + len(gap)
-    return next((end for end in range(limit, middle, -1) if not _clings(text, end)), limit)
+    return next((end for end in range(limit, middle, -1) if not _clings(text, start, end)), limit)
 
 
-def _clings(text: str, position: int) -> bool:
+def _clings(text: str, start: int, position: int) -> bool:
     """An accent, a skin tone, a joined emoji or the second letter of a flag."""
     char = text[position]
     if _JOINER in (char, text[position - 1]) or unicodedata.category(char) in ("Mn", "Mc", "Me", "Sk"):
         return True
     first = position
-    while first and _is_flag_letter(char) and _is_flag_letter(text[first - 1]):
+    while first > start and _is_flag_letter(char) and _is_flag_letter(text[first - 1]):
         first -= 1
     return (position - first) % 2 == 1
 
