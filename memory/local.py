@@ -71,6 +71,8 @@ class LocalMemory(Memory):
                 raise MemoryUnavailable(f"The model could not update the memory: {error}") from error
             if not after:
                 raise MemoryUnavailable("The model's update of the memory was empty.")
+            if len(after) > MEMORY_CHARS:  # saved, it would be cut in the prompt and never rewritten
+                raise MemoryUnavailable(f"The model's update is over {MEMORY_CHARS:,} characters, so it was not saved.")
             if await asyncio.to_thread(_read_facts, root) != before:
                 raise MemoryUnavailable("memory/MEMORY.md was edited meanwhile, so it was left as it is.")
             await asyncio.to_thread(_replace_facts, root, after)
@@ -79,7 +81,9 @@ class LocalMemory(Memory):
 def _read_facts(root: Path) -> str:
     try:
         with spot_beneath(root, "memory/MEMORY.md") as spot, spot.open("r", "utf-8-sig") as file:
-            return file.read(2 * MEMORY_CHARS).strip()
+            text = file.read(2 * MEMORY_CHARS)
+            # Stripped, the start of a longer file could pass for all of it, and a rewrite would lose the rest.
+            return text if file.read(1) else text.strip()
     except FileNotFoundError:
         return ""
     except OSError as error:

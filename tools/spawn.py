@@ -9,9 +9,11 @@ from ..core.define_tool import tool
 from ..core.errors import ToolFailure, VikingError
 from ..core.messages import Inbound
 from ..core.subagents import Headcount
+from ..core.text import clip
 from ..core.tool import Tool, ToolContext, ToolResult
 
 LABEL_CHARS = 30
+MAX_LABEL_CHARS = 100
 
 
 class _Spawn(BaseModel):
@@ -30,7 +32,7 @@ def spawn_tool(submit: Callable[[Inbound], Awaitable[object]], headcount: Headco
         if arguments.wait or origin.key.type == "graph" or origin.cause in ("subagent", "heartbeat"):
             return ToolResult("", delegated=True)
         short_id = hashlib.sha256(context.call_id.encode()).hexdigest()[:8]
-        label = arguments.label or arguments.task[:LABEL_CHARS]
+        label = clip(arguments.label or arguments.task[:LABEL_CHARS], MAX_LABEL_CHARS)
         name = f"subagent-{short_id}"
         headcount.enter(name)
         try:

@@ -55,7 +55,7 @@ def pipe() -> Prompt:
         pending = Future[str]()
         threading.Thread(target=read, args=(pending,), daemon=True).start()
         line = await asyncio.wrap_future(pending)
-        if len(line) > MAX_LINE_CHARS:
+        if len(line.removesuffix("\n")) > MAX_LINE_CHARS:
             raise BadInput(f"A line of input is longer than {MAX_LINE_CHARS:,} characters.")
         return line or None
 
