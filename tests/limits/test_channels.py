@@ -1,0 +1,162 @@
+import asyncio
+import re
+from contextlib import AsyncExitStack, suppress
+
+import pytest
+
+from support.bot import until
+from support.model_server import calls
+from support.platforms import open_platform
+from support.replies import PNG
+from vikinggraph.app.gateway import open_gateway
+from vikinggraph.channels.chat import attachments, channel
+from vikinggraph.channels.chat.adapter import ChannelDown
+from vikinggraph.channels.email.body import read_body
+from vikinggraph.channels.email.headers import Headers
+from vikinggraph.channels.slack import socket_mode
+from vikinggraph.config.loading import load_config
+from vikinggraph.core.messages import Attachment, Outbound
+
+MIB = 2**20
+
+
+@pytest.fixture
+async def connect(bot, tmp_path):
+    async with AsyncExitStack() as stack:
+
+        async def connect(kind):
+            platform = await stack.enter_async_context(open_platform(kind, tmp_path))
+            bot.configure(channels=[platform.settings], gateway={"drain_seconds": 0})
+            bot.agent, _ = await stack.enter_async_context(open_gateway(load_config(bot.config_file), "127.0.0.1", 0))
+            return platform
+
+        yield connect
+
+
+async def test_attachments(bot, connect):
+    platform = await connect("discord")
+    files = {"edge.bin": bytes(20 * MIB), "past.bin": bytes(20 * MIB + 1), "large.png": PNG.ljust(10 * MIB + 1)}
+    await platform.say("here", files=files | {f"{number}.txt": b"x" for number in range(8)})
+    (reply,) = await until(lambda: platform.texts)
+    assert "past.bin (it is larger than 20 MiB), 1 more file(s)" in reply
+    saved = {file.name.partition("-")[2] for file in (bot.workspace / "attachments").iterdir()}
+    assert saved == {"edge.bin", "large.png", *(f"{number}.txt" for number in range(7))}
+    assert "data:image" not in bot.model.seen[-1]
+
+
+async def test_an_attachments_time(connect, monkeypatch):
+    monkeypatch.setattr(attachments, "FILE_SECONDS", 0)
+    platform = await connect("discord")
+    await platform.say("here", files={"a.txt": b"x"})
+    assert "a.txt (it took too long)" in (await until(lambda: platform.texts))[0]
+
+
+async def test_a_senders_name_and_quoted_text(bot, connect):
+    platform = await connect("telegram")
+    quoted = platform.message(sender="bob", group=True, text="¶" * 1001)
+    sender = {"id": 11, "is_bot": False, "first_name": "§" * 61}
+    platform.post(group=True, text="why?", reply_to_message=quoted, **{"from": sender})
+    await until(lambda: bot.model.seen)
+    assert [*map(bot.last_request["messages"][-1]["content"].count, "§¶")] == [59, 999]
+
+
+@pytest.mark.parametrize(
+    ("kind", "mib"), [("telegram", 50), ("slack", 50), ("discord", 10), ("feishu", 30), ("email", 18)]
+)
+async def test_a_file_out(bot, connect, tmp_path, kind, mib):
+    platform, origins = await connect(kind), []
+    bot.agent.bus.observers.append(lambda message, event: origins.append(message.origin))
+    await platform.say("hi")
+    await until(lambda: platform.texts)
+    with (tmp_path / "large.bin").open("wb") as file:
+        file.truncate(mib * MIB + 1)
+    await bot.agent.store.outbox.put(Outbound(origins[0], "here", (Attachment(file.name, "text/plain"),)))
+    await until(lambda: f"limit of {mib} MiB" in platform.texts[-1])
+    assert not any(seen.files for seen in platform.seen)
+
+
+async def test_mentions_in_slack(connect):
+    platform = await connect("slack")
+    await platform.post(" ".join(f"<@U{number}>" for number in range(21)))
+    await until(lambda: platform.texts)
+    assert platform.calls["users.info"] == 1 + 20
+
+
+async def test_pieces_of_a_feishu_event(bot, connect):
+    platform = await connect("feishu")
+    for pieces in (33, 32):
+        await platform.post("text", {"text": f"in {pieces} pieces"}, pieces=pieces)
+    await until(lambda: platform.texts)
+    assert ["in 32 pieces" in request and "in 33" not in request for request in bot.model.seen] == [True]
+
+
+@pytest.mark.parametrize("more", [0, 1])
+def test_the_header_of_a_mail(more):
+    ids = [f"<{number}@x>" for number in range(20 + more)]
+    sender = "<alice@people.test>".rjust(900 + more, "x")
+    headers = Headers.parse(f"From: {sender}\nSubject: {'s' * (300 + more)}\nReferences: {' '.join(ids)}\n\n".encode())
+    assert (headers.sender, headers.subject.count("s")) == ("" if more else "alice@people.test", 300 - more)
+    assert headers.route["references"] == [ids[0], *ids[1 + more :]]
+
+
+@pytest.mark.parametrize("more", [0, 1])
+def test_the_body_of_a_mail(more):
+    def read(text):
+        raw = f"From: alice@people.test\n{text}".encode()
+        return read_body(raw, Headers.parse(raw), 10**6)
+
+    html = read("Content-Type: text/html\n\n" + "<p>".ljust(500_000 + more, "z"))
+    assert (html.text.count("z"), len(html.unreadable)) == (499_997, more)
+    parts = read("Content-Type: multipart/mixed; boundary=b\n" + "\n--b\n\nz" * (999 + more) + "\n--b--\n")
+    assert (parts.text.count("z"), len(parts.unreadable)) == (0 if more else 999, more)
+    named = read("Content-Type: " + "text/plain;".ljust(3993 + more) + "name=ab\n\nz")
+    assert [file.name for file in named.files] == ["a" if more else "ab"]
+
+
+async def test_the_header_of_a_mail_as_a_whole(bot, connect, caplog):
+    platform = await connect("email")
+    large = platform.mail("ignored")
+    large.set_raw("X-Padding", "\r\n ".join(["x" * 64] * 2048))
+    await platform.post(large, platform.mail("answered"))
+    await until(lambda: platform.texts)
+    assert ["answered" in request and "ignored" not in request for request in bot.model.seen] == [True]
+    assert "is ignored" in caplog.text
+
+
+async def test_a_photo_in_telegram(bot, connect):
+    platform = await connect("telegram")
+    bot.workspace.mkdir(parents=True, exist_ok=True)
+    (bot.workspace / "large.png").write_bytes(PNG.ljust(10 * MIB + 1))
+    steps = iter([calls("message", content="", files=["large.png"])])
+    bot.model.override = lambda body: next(steps, None)
+    await platform.say("hi")
+    await until(lambda: any(seen.files for seen in platform.seen))
+    assert [len(platform.requests(method)) for method in ("sendPhoto", "sendDocument")] == [0, 1]
+
+
+async def test_slack_events_not_yet_stored(connect, monkeypatch, caplog):
+    monkeypatch.setattr(socket_mode, "MAX_UNACKNOWLEDGED", 0)
+    platform = await connect("slack")
+    envelope = await platform.post("hi")
+    await until(lambda: "left for Slack to resend" in caplog.text)
+    assert envelope not in platform.acknowledged
+
+
+async def test_a_feishu_frame(connect, caplog):
+    platform = await connect("feishu")
+    with suppress(ConnectionError):
+        await platform.post("text", {"text": "x" * 4 * MIB})
+    assert await until(lambda: "Trying again" in caplog.text)
+
+
+async def test_pauses_before_reconnecting(connect, monkeypatch, caplog):
+    async def listen(adapter, host):
+        if caplog.text.count("Trying again") == 11:
+            await asyncio.Future()
+        raise ChannelDown("Down.")
+
+    monkeypatch.setattr("vikinggraph.channels.telegram.adapter.TelegramAdapter.listen", listen)
+    monkeypatch.setattr(channel.random, "uniform", lambda *_: 0)
+    await connect("telegram")
+    await until(lambda: caplog.text.count("Trying again") == 11)
+    assert re.findall(r"again in (\d+) s", caplog.text)[-4:] == ["128", "256", "300", "300"]

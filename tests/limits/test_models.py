@@ -1,0 +1,70 @@
+from functools import reduce
+
+import pytest
+from aiohttp import web
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+
+from support.model_server import says, serving
+from vikinggraph.providers import reply, transport
+from vikinggraph.providers.embedded_prompt import render_prompt
+
+MIB = 2**20
+
+
+def nested(depth):
+    return reduce(lambda inner, _: [inner], range(depth), 0)
+
+
+async def test_a_reply(bot, play, monkeypatch):
+    await bot.start()
+    assert "limit of 8,388,608" in (await play(says("x", think="x" * 8 * MIB))).text
+    monkeypatch.setattr(reply, "MAX_REPLY_CHARS", 100)
+    assert (await play(says("x", think="x" * 99))).text == "x"
+
+
+async def test_calls_in_a_reply(bot, play):
+    await bot.start()
+    await play({"call": [["list_dir", {"path": "memory"}]] * 256})
+    assert len(bot.tool_results()) == 256
+    assert "more than 256 tool calls" in (await play({"call": [["list_dir", {"path": "."}]] * 257})).text
+
+
+async def test_nesting(bot, play, use):
+    await bot.start()
+    assert "SOUL.md" in await use("list_dir", path=".", more=nested(63))
+    assert "was not run" in await use("list_dir", path=".", more=nested(64))
+    endings = [await play({"deltas": [{"attached": nested(depth)}]}) for depth in (63, 64)]
+    assert [ended.status for ended in endings] == ["answered", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "shown"),
+    [
+        (200, b"data: " + b"x" * 17 * MIB, "passed the size limit"),
+        (200, b": waiting\n\n" * 20_000, "passed the size limit"),
+        (400, b"x" * 301, f"400: {'x' * 299}…"),
+        (400, b" " * 64 * 1024 + b"unread", "400: "),
+    ],
+    ids=["event", "stream", "error shown", "error read"],
+)
+async def test_what_a_provider_sends(bot, monkeypatch, status, body, shown):
+    async def answer(request):
+        return web.Response(body=body, status=status, content_type="text/event-stream")
+
+    if body.startswith(b":"):
+        monkeypatch.setattr(transport, "MAX_STREAM_BYTES", len(body) - 1)
+    app = web.Application()
+    app.router.add_post("/chat/completions", answer)
+    async with serving(app) as url:
+        ended = await (await bot.start(agents={"api_base": url, "max_retries": 0})).hear("hi")
+    assert (ended.status, shown in ended.text, "unread" in ended.text) == ("failed", True, False)
+
+
+@pytest.mark.parametrize("more", [0, 1])
+def test_what_the_embedded_model_is_shown(more):
+    call = AIMessage("", tool_calls=[{"name": "act", "args": {}, "id": "1"}])
+    messages = [SystemMessage("§" * (500 + more)), HumanMessage("¶" * 1000), AIMessage("¶" * (1000 + more))]
+    messages += [HumanMessage("go"), call, ToolMessage("¤" * (2000 + more), tool_call_id="1")]
+    tools = [{"function": {"name": "act", "description": "µ" * (100 + more)}}]
+    shown = "".join(line["content"] for line in render_prompt(messages, tools).lines)
+    assert [*map(shown.count, "§¶¤µ")] == ([499, 0, 1999, 99] if more else [500, 2000, 2000, 100])
