@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ..workspace.documents import Documents, Problem
+from ..workspace.documents import Documents, Problem, as_saved
 
 TASK_FILE = "HEARTBEAT.md"
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -12,7 +12,8 @@ _NO_TASK = re.compile(r"(#|<!--|[-*+]\s+\[[xX]\](\s|$)).*|[-*+](\s+\[ ?\])?|[-*_
 
 def read_tasks(workspace: Path) -> str | Problem:
     """The file without its comments, or "" if it is missing or holds no task. Blocks."""
-    return Documents(workspace, lambda path, text: _tasks_in(text)).load([TASK_FILE]).get(TASK_FILE, "")
+    name = as_saved(workspace, TASK_FILE)
+    return Documents(workspace, lambda path, text: _tasks_in(text)).load([name]).get(name, "")
 
 
 def _tasks_in(text: str) -> str:

@@ -26,6 +26,16 @@ class Problem:
         return f"{self.path}: {self.reason}"
 
 
+def spellings(name: str) -> tuple[str, ...]:
+    """The ways in which people write a name such as `SOUL.md`, the usual one first."""
+    return name, name.lower(), name.capitalize(), name.upper()
+
+
+def as_saved(root: Path, name: str) -> str:
+    """The spelling that the folder has, if any."""
+    return next((each for each in spellings(name) if os.path.lexists(f"{root}/{each}")), name)
+
+
 class Documents(Generic[_T]):
     """Parsed files of one workspace. An unchanged file costs one `stat`."""
 

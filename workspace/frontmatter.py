@@ -21,7 +21,9 @@ def split_frontmatter(text: str) -> tuple[dict[str, Any], str]:
         raise BadInput("the frontmatter has no closing --- line")
     if closing.start() > MAX_FRONTMATTER_CHARACTERS:
         raise BadInput(f"the frontmatter is longer than {MAX_FRONTMATTER_CHARACTERS} characters")
-    return _fields(text[opening.end() : closing.start()]), text[closing.end() :]
+    # Blank lines stand in for the opening, so that an error gives the file's own line number.
+    block = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
+    return _fields(block), text[closing.end() :]
 
 
 @lru_cache(maxsize=64)  # Every workspace holds the same built-in skills.
@@ -38,8 +40,10 @@ def _fields(block: str) -> dict[str, Any]:
             except yaml.YAMLError:
                 cause = str(error).partition("\n")[0]
                 if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-                    cause = f"{error.problem}, line {error.problem_mark.line + 2}"
+                    cause = f"{error.problem}, line {error.problem_mark.line + 1}"
                 raise BadInput(f"the frontmatter is not valid YAML ({cause})") from error
+    except (ValueError, OverflowError) as error:  # PyYAML lets these out
+        raise BadInput("the frontmatter is not valid YAML (an escape or a number is out of range)") from error
     except RecursionError as error:
         raise BadInput("the frontmatter is nested too deeply") from error
     if fields is not None and not isinstance(fields, dict):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -37,19 +37,21 @@ class Places:
         folder_of: Callable[[str], Path],
         sandbox_for: Callable[[str, Path], Sandbox],
         may_write: Callable[[Origin], bool] = lambda origin: True,
+        skills: Collection[str] | None = None,
     ) -> None:
-        """The first two callables take a workspace id, and may block."""
+        """The first two callables take a workspace id, and may block. `skills` are the built-in ones to seed."""
         self._mode = mode
         self._folder_of = folder_of
         self._sandbox_for = sandbox_for
         self._may_write = may_write
+        self._skills = skills
         self._held: OrderedDict[str, Place] = OrderedDict()
 
     async def open(self, origin: Origin) -> Place:
         name = workspace_id(self._mode, origin)
         if name not in self._held:
             place = await asyncio.to_thread(self._make, name)
-            await place.workspace.prepare()
+            await place.workspace.prepare(self._skills)
             self._held.setdefault(name, place)
         self._held.move_to_end(name)
         place = self._held[name]

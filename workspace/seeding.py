@@ -4,11 +4,12 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core.beneath import Spot, folder_beneath, spot_beneath
+from .documents import as_saved
 
 TEMPLATE = Path(__file__).parent.parent / "workspace_template"
 RESULT_RETENTION_SECONDS = 7 * 24 * 3600
@@ -20,15 +21,17 @@ _SEEDS = ("memory/MEMORY.md", "memory/HISTORY.md", "HEARTBEAT.md", "USER.md", "T
 _IN_THE_WAY = (errno.EEXIST, errno.ENOTDIR, errno.ELOOP, errno.EXDEV)
 
 
-def seed(root: Path) -> None:
+def seed(root: Path, skills: Collection[str] | None = None) -> None:
+    """`skills` names the built-in ones to deliver; None is all."""
     root.mkdir(parents=True, exist_ok=True)
-    if not any(os.path.lexists(root / name) for name in _PROMPT_FILES):
+    if not any(os.path.lexists(root / as_saved(root, name)) for name in _PROMPT_FILES):
         for name in _SEEDS:
-            _create(root, name, (TEMPLATE / name).read_bytes())
+            _create(root, as_saved(root, name), (TEMPLATE / name).read_bytes())
     for source in sorted(TEMPLATE.glob("skills/*/SKILL.md")):
         # Each built-in skill is delivered once, so deleting its folder removes it for good.
         name = source.parent.name
-        if not os.path.lexists(root / (receipt := f"skills/.delivered/{name}")):
+        receipt = f"skills/.delivered/{name}"
+        if (skills is None or name in skills) and not os.path.lexists(root / receipt):
             if not os.path.lexists(root / "skills" / name):
                 _create(root, f"skills/{name}/SKILL.md", source.read_bytes())
             _create(root, receipt, b"")

@@ -8,13 +8,11 @@ from typing import Any
 
 from ..core.errors import BadInput
 from ..core.text import clip, storable
-from .documents import Documents, Problem
+from .documents import Documents, Problem, spellings
 from .frontmatter import split_frontmatter
 
 MAX_SKILLS = 2000
 MAX_DESCRIPTION_CHARACTERS = 1024
-
-_FILE_NAMES = ("SKILL.md", "skill.md", "Skill.md", "SKILL.MD")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,7 @@ class SkillListing:
 class SkillFolder:
     def __init__(self, root: Path) -> None:
         self._folder = root / "skills"
-        self._documents = {name: Documents(root, _parse) for name in _FILE_NAMES}
+        self._documents = {name: Documents(root, _parse) for name in spellings("SKILL.md")}
 
     def load(self) -> tuple[list[Skill], list[Problem]]:
         """Blocks. Skills come in the order of their names."""
@@ -70,20 +68,21 @@ def _parse(path: str, text: str) -> Skill:
     name = path.split("/")[1]
     try:
         fields, body = split_frontmatter(text)
+        fields = _mapping(fields, "the frontmatter")
         settings = _settings(fields.get("metadata"))
         requires = _mapping(settings.get("requires"), "requires")
         programs, variables = _names(requires, "bins"), _names(requires, "env")
     except BadInput as error:
         return Skill(name, path, name, flaw=Problem(path, f"{error}, so the skill is listed by its name alone"))
     description = fields.get("description")
-    description = " ".join(description.split()) if isinstance(description, str) else ""
+    description = " ".join(description.split()) if isinstance(description, str) and not _is_null(description) else ""
     always = _is_true(fields.get("always")) or _is_true(settings.get("always"))
     description = storable(clip(description or name, MAX_DESCRIPTION_CHARACTERS))
     return Skill(name, path, description, body.strip() if always else None, programs, variables)
 
 
 def _settings(metadata: Any) -> dict[str, Any]:
-    if metadata and isinstance(metadata, str) and metadata != "~":
+    if isinstance(metadata, str) and not _is_null(metadata):
         try:
             metadata = json.loads(metadata)
         except (ValueError, RecursionError) as error:
@@ -94,18 +93,23 @@ def _settings(metadata: Any) -> dict[str, Any]:
 
 def _mapping(value: Any, key: str) -> dict[str, Any]:
     if isinstance(value, dict):
-        return value
-    if value and value not in ("null", "~"):
+        return {name.lower(): item for name, item in value.items()}
+    if not _is_null(value):
         raise BadInput(f"{key} is not a mapping")
     return {}
 
 
 def _names(requires: dict[str, Any], key: str) -> frozenset[str]:
-    names = requires.get(key) or []
-    names = [names] if isinstance(names, str) else names
+    if _is_null(names := requires.get(key)):
+        return frozenset()
+    names = names.replace(",", " ").split() if isinstance(names, str) else names
     if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
         raise BadInput(f"requires.{key} is not a list of names")
     return frozenset(names)
+
+
+def _is_null(value: Any) -> bool:
+    return not value or value in ("null", "Null", "NULL", "~")
 
 
 def _is_true(value: Any) -> bool:

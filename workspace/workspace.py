@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..core.errors import StorageError
 from ..core.sandbox import Sandbox
 from ..core.text import storable
-from .documents import Documents, Problem
+from .documents import Documents, Problem, as_saved
 from .seeding import delete_old_results, seed
 from .skills import Skill, SkillFolder, SkillListing
 
@@ -30,10 +30,10 @@ class Workspace:
         self._answer: set[str] = set()
         self._answer_expires = 0.0
 
-    async def prepare(self) -> None:
-        """Seed it on first use, deliver new built-in skills and delete old saved results."""
+    async def prepare(self, skills: Collection[str] | None = None) -> None:
+        """Seed it on first use, deliver new built-in skills (those named, or all) and delete old saved results."""
         try:
-            await asyncio.to_thread(lambda: (seed(self.root), delete_old_results(self.root)))
+            await asyncio.to_thread(lambda: (seed(self.root, skills), delete_old_results(self.root)))
         except OSError as error:
             raise StorageError(f"The workspace {self.root} could not be prepared: {error}.") from error
 
@@ -51,8 +51,9 @@ class Workspace:
         return (await self._survey(sandbox))[1]
 
     async def _survey(self, sandbox: Sandbox) -> tuple[list[str], SkillListing]:
+        names = (as_saved(self.root, name) for name in BOOTSTRAP_FILES)
         files, (skills, problems) = await asyncio.to_thread(
-            lambda: (self._bootstrap.load(BOOTSTRAP_FILES).values(), self._skills.load())
+            lambda: (self._bootstrap.load(names).values(), self._skills.load())
         )
         listing = SkillListing([], {}, [*(file for file in files if isinstance(file, Problem)), *problems])
         lacking = await self._lacking(sandbox, skills)

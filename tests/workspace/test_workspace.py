@@ -4,12 +4,14 @@ import shutil
 
 import pytest
 
+from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import StorageError
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey, portable_name
 from vikinggraph.sandboxes.direct import DirectSandbox
 from vikinggraph.workspace.documents import MAX_DOCUMENT_CHARACTERS
 from vikinggraph.workspace.folders import workspace_folder, workspace_id
+from vikinggraph.workspace.places import Places
 from vikinggraph.workspace.workspace import Workspace
 
 
@@ -166,3 +168,19 @@ async def test_requirements_are_those_of_the_sandbox(desk, monkeypatch, metadata
     desk.skill("a", f"metadata: {metadata}")
     assert await desk.prompt() == ("" if lacks else "## Skill: a (skills/a/SKILL.md)\nBody of a")
     assert (await desk.listing()).unavailable.get("a") == lacks
+
+
+@pytest.mark.parametrize("name", ["soul.md", "Soul.md", "SOUL.MD"])
+async def test_a_prompt_file_counts_in_any_case_and_is_not_hidden_by_a_seeded_one(desk, name):
+    desk.put(name, "\ufeff\r\nMine\r\nalone\r\n")
+    await desk.workspace.prepare()
+    assert "\nMine\nalone" in await desk.prompt()
+
+
+@pytest.mark.parametrize(("backend", "count"), [("docker", 1), ("direct", 6)])
+async def test_bot_skills_chooses_what_is_seeded_except_on_direct(desk, backend, count):
+    bot = config_from({"bot": {"skills": ["Cron", "memory"], "sandbox": {"backend": backend}}}, None).bot
+    places = Places("shared", lambda _: desk.root, lambda _, root: desk.sandbox, skills=bot.seeded_skills)
+    await places.open(Origin(SessionKey("cli", "default", "default")))
+    seeded = [path.parent.name for path in desk.root.glob("skills/*/SKILL.md")]
+    assert "cron" in seeded and len(seeded) == count
