@@ -45,7 +45,7 @@ def chat_channels(agent: Agent) -> list[Channel]:
     for entry, _ in accounts:
         if entry.is_open and config.bot.sandbox.runs_unconfined_commands:
             log.warning("Channel %s is open to all who can reach it, and their commands run unconfined.", entry.label)
-    return [Channel(entry, build, agent.bus, agent.store, unpacker) for entry, build in accounts]
+    return [Channel(entry, build, agent.bus, agent.store, unpacker, config.paths.images) for entry, build in accounts]
 
 
 def _build(source: EntryPoint, settings: ChannelSettings) -> Adapter:

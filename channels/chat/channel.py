@@ -5,10 +5,10 @@ import logging
 import random
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
-from ...config.paths import DataPaths
 from ...core.delivery import Progress
 from ...core.errors import ConfigError, StorageError
 from ...core.events import TurnEvent
@@ -30,12 +30,18 @@ STEADY_SECONDS = 60
 
 class Channel:
     def __init__(
-        self, settings: ChannelSettings, build: Callable[[], Adapter], bus: Bus, store: Store, unpacker: Unpacker
+        self,
+        settings: ChannelSettings,
+        build: Callable[[], Adapter],
+        bus: Bus,
+        store: Store,
+        unpacker: Unpacker,
+        images: Path,
     ) -> None:
         self.key = settings.channel_key
         self._settings, self._build = settings, build
         self._bus, self._store, self._unpacker = bus, store, unpacker
-        self._images = DataPaths(unpacker.media.parents[1]).images
+        self._images = images
         self._replies: Replies | None = None
         self._built = asyncio.Event()
         self._reports: set[asyncio.Task[None]] = set()
