@@ -160,3 +160,18 @@ async def test_pauses_before_reconnecting(connect, monkeypatch, caplog):
     await connect("telegram")
     await until(lambda: caplog.text.count("Trying again") == 11)
     assert re.findall(r"again in (\d+) s", caplog.text)[-4:] == ["128", "256", "300", "300"]
+
+
+async def test_catching_up_in_discord(bot, connect):
+    platform = await connect("discord")
+    for count, sender in enumerate(["alice", "bob"], 1):
+        await platform.say("hello", sender=sender)
+        await until(lambda count=count: len(platform.texts) == count)
+    # With the greeting and its answer, alice's chat then has 100 messages and bob's 101.
+    for sender, notices in [("bob", 98), ("alice", 97)]:
+        platform.history += [platform.message("", sender=sender, type=6) for _ in range(notices)]
+        platform.history.append(platform.message(f"missed-{sender}", sender=sender))
+    await platform.drop_connection(4009)
+    await platform.say("live", sender="bob")
+    await until(lambda: all(text in "".join(bot.model.seen) for text in ("missed-alice", "live")))
+    assert "missed-bob" not in "".join(bot.model.seen)

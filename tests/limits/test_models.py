@@ -40,7 +40,7 @@ async def test_nesting(bot, play, use):
 @pytest.mark.parametrize(
     ("status", "body", "shown"),
     [
-        (200, b"data: " + b"x" * 17 * MIB, "passed the size limit"),
+        (200, b"data: " + b"x" * (16 * MIB + 1) + b"\n\n", "passed the size limit"),
         (200, b": waiting\n\n" * 20_000, "passed the size limit"),
         (400, b"x" * 301, f"400: {'x' * 299}…"),
         (400, b" " * 64 * 1024 + b"unread", "400: "),
@@ -68,3 +68,9 @@ def test_what_the_embedded_model_is_shown(more):
     tools = [{"function": {"name": "act", "description": "µ" * (100 + more)}}]
     shown = "".join(line["content"] for line in render_prompt(messages, tools).lines)
     assert [*map(shown.count, "§¶¤µ")] == ([499, 0, 1999, 99] if more else [500, 2000, 2000, 100])
+
+
+async def test_a_token_count(bot, play):
+    await bot.start()
+    endings = [await play(says("x", cached=count)) for count in (10**9, 10**9 + 1)]
+    assert [ended.usage.cache_read_input_tokens for ended in endings] == [10**9, 0]
