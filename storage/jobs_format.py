@@ -4,13 +4,16 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import orjson
-from pydantic import BaseModel, Field, Json, ValidationError
+from pydantic import BaseModel, Field, Json, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from ..config.document import spelling
+from ..config.section import AnyCase, key_of
 from ..core.errors import BadInput
 from ..core.jobs import At, Cron, Every, Job, RunStatus, Schedule
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
+from ..core.text import storable
 from .codec import encode
 
 Record = dict[str, Any]
@@ -19,18 +22,21 @@ _CHANNEL_FACTS = ("reply_to", "chat_type", "chat_mode", "root_id", "sender_id")
 
 
 class _Part(BaseModel, alias_generator=to_camel):
-    pass
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, data: Any) -> Any:
+        return {key_of(cls, key): value for key, value in data.items()} if isinstance(data, dict) else data
 
 
 class _Schedule(_Part):
-    kind: Literal["at", "every", "cron"]
+    kind: Annotated[Literal["at", "every", "cron"], AnyCase]
     at_ms: _Moment | None = None
     every_ms: int | None = None
     expr: str | None = None
     tz: str | None = None
 
 
-class _Payload(BaseModel):
+class _Payload(_Part, alias_generator=None):
     message: str = ""
     deliver: bool = False
     session_key_str: Json[SessionKey] | None = None
@@ -41,7 +47,7 @@ class _Payload(BaseModel):
 class _State(_Part):
     next_run_at_ms: _Moment | None = None
     last_run_at_ms: _Moment | None = None
-    last_status: RunStatus | None = None
+    last_status: Annotated[RunStatus | None, AnyCase] = None
     last_error: str | None = None
 
 
@@ -87,12 +93,12 @@ def new_record(job: Job, now_ms: int) -> Record:
         "deliver": job.deliver,
         "session_key_str": encode(origin.key),
         "channel_metadata": {name: origin.metadata[name] for name in _CHANNEL_FACTS if name in origin.metadata},
-        "origin": orjson.loads(encode(origin)),
+        "origin": origin,
     }
     schedule = {"kind": None, "atMs": None, "everyMs": None, "expr": None, "tz": None} | _schedule_keys(job.schedule)
     record = {"id": job.id, "name": job.name, "enabled": job.enabled, "schedule": schedule, "payload": payload}
     record |= {"state": {}, "createdAtMs": now_ms, "updatedAtMs": now_ms, "deleteAfterRun": job.delete_after_run}
-    return updated_record(record, job, now_ms)
+    return updated_record(orjson.loads(encode(record)), job, now_ms)
 
 
 def updated_record(record: Record, job: Job, now_ms: int) -> Record:
@@ -101,9 +107,14 @@ def updated_record(record: Record, job: Job, now_ms: int) -> Record:
         "nextRunAtMs": job.next_run_ms,
         "lastRunAtMs": job.last_run_ms,
         "lastStatus": job.last_status,
-        "lastError": job.last_error,
+        "lastError": job.last_error and storable(job.last_error),
     }
-    return record | {"enabled": job.enabled, "state": (record.get("state") or {}) | state, "updatedAtMs": now_ms}
+    state = _with(record.get(spelling(record, "state")) or {}, state)
+    return _with(record, {"enabled": job.enabled, "state": state, "updatedAtMs": now_ms})
+
+
+def _with(record: Record, changes: Record) -> Record:
+    return record | {spelling(record, key): value for key, value in changes.items()}
 
 
 def _schedule(stored: _Schedule) -> Schedule:
