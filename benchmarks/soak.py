@@ -18,7 +18,6 @@ import aiohttp
 import psutil
 from workload import Json, Workload, conclude, open_workload
 
-SAMPLES = 300
 PARTS = 6
 MODEL_TIMEOUT_SECONDS = 3
 FAULTS: dict[str, Json] = {
@@ -78,8 +77,8 @@ async def run(options: argparse.Namespace, folder: Path) -> Json:
             await workload.listening(process)
             gateway, began = psutil.Process(process.pid), time.monotonic()
             people, visitors = asyncio.create_task(workload.converse()), asyncio.create_task(come_and_go(workload))
-            for number in range(1, SAMPLES + 1):
-                await asyncio.sleep(began + 60 * options.minutes * number / SAMPLES - time.monotonic())
+            while time.monotonic() - began < 60 * options.minutes or len(samples) < PARTS:
+                await asyncio.sleep(1)
                 samples.append(await sample(workload, gateway))
             workload.is_over = True
             visitors.cancel()
@@ -91,7 +90,7 @@ async def run(options: argparse.Namespace, folder: Path) -> Json:
                     await workload.settled()
             at_rest = await sample(workload, gateway)
         findings = workload.audit()
-    parts = [samples[SAMPLES * part // PARTS : SAMPLES * (part + 1) // PARTS] for part in range(PARTS)]
+    parts = [samples[len(samples) * part // PARTS : len(samples) * (part + 1) // PARTS] for part in range(PARTS)]
     medians = {name: [round(statistics.median(each[name] for each in part), 1) for part in parts] for name in SLACK}
     findings["broken"]["still_growing"] = [
         name for name, figures in medians.items() if figures[-1] > figures[PARTS // 2 - 1] + SLACK[name]

@@ -118,7 +118,7 @@ class Workload:
             self.acknowledged.append((who, kind, name))
             decided = False
             while not _answer_to(text, lines := self._lines(who, TAIL_BYTES)):
-                if not decided and any("approval" in line for line in _after(text, lines)):
+                if not decided and any("approval" in line for line in _from(text, lines)):
                     await self._send(who, f"/{kind}", f"{name}-verdict")
                     decided = True
                 await asyncio.sleep(POLL_SECONDS)
@@ -165,22 +165,23 @@ class Workload:
             "repeated_side_effects": [name for name, count in effects.items() if count > 1],
             "rejected_histories": self.model.rejections,
             "successes_without_effect": [name for name in _reported_effects(records) if name not in effects],
-        } | {fault: [] for fault in ("unanswered", "answered_twice", "undelivered", "denied_but_run", "lost_subagents")}
+        }
+        reasons = {line["failure"] for lines in said.values() for line in lines if "failure" in line}
         failures = Counter[str]()
         for who, kind, name in self.acknowledged:
             text = f"do {kind} {name}"
             answer = _answer_to(text, said[who][places[text] :][:50]) if text in places else None
-            failed = bool(answer and answer.get("failed"))
-            failures.update([answer["content"][:60]] if answer and failed else [])
+            failed = answer in reasons
+            failures.update([re.sub(r"\d{4,}", "N", answer)[:100]] if answer and failed else [])
             faults = {
-                "unanswered": not answer or not (failed or answer["content"] == f"done {name}"),
+                "unanswered": not failed and answer != f"done {name}",
                 "answered_twice": max(heard[text], heard[f"done {name}"], reports[name]) > 1,
-                "undelivered": answer and who in OVER_TELEGRAM and answer["content"] not in delivered,
+                "undelivered": answer and who in OVER_TELEGRAM and answer not in delivered,
                 "denied_but_run": kind == "deny" and name in effects,
                 "lost_subagents": kind == "background" and answer and not failed and name not in reports,
             }
-            for fault in filter(faults.get, faults):
-                broken[fault].append(name)
+            for fault, is_there in faults.items():
+                broken.setdefault(fault, []).extend([name] if is_there else [])
         return {
             "acknowledged": len(self.acknowledged),
             "by_kind": Counter(kind for _, kind, _ in self.acknowledged),
@@ -193,12 +194,16 @@ class Workload:
         }
 
 
-def _after(text: str, lines: list[Json]) -> list[Json]:
-    return next((lines[at + 1 :] for at, line in enumerate(lines) if line["content"] == text), [])
+def _from(text: str, lines: list[Json]) -> list[Json]:
+    return next((lines[at:] for at, line in enumerate(lines) if line["content"] == text), [])
 
 
-def _answer_to(text: str, lines: list[Json]) -> Json | None:
-    return next((line for line in _after(text, lines) if line["role"] == "assistant" and "approval" not in line), None)
+def _answer_to(text: str, lines: list[Json]) -> str | None:
+    """Or the reason why its turn failed."""
+    for line in _from(text, lines):
+        if "failure" in line or (line["role"] == "assistant" and "approval" not in line):
+            return line.get("failure", line["content"])
+    return None
 
 
 def _calls(lines: list[Json]) -> Iterator[Json]:

@@ -29,11 +29,7 @@ class Backlog:
             remote_id, earlier = self._enrol(db, origin)
             new = {line["message_id"] for line in lines}
             queued[:0] = [(_peer_of(line, origin), line) for line in earlier if line.get("message_id") not in new]
-        rows = [
-            (remote_id, peer, json.dumps({"message_id": new_id()} | line))
-            for peer, line in queued
-            if not line.get("failed")
-        ]
+        rows = [(remote_id, peer, json.dumps({"message_id": new_id()} | line)) for peer, line in queued]
         db.executemany("INSERT INTO unsent (remote_id, peer, line) VALUES (?, ?, ?)", rows)
 
     async def state_of(self, key: SessionKey) -> SyncState | None:

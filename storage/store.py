@@ -19,7 +19,7 @@ from .pairings import Pairings
 from .presence import LockPresence, Presence
 from .sessions import Sessions
 from .sqlite import SqliteDatabase
-from .transcript_lines import Line, failure_line, lines_of, question_line
+from .transcript_lines import Line, lines_of, question_line, timestamp
 from .transcripts import Transcripts
 from .usage import UsageLog
 
@@ -62,9 +62,7 @@ class Store:
 
         def finish(db: Connection) -> None:
             lines = lines_of(turn, origin.sender_id)
-            failed = answer and answer.ended.status in ("failed", "capped")
-            notice = [failure_line(turn[0].id, answer.ended.text)] if answer and failed else []
-            self._record(db, origin, [*lines, *notice], resumed)
+            self._record(db, origin, _with_failure(lines, answer) if answer else lines, resumed)
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
@@ -118,6 +116,18 @@ class Store:
         approvals.remove(db, thread)
         claims.release(db, thread)
         self.database.prune_checkpoints(db, str(thread), keep_checkpoints)
+
+
+def _with_failure(lines: list[Line], answer: inbox.Answer) -> list[Line]:
+    """The reason is for a sender who is no longer listening. It is a field, since the agent never said it."""
+    if answer.ended.status not in ("failed", "capped"):
+        return lines
+    served, (*earlier, last) = answer.entries[0], lines
+    if verdict := served.message.verdict:  # the turn's own lines were written when it paused
+        said = "/approve" if verdict.approved else "/deny"
+        carrier = {"role": "user", "content": said, "timestamp": timestamp(), "message_id": served.id}
+        earlier, last = lines, carrier | {"agent_turns": last.pop("agent_turns", None)}
+    return [*earlier, last | {"failure": answer.ended.text}]
 
 
 @asynccontextmanager

@@ -70,17 +70,6 @@ def question_line(code: str, question: str) -> Line:
     }
 
 
-def failure_line(turn_id: str | None, reason: str) -> Line:
-    """For a sender who was no longer listening. No model and no memory server is shown it."""
-    return {
-        "role": "assistant",
-        "content": reason,
-        "timestamp": timestamp(),
-        "message_id": f"failed-{turn_id}",
-        "failed": True,
-    }
-
-
 def message_of(line: Line) -> BaseMessage:
     kind = HumanMessage if line["role"] == "user" else AIMessage
     facts = noted(sender_name=name) if (name := _label(line.get("sender_name"))) else {}

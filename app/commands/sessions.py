@@ -108,6 +108,8 @@ def _rendered(line: "Line") -> Iterator[str]:
     for attachment in _records(line, "attachments"):
         yield "  + " + one_line(str(attachment.get("name") or attachment.get("location")))
     yield indent(printable(line["content"]), "  ")
+    if failure := line.get("failure"):
+        yield "  ! " + one_line(str(failure))
 
 
 def _records(line: "Line", field: str) -> list["Line"]:

@@ -53,10 +53,9 @@ def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
     message = SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
     if attached := line.get("attachments"):
         message["files"] = links(Attachment(**fields) for fields in attached)
-    if cause := line.get("cause"):
-        message["cause"] = str(cause)
-    if code := line.get("approval"):
-        message["approval"] = str(code)
+    for name in ("cause", "approval", "failure"):
+        if value := line.get(name):
+            message[name] = str(value)
     if reasoning := line.get("reasoning_content"):
         message["reasoning"] = str(reasoning)
     if response_id := str(line.get("response_id") or ""):

@@ -99,6 +99,7 @@ class SessionMessage(TypedDict):
     reasoning: NotRequired[str]
     tool_calls: NotRequired[list[ToolUse]]
     approval: NotRequired[str]
+    failure: NotRequired[str]
 
 
 class SessionDetail(TypedDict):

@@ -228,8 +228,12 @@ async def test_nul_and_lone_surrogates_break_no_session(bot):
     assert bot.said()[0][1].startswith("a\0b?")
 
 
-async def test_a_failure_stays_in_the_session_for_a_sender_who_has_gone_but_no_model_sees_it(bot):
-    await bot.start()
+async def test_a_failure_stays_in_the_session_for_a_sender_who_has_gone(bot):
+    await bot.start(tools={"approval": {"ask": ["exec"]}})
     ended = await bot.hear(script({"fail": [400, 1]}))
-    assert (ended.status, bot.said()[-1], bot.transcript()[-1]["failed"]) == ("failed", ("assistant", ended.text), True)
-    assert [message.type for message in await bot.store.transcripts.recent(KEY, 10)] == ["human"]
+    assert [(line["role"], line["failure"]) for line in bot.transcript()] == [("user", ended.text)]
+
+    await bot.hear(script(calls("exec", command="echo ran"), {"fail": [400, 1]}))
+    ended, last = await bot.hear("/approve"), bot.transcript()[-1]
+    assert (ended.status, last["content"], last["failure"]) == ("failed", "/approve", ended.text)
+    assert "ran" in last["agent_turns"][0]["tool_calls"][0]["result"]

@@ -53,6 +53,16 @@ async def test_a_message_a_tool_call_feedback_and_the_list_of_chats(site):
     await expect(page.get_by_role("link", name="Work it out")).to_have_count(0)
 
 
+async def test_a_failure_is_shown_once_and_outlasts_a_reload(site):
+    page = await site.open()
+    site.play({"fail": [400, 9]})
+    await site.say("Try it")
+    await expect(page.locator("#history .notice.failed")).to_contain_text("scripted failure")
+    await expect(page.locator(".notice.failed")).to_have_count(1)
+    await page.reload()
+    await expect(page.locator(".notice.failed")).to_contain_text("scripted failure")
+
+
 async def test_a_call_runs_only_once_it_is_approved(site, bot):
     page = await site.open(tools={"approval": {"ask": ["exec"]}})
     site.play(calls("exec", command="touch yes"), calls("exec", command="touch no"), says("One of two"))

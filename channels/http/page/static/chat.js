@@ -2,10 +2,9 @@
 
 import { get, post, request, sessionPath } from "./api.js";
 import { showBusy } from "./composer.js";
-import { $, h, setTitle } from "./dom.js";
+import { $, setTitle } from "./dom.js";
 import { forgetFiles } from "./files.js";
-import { markdown } from "./markdown.js";
-import { askedView, messageView } from "./messages.js";
+import { askedView, messageView, noticeView } from "./messages.js";
 import { refreshSessions } from "./sidebar.js";
 import { follow } from "./stream.js";
 import { LiveTurn } from "./turn.js";
@@ -19,6 +18,7 @@ export class Chat {
   #turns = [];
   #answered = new Set();
   #awaitingTurn = false;
+  #lastEnding = "";
   #loads = 0;
   #line = null;
   #firstAttempt = Promise.withResolvers();
@@ -115,10 +115,9 @@ export class Chat {
     if (!aside) {
       this.#awaitingTurn = false;
       const text = status === "stopped" ? "Stopped." : content;
-      // Failures and the answers to commands are not stored.
-      if (text && !response_id && status !== "paused") {
-        $("notice").replaceChildren(h("div", { className: `notice ${status}` }, markdown(text)));
-      }
+      // A stop and the answers to commands are not stored.
+      if (text && !response_id && status !== "paused") $("notice").replaceChildren(noticeView(status, text));
+      this.#lastEnding = text;
       $("announcer").textContent = text;
     }
     this.#load();
@@ -133,6 +132,7 @@ export class Chat {
     });
     if (!stored || load !== this.#loads) return;
     this.#stored = stored;
+    if (stored.messages.at(-1)?.failure === this.#lastEnding) $("notice").replaceChildren();
     this.#drop(over);
     if (!this.busy) $("pending").replaceChildren();
     this.#draw();

@@ -33,8 +33,13 @@ export function askedView({ content, files, cause }) {
 
 export const agentView = (...parts) => h("article", { className: "agent", ariaLabel: "Agent" }, ...parts);
 
+export const noticeView = (status, text) => h("div", { className: `notice ${status}` }, markdown(text));
+
 /** A stored message. `actions` are `rate(responseId, verdict)` and `answer(verb, code)`. */
 export function messageView(message, actions) {
+  if (message.failure) {
+    return h("div", {}, messageView({ ...message, failure: null }, actions), noticeView("failed", message.failure));
+  }
   const tools = (message.tool_calls ?? []).map(toolView);
   // A turn with no answer keeps its calls on the message that began it.
   if (message.role === "user") return h("div", {}, askedView(message), tools.length > 0 && agentView(tools));
