@@ -1,6 +1,7 @@
 """What a run of the graph is handed. None of it reaches a checkpoint."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -73,6 +74,10 @@ class Place(Protocol):
 
 class Places(Protocol):
     async def open(self, origin: Origin) -> Place: ...
+
+    def keeping_open(self, origin: Origin) -> AbstractContextManager[None]:
+        """Closing a place to make room for others would end its commands."""
+        ...
 
 
 class History(Protocol):

@@ -50,7 +50,8 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     for call in calls:
         call.result = denied.get(call.context.call_id, call.result)
         run.emit(ToolCalled(str(call.request["id"]), call.request["name"], call.request["args"]))
-    await _run_all([call for call in calls if call.result is None], run)
+    with run.services.places.keeping_open(run.origin):
+        await _run_all([call for call in calls if call.result is None], run)
     calls = [call for call in calls if call.result and not call.result.delegated]
     results = await _within_total(calls)
     for call, result in zip(calls, results, strict=True):

@@ -1,8 +1,9 @@
 """Pairs each session with its workspace and the sandbox that works in it."""
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import Callable, Collection
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Generator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,6 +47,7 @@ class Places:
         self._may_write = may_write
         self._skills = skills
         self._held: OrderedDict[str, Place] = OrderedDict()
+        self._in_use = Counter[str]()
 
     async def open(self, origin: Origin) -> Place:
         name = workspace_id(self._mode, origin)
@@ -56,8 +58,19 @@ class Places:
         self._held.move_to_end(name)
         place = self._held[name]
         if len(self._held) > PLACES_HELD:
-            await self._held.popitem(last=False)[1].sandbox.close()
+            idle = next((each for each in self._held if each != name and each not in self._in_use), None)
+            if idle is not None:
+                await self._held.pop(idle).sandbox.close()
         return place if self._may_write(origin) else replace(place, sandbox=ReadOnly(place.sandbox))
+
+    @contextmanager
+    def keeping_open(self, origin: Origin) -> Generator[None]:
+        name = workspace_id(self._mode, origin)
+        self._in_use[name] += 1
+        try:
+            yield
+        finally:
+            self._in_use -= Counter([name])
 
     async def close(self) -> None:
         while self._held:

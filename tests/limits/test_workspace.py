@@ -61,8 +61,14 @@ async def test_entries_in_skills(bot, prompt, caplog):
 async def test_workspaces_held(bot, monkeypatch):
     monkeypatch.setattr(places, "PLACES_HELD", 1)
     await bot.start(sandbox={"mode": "per-user"})
-    alices = await bot.send(script(calls("exec", command="touch held; sleep 600")), origin=Origin(KEY, "alice"))
+    alices = await bot.send(
+        script(calls("exec", command="touch held; until [ -e go ]; do sleep 0.02; done; echo spared")),
+        origin=Origin(KEY, "alice"),
+    )
     await until(lambda: any(bot.data.glob("workspace/*/held")))
     await bot.hear("hi", origin=Origin(replace(KEY, chat_id="other"), "bob"))
+    next(bot.data.glob("workspace/*/held")).with_name("go").touch()
     await alices.ended()
-    assert "Exit code: 143" in "".join(bot.model.seen)
+    assert [result.strip() for result in bot.tool_results()] == ["spared"]
+    await bot.hear("hi", origin=Origin(KEY, "alice"))
+    assert len(bot.agent.services.places._held) == 1
