@@ -26,7 +26,7 @@ async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple
                 " from writing. Deny exec too, or set bot.sandbox.backends.direct.restrict_to_workspace."
             )
         folder_of = partial(workspace_folder, config.paths.workspaces)
-        places = Places(settings.mode, folder_of, backend.sandbox, policy.may_write)
+        places = Places(settings.mode, folder_of, backend.sandbox, policy.may_write, config.bot.seeded_skills)
         try:
             yield backend, places
         finally:

@@ -104,6 +104,8 @@ class JobFile:
     def _parse(self, raw: bytes, document: Any) -> _Contents:
         from .jobs_format import job_in
 
+        if isinstance(document, dict) and "jobs" not in document:
+            document = {"jobs" if key.lower() == "jobs" else key: value for key, value in document.items()}
         if not isinstance(document, dict) or not isinstance(document.setdefault("jobs", []), list):
             raise self._unreadable("it is not an object with a list of jobs")
         places: dict[str, tuple[int, Job]] = {}

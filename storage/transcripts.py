@@ -73,8 +73,8 @@ class Transcripts:
             return self.folder / old_name
         return None
 
-    def files(self) -> list[Path]:
-        return self._listing(self.folder)
+    def files(self, prefix: str = "") -> list[Path]:
+        return self._listing(self.folder, prefix)
 
     def archived(self, key: SessionKey) -> list[Path]:
         """The conversations that `/new` closed, oldest first."""
@@ -129,7 +129,7 @@ class Transcripts:
 
     async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
         lines = await _off_the_loop(lambda: self.tail(key, count))
-        return [message_of(line) for line in lines if line["content"] and not line.get("failed")]
+        return [message_of(line) for line in lines if line["content"]]
 
     def tail(self, key: SessionKey, count: int) -> list[Line]:
         """The last messages, read from the file's end."""

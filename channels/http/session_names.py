@@ -106,7 +106,8 @@ class SessionNames:
     def _read(self, open_scope: str) -> None:
         self._read_markers(self._shelf.listing(self._folder))
         transcripts, twin = self._store.transcripts, TWIN_SCOPES[open_scope]
-        for path in (each for each in transcripts.files() if twin in each.name):
+        named = (*transcripts.files(str(plain_key(twin))), *transcripts.files("bot_api__"))
+        for path in (each for each in named if twin in each.name):
             if (key := transcripts.key_of(path)) and key.chat_id.startswith(f"{twin}:"):
                 earlier = self._first_generation(key)
                 name = open_scope + earlier.chat_id.removeprefix(twin)

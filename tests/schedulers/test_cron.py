@@ -154,4 +154,5 @@ async def test_the_tool_sees_only_its_own_sessions_jobs(rig, bot):
 async def test_the_tool_is_small_and_can_be_turned_off(bot):
     (tool,) = cron_tools((await bot.start()).agent.config, bot.store.transcripts.shelf)
     assert len(json.dumps(tool.schema())) < 750
-    assert cron_tools((await bot.start(tools={"cron": {"enabled": False}})).agent.config) == []
+    await bot.start(tools={"cron": {"enabled": False}})
+    assert cron_tools(bot.agent.config, bot.store.transcripts.shelf) == []

@@ -33,7 +33,7 @@ def path(tmp_path):
 
 
 async def test_vikingbots_file_opens_as_an_editor_saves_it(path, shelf):
-    shelf.replace(path, json.dumps({"jobs": [VIKINGBOTS]}, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
+    shelf.replace(path, json.dumps({"Jobs": [VIKINGBOTS]}, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
     (job,) = (await JobFile(path, check, shelf).read()).jobs
     assert (job.schedule, job.enabled, job.deliver) == (Cron("0 9 * * 1-5", "Asia/Shanghai"), True, True)
     assert job.origin == Origin(KEY, metadata={"reply_to": "oc_1"})
