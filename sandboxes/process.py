@@ -33,17 +33,16 @@ class Processes:
 
     async def run(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], output: CommandOutput) -> int:
         """Return the exit code once the program exits. Cancelling ends its whole group."""
-        child = _Child(output)
-        starting = asyncio.create_task(child.start(argv, cwd, env))
+        child = _Child(argv, cwd, env, output)
         self._children.add(child)
         child.finished.add_done_callback(lambda _: self._children.discard(child))
         try:
             # Interrupting the start would end the program but not what it has forked.
-            await asyncio.shield(starting)
+            await asyncio.shield(child.starting)
             code = await asyncio.shield(child.exited)
             await asyncio.wait([child.finished], timeout=_DRAIN_SECONDS)
         except asyncio.CancelledError:
-            await asyncio.shield(child.end(starting))
+            await asyncio.shield(child.end())
             raise
         finally:
             child.output = None
@@ -62,15 +61,16 @@ class Processes:
 class _Child(asyncio.SubprocessProtocol):
     """Unlike `asyncio.subprocess`, this tells the program's exit apart from the closing of its pipes."""
 
-    def __init__(self, output: CommandOutput) -> None:
+    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], output: CommandOutput) -> None:
         loop = asyncio.get_running_loop()
         self.output: CommandOutput | None = output
         self.exited: asyncio.Future[int] = loop.create_future()
         self.finished: asyncio.Future[None] = loop.create_future()
         self.was_ended = False
         self._transport: asyncio.SubprocessTransport | None = None
+        self.starting = loop.create_task(self._start(argv, cwd, env))
 
-    async def start(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+    async def _start(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
         try:
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: self, *argv, stdin=DEVNULL, cwd=cwd, env=env, start_new_session=True
@@ -79,10 +79,9 @@ class _Child(asyncio.SubprocessProtocol):
             self.finished.set_result(None)
             raise SandboxError(f"The command could not be started: {error}.") from error
 
-    async def end(self, starting: asyncio.Task[None] | None = None) -> None:
-        if starting:
-            with suppress(SandboxError):
-                await starting
+    async def end(self) -> None:
+        with suppress(SandboxError):
+            await asyncio.shield(self.starting)
         if self._transport is None:
             return
         self.was_ended = True

@@ -9,6 +9,7 @@ from blockbuster import blockbuster_ctx
 from vikinggraph.core.errors import SandboxError
 from vikinggraph.core.sandbox import STREAM_LIMIT_BYTES, CommandOutput
 from vikinggraph.sandboxes.direct import DirectSandbox
+from vikinggraph.sandboxes.process import Processes
 
 
 @pytest.fixture
@@ -150,3 +151,11 @@ async def test_nothing_blocks_the_loop(root):
         assert [entry.name for entry in await sandbox.entries("a")] == ["b"]
         assert await sandbox.lacking(["sh"], []) == set()
         assert await run(sandbox, "cat - b", "a") == (0, "x")
+
+
+async def test_closing_ends_a_command_that_is_still_starting(tmp_path):
+    processes = Processes()
+    running = asyncio.create_task(processes.run(["sleep", "600"], tmp_path, os.environ, CommandOutput()))
+    await asyncio.sleep(0)
+    await processes.close()
+    assert await running == 143
