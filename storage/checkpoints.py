@@ -8,6 +8,7 @@ from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMet
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from .sqlite import SqliteDatabase
+from .step_writes import is_worth_storing
 
 
 class SqliteCheckpoints(SqliteSaver):
@@ -36,4 +37,5 @@ class SqliteCheckpoints(SqliteSaver):
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        await self._database.call(lambda: self.put_writes(config, writes, task_id, task_path))
+        if is_worth_storing(writes, task_path):
+            await self._database.call(lambda: self.put_writes(config, writes, task_id, task_path))

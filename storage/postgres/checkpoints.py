@@ -13,6 +13,7 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.postgres import PostgresSaver
 
+from ..step_writes import is_worth_storing
 from .database import Link, PostgresDatabase, storable_in_text
 
 
@@ -44,7 +45,8 @@ class PostgresCheckpoints(BaseCheckpointSaver[str]):
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        await self._database.write(lambda db: self._saver(db).put_writes(config, writes, task_id, task_path))
+        if is_worth_storing(writes, task_path):
+            await self._database.write(lambda db: self._saver(db).put_writes(config, writes, task_id, task_path))
 
     def _saver(self, db: Link) -> PostgresSaver:
         return PostgresSaver(db.raw, serde=self.serde)

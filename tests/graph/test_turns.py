@@ -185,3 +185,9 @@ async def test_f32_the_limit_on_tool_rounds_ends_the_turn_with_an_answer(bot):
     assert "limit of 50 tool rounds" in ended.text
     assert "tools" not in bot.last_request
     assert (await bot.hear("next")).text == "ok"
+
+
+async def test_a_step_of_one_node_is_stored_once(bot):
+    await bot.start(agents={"keep_checkpoints": 100})
+    await bot.hear(script(calls("list_dir", path="."), says("done")))
+    assert await bot.rows("SELECT count(*) FROM checkpoints UNION ALL SELECT count(*) FROM writes") == [(7,), (0,)]
