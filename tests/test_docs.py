@@ -1,0 +1,73 @@
+"""The manual's links lead somewhere, and its examples of ov.conf load."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from vikinggraph.app.policy import checked_policy
+from vikinggraph.config.loading import load_config
+from vikinggraph.config.root import Config
+from vikinggraph.config.unknown_keys import unknown_keys
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PROGRAM_OUTPUT_KEYS = {"token_usage", "logger", "extractor"}
+
+
+@cache
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text())
+
+
+def links(page):
+    for token in tokens(page):
+        for child in token.children or ():
+            if address := child.attrGet("href") or child.attrGet("src"):
+                yield address
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    titles = [tokens(page)[at + 1].content for at, token in enumerate(tokens(page)) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def resolves(page, address):
+    parts = urlsplit(address)
+    target = page.parent / unquote(parts.path) if parts.path else page
+    return bool(parts.scheme) or (target.exists() and (not parts.fragment or parts.fragment in anchors(target)))
+
+
+def configurations():
+    """A json block is a whole file, one entry of `bot.channels`, or something that the program prints."""
+    for page in PAGES:
+        for token in tokens(page):
+            if token.info == "json" and PROGRAM_OUTPUT_KEYS.isdisjoint(block := json.loads(token.content)):
+                document = {"bot": {"channels": [block]}} if "type" in block else block
+                yield pytest.param(document, id=f"{page.name}:{token.map[0] + 1}")
+
+
+def test_every_relative_link_and_anchor_resolves():
+    found = [(page, address) for page in PAGES for address in links(page)]
+    assert len(found) > 100
+    assert [(page.name, address) for page, address in found if not resolves(page, address)] == []
+
+
+def test_the_readme_leads_to_every_topic():
+    assert {f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")} - set(links(ROOT / "README.md")) == set()
+
+
+@pytest.mark.parametrize("document", list(configurations()))
+def test_an_example_of_ov_conf_loads_and_every_key_counts(document, tmp_path, monkeypatch):
+    text, path = json.dumps(document), tmp_path / "ov.conf"
+    for variable in re.findall(r"\$\{(\w+)\}", text):
+        monkeypatch.setenv(variable, "example")
+    path.write_text(text)
+    checked_policy(load_config(path))
+    assert set(document) <= set(Config.model_fields)
+    assert list(unknown_keys(document)) == []
