@@ -1,5 +1,7 @@
 """Small operations on text that several folders need."""
 
+import re
+
 
 def storable(text: str) -> str:
     """JSON and the command line let in surrogates, which UTF-8 cannot hold. Join pairs, and replace the rest."""
@@ -11,3 +13,8 @@ def storable(text: str) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def backticks_around(code: str, fewest: int) -> str:
+    """A Markdown fence that nothing in the code can close."""
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 
 from langchain_core.messages import ToolCall
 from langgraph.types import interrupt
 
+from ..core.text import backticks_around
 from ..core.tool import ToolResult
 
 
@@ -43,7 +43,7 @@ def _question(call: ToolCall) -> str:
     arguments = json.dumps(call["args"], ensure_ascii=False, indent=1)
     # An invisible or direction-changing character could make the call look like another.
     shown = "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in arguments)
-    fence = "`" * max((len(run) + 1 for run in re.findall("```+", shown)), default=3)
+    fence = backticks_around(shown, 3)
     return (
         f"May I run `{call['name']}` with this?\n\n{fence}json\n{shown}\n{fence}\n\nAnswer /approve, or /deny [reason]."
     )

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from ..config.channels import ChannelSettings
 from .database import Connection, Database
 from .presence import Presence
 
@@ -34,3 +35,10 @@ class ChannelStates:
             return {account: ChannelState(*state) for account, owner, *state in rows if self._presence.is_alive(owner)}
 
         return await self._database.read(select)
+
+
+def unreported_state(entry: ChannelSettings) -> str:
+    """What to show for an account of which no live gateway has said anything."""
+    if not entry.enabled:
+        return "disabled"
+    return "served over HTTP" if entry.type == "bot_api" else "not running"

@@ -1,15 +1,13 @@
 """What people thought of answers, kept in the transcript's `metadata.feedback_events`."""
 
-import asyncio
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from ..core.errors import StorageError
 from ..core.session_key import SessionKey
 from .database import Connection
 from .store import Store
 from .transcript_lines import Line, timestamp
-from .transcripts import Transcript, Transcripts
+from .transcripts import Transcript, Transcripts, read_in_a_thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +31,7 @@ class _Response:
 
 async def record_feedback(store: Store, key: SessionKey, feedback: Feedback) -> Line | None:
     """Append the feedback and return it as stored, or None if the session has no such response."""
-    try:
-        response = await asyncio.to_thread(_find, store.transcripts, key, feedback.response_id)
-    except OSError as error:
-        raise StorageError(f"The session's transcript cannot be read: {error}") from error
+    response = await read_in_a_thread(lambda: _find(store.transcripts, key, feedback.response_id))
     if response is None:
         return None
     event = asdict(feedback) | {

@@ -4,20 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
-from .transcript_lines import Line, from_a_person, moment
+from .transcript_lines import Line, from_a_person, moment, records_in
 
 REASK_WINDOW = timedelta(minutes=10)
 
 
 def feedback_events(metadata: Line) -> list[Line]:
-    events = metadata.get("feedback_events")
-    return [event for event in events if _about_a_response(event)] if isinstance(events, list) else []
+    return [event for event in records_in(metadata, "feedback_events") if _about_a_response(event)]
 
 
 def outcomes(metadata: Line, conversations: Iterable[Sequence[Line]]) -> dict[str, str | None]:
     """The outcome label of every response that the session knows of; None where nothing is left to judge by."""
-    labels: dict[str, str | None] = dict.fromkeys(_records(metadata, "response_facts"))
-    for response, record in _records(metadata, "response_outcomes").items():
+    labels: dict[str, str | None] = dict.fromkeys(_by_response(metadata, "response_facts"))
+    for response, record in _by_response(metadata, "response_outcomes").items():
         labels[response] = str(record.get("outcome_label"))
     latest = {event["response_id"]: event for event in feedback_events(metadata)}
     for lines in conversations:
@@ -28,11 +27,11 @@ def outcomes(metadata: Line, conversations: Iterable[Sequence[Line]]) -> dict[st
     return labels
 
 
-def _about_a_response(record: object) -> bool:
-    return isinstance(record, dict) and isinstance(record.get("response_id"), str)
+def _about_a_response(record: Line) -> bool:
+    return isinstance(record.get("response_id"), str)
 
 
-def _records(metadata: Line, name: str) -> dict[str, Line]:
+def _by_response(metadata: Line, name: str) -> dict[str, Line]:
     records = metadata.get(name)
     return {id_: each for id_, each in records.items() if isinstance(each, dict)} if isinstance(records, dict) else {}
 

@@ -31,6 +31,18 @@ def from_a_person(line: Line) -> bool:
     return line["role"] == "user" and line.get("cause", "user") == "user" and not line.get("experience_reminder")
 
 
+def records_in(line: Line, field: str) -> list[Line]:
+    """The objects of a list. A file may have been edited, so anything else in that place is passed over."""
+    records = line.get(field)
+    return [record for record in records if isinstance(record, dict)] if isinstance(records, list) else []
+
+
+def tool_calls_in(line: Line) -> list[Line]:
+    """An answer lists its turn's calls. A turn that had no answer left only its steps."""
+    of_steps = [call for step in records_in(line, "agent_turns") for call in records_in(step, "tool_calls")]
+    return records_in(line, "tools_used") or of_steps
+
+
 def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
     """A line for each thing that the user said or a tool posted, and one for the answer if there is one."""
     lines = [
@@ -110,14 +122,14 @@ def _steps(turn: Sequence[BaseMessage]) -> list[Line]:
         {
             "role": "assistant",
             "content": reply.text,
-            "tool_calls": [_record(call, results.get(call["id"])) for call in reply.tool_calls],
+            "tool_calls": [_call_record(call, results.get(call["id"])) for call in reply.tool_calls],
             "timestamp": timestamp(),
         }
         for reply, results in steps_of(turn)
     ]
 
 
-def _record(call: ToolCall, result: ToolMessage | None) -> Line:
+def _call_record(call: ToolCall, result: ToolMessage | None) -> Line:
     return {
         "tool_call_id": call["id"],
         "tool_name": call["name"],

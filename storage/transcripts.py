@@ -125,10 +125,10 @@ class Transcripts:
         return transcript
 
     async def load(self, key: SessionKey) -> Transcript:
-        return await _off_the_loop(lambda: self.read(key))
+        return await read_in_a_thread(lambda: self.read(key))
 
     async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
-        lines = await _off_the_loop(lambda: self.tail(key, count))
+        lines = await read_in_a_thread(lambda: self.tail(key, count))
         return [message_of(line) for line in lines if line["content"]]
 
     def tail(self, key: SessionKey, count: int) -> list[Line]:
@@ -185,7 +185,7 @@ class Transcripts:
         return path
 
 
-async def _off_the_loop(read: Callable[[], T]) -> T:
+async def read_in_a_thread(read: Callable[[], T]) -> T:
     try:
         return await asyncio.to_thread(read)
     except OSError as error:

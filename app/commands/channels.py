@@ -13,6 +13,7 @@ def status(config: ConfigOption = None) -> None:
     from datetime import datetime
 
     from ...config.loading import load_config
+    from ...storage.channel_states import unreported_state
     from .reports import print_table
     from .stored import with_store
 
@@ -20,7 +21,7 @@ def status(config: ConfigOption = None) -> None:
     states = with_store(settings, lambda store: store.channel_states.live())
     rows = []
     for entry in settings.bot.channels:
-        state = "disabled" if not entry.enabled else "served over HTTP" if entry.type == "bot_api" else "not running"
+        state = unreported_state(entry)
         if live := states.get(entry.channel_key):
             state = f"{live.state} since {datetime.fromtimestamp(live.since):%Y-%m-%d %H:%M:%S}. {live.detail}".strip()
         who = "everyone" if entry.is_open else f"{len(entry.allow_from)} listed, and those paired"

@@ -94,6 +94,8 @@ def _minute(stamp: object) -> str:
 
 def _rendered(line: "Line") -> Iterator[str]:
     """Only a heading starts at the margin, so no message can pass for another."""
+    from ...storage.transcript_lines import records_in, tool_calls_in
+
     if line["role"] == "assistant":
         speaker = "Bot"
     elif line.get("experience_reminder"):
@@ -101,17 +103,11 @@ def _rendered(line: "Line") -> Iterator[str]:
     else:
         speaker = line.get("cause") or line.get("sender_name") or line.get("sender_id") or "user"
     yield one_line(f"[{_minute(line.get('timestamp'))}] {speaker}")
-    steps = _records(line, "agent_turns")
-    for call in _records(line, "tools_used") or [call for step in steps for call in _records(step, "tool_calls")]:
+    for call in tool_calls_in(line):
         failed = " (failed)" if call.get("execute_success") is False else ""
         yield "  > " + clip(one_line(f"{call.get('tool_name')} {call.get('args', '')}"), TOOL_CHARS) + failed
-    for attachment in _records(line, "attachments"):
+    for attachment in records_in(line, "attachments"):
         yield "  + " + one_line(str(attachment.get("name") or attachment.get("location")))
     yield indent(printable(line["content"]), "  ")
     if failure := line.get("failure"):
         yield "  ! " + one_line(str(failure))
-
-
-def _records(line: "Line", field: str) -> list["Line"]:
-    records = line.get(field)
-    return [record for record in records if isinstance(record, dict)] if isinstance(records, list) else []

@@ -14,7 +14,7 @@ from ...config.root import Config
 from ...core.errors import SandboxError
 from ...core.sandbox import CommandOutput
 from ...core.text import clip
-from ...tools.policy import Policy
+from ..policy import configured_policy
 from ..sandboxes import open_sandboxes
 from .check import Check, Failed, Skipped
 
@@ -78,9 +78,8 @@ async def _is_up(server_url: str) -> bool:
 
 
 async def _run_command(config: Config, root: Path) -> None:
-    tools, output = config.bot.tools, CommandOutput()
-    policy = Policy(tools.permissions, tools.approval, config.bot.mode == "readonly")
-    async with open_sandboxes(config, policy) as (backend, _):
+    output = CommandOutput()
+    async with open_sandboxes(config, configured_policy(config)) as (backend, _):
         sandbox = await asyncio.to_thread(backend.sandbox, ".doctor", root)
         try:
             code = await sandbox.run("echo healthy", None, output)

@@ -117,6 +117,27 @@ class Markup:
                 return content
 
 
+class MarkdownDialect(Markup):
+    """What the platforms that read Markdown write alike."""
+
+    def bold(self, content: str) -> str:
+        return f"**{content}**"
+
+    def italic(self, content: str) -> str:
+        return f"*{content}*"
+
+    def struck(self, content: str) -> str:
+        return f"~~{content}~~"
+
+    def heading(self, content: str, level: int) -> str:
+        return f"{'#' * level} {content}"
+
+
+def inline_link(content: str, url: str) -> str:
+    """A bracket in the address would end the link."""
+    return f"[{content}]({url.replace('(', '%28').replace(')', '%29')})"
+
+
 def _drops_cells(tokens: Sequence[Token], markdown: str) -> bool:
     """The parser cuts a row to the header's length, and a `|` in a cell's code makes a row longer."""
     lines, columns = re.split(r"\r\n?|\n", markdown), 0

@@ -2,7 +2,7 @@
 
 import re
 
-from ..chat.markup import Markup
+from ..chat.markup import MarkdownDialect, inline_link
 
 # Discord takes a bare address as it stands, so a backslash in one would break it.
 _ADDRESS_OR_MARK = re.compile(r"(https?://[^\s<]+)|[\\*_~|`\[]|^[#>-]", re.MULTILINE)
@@ -10,18 +10,9 @@ _BACKTICK_BEFORE_ANOTHER = re.compile("`(?=`)")
 _DEEPEST_HEADING = 3
 
 
-class DiscordMarkup(Markup):
+class DiscordMarkup(MarkdownDialect):
     def text(self, text: str) -> str:
         return _ADDRESS_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
-
-    def bold(self, content: str) -> str:
-        return f"**{content}**"
-
-    def italic(self, content: str) -> str:
-        return f"*{content}*"
-
-    def struck(self, content: str) -> str:
-        return f"~~{content}~~"
 
     def code(self, code: str) -> str:
         return f"`` {_parted(code)} ``" if "`" in code else f"`{code}`"
@@ -33,10 +24,10 @@ class DiscordMarkup(Markup):
     def link(self, content: str, url: str) -> str:
         if content in ("", url) or "://" in content or not url.startswith(("http://", "https://")):
             return super().link(content, url)
-        return f"[{content}]({url.replace('(', '%28').replace(')', '%29')})"
+        return inline_link(content, url)
 
     def heading(self, content: str, level: int) -> str:
-        return f"{'#' * min(level, _DEEPEST_HEADING)} {content}"
+        return super().heading(content, min(level, _DEEPEST_HEADING))
 
 
 def _parted(code: str) -> str:

@@ -3,42 +3,31 @@
 import re
 from typing import Any
 
+from ...core.text import backticks_around
 from ..chat.adapter import Choice, Part
-from ..chat.markup import Markup
+from ..chat.markup import MarkdownDialect, inline_link
 
 _SPECIAL = re.compile(r"[<>*~`\[\]\\#|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _MENTION_TAG = re.compile(r"<(?=\s*(?:at|person)\b)", re.IGNORECASE)
 _TEXT_STYLE = re.compile(r"<(?=/?[bius]>)|\](?=\()", re.IGNORECASE)
 
 
-class CardMarkup(Markup):
+class CardMarkup(MarkdownDialect):
     def text(self, text: str) -> str:
         return _SPECIAL.sub(lambda found: f"&#{ord(found[0])};", text)
 
-    def bold(self, content: str) -> str:
-        return f"**{content}**"
-
-    def italic(self, content: str) -> str:
-        return f"*{content}*"
-
-    def struck(self, content: str) -> str:
-        return f"~~{content}~~"
-
     def code(self, code: str) -> str:
-        ticks, gap = _ticks(code, 1), " " if "`" in code else ""
+        ticks, gap = backticks_around(code, 1), " " if "`" in code else ""
         return f"{ticks}{gap}{defused(code)}{gap}{ticks}"
 
     def code_block(self, code: str, language: str) -> str:
-        ticks = _ticks(code, 3)
+        ticks = backticks_around(code, 3)
         return f"{ticks}{re.sub(r'[^A-Za-z0-9_+#-]', '', language)}\n{defused(code)}\n{ticks}"
 
     def link(self, content: str, url: str) -> str:
         if not url.lower().startswith(("http://", "https://")):  # a card takes no other link
             return super().link(content, url)
-        return f"[{content or self.text(url)}]({url.replace('(', '%28').replace(')', '%29')})"
-
-    def heading(self, content: str, level: int) -> str:
-        return f"{'#' * level} {content}"
+        return inline_link(content or self.text(url), url)
 
 
 def defused(text: str) -> str:
@@ -66,7 +55,3 @@ def plain_text(part: Part, asker: str | None) -> dict[str, Any]:
 def _button(choice: Choice, place: dict[str, Any]) -> dict[str, Any]:
     callback = {"type": "callback", "value": {"command": choice.command, **place}}
     return {"tag": "button", "text": {"tag": "plain_text", "content": choice.label}, "behaviors": [callback]}
-
-
-def _ticks(code: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -6,7 +6,7 @@ from ...core.messages import Attachment
 from ...core.session_key import SessionKey
 from ...core.text import clip
 from ...storage.sessions import SessionInfo
-from ...storage.transcript_lines import Line, from_a_person
+from ...storage.transcript_lines import Line, from_a_person, records_in, tool_calls_in
 from ...storage.transcripts import Transcript, Transcripts
 from .files import links
 from .responses import SessionMessage, ToolUse
@@ -18,7 +18,7 @@ TITLES_HELD = 10_000
 
 
 def messages_of(transcript: Transcript) -> list[SessionMessage]:
-    events = _records(transcript.metadata.get("feedback_events"))
+    events = records_in(transcript.metadata, "feedback_events")
     verdicts = {str(event.get("response_id")): str(event.get("feedback_type")) for event in events}
     return [_message(line, verdicts) for line in transcript.lines if not line.get("experience_reminder")]
 
@@ -62,8 +62,7 @@ def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
         message["response_id"] = response_id
         if response_id in verdicts:
             message["feedback"] = verdicts[response_id]
-    of_steps = [call for step in _records(line.get("agent_turns")) for call in _records(step.get("tool_calls"))]
-    if calls := _records(line.get("tools_used")) or of_steps:
+    if calls := tool_calls_in(line):
         message["tool_calls"] = [*map(_tool_use, calls)]
     return message
 
@@ -75,7 +74,3 @@ def _tool_use(call: Line) -> ToolUse:
         result=clip(str(call.get("result", "")), TOOL_CHARS),
         failed=not call.get("execute_success", True),
     )
-
-
-def _records(value: object) -> list[Line]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

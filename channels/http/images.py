@@ -7,13 +7,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...core.errors import BadInput
-from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, image_type
+from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGE_URL_CHARS, image_type
 from ...core.messages import Attachment
 from ...storage.media import save_image
 from .requests import Image, ImageUrl
 from .wire import invalid
 
-MAX_URL_CHARS = 8192
 Place = tuple[str | int, ...]
 
 
@@ -53,8 +52,8 @@ def _decode(url: str) -> tuple[bytes, str]:
 
 
 def _remote(source: ImageUrl) -> Attachment:
-    if len(source.url) > MAX_URL_CHARS:
-        raise BadInput(f"The image's URL is longer than {MAX_URL_CHARS:,} characters.")
+    if len(source.url) > MAX_IMAGE_URL_CHARS:
+        raise BadInput(f"The image's URL is longer than {MAX_IMAGE_URL_CHARS:,} characters.")
     try:
         url = urlsplit(source.url)
     except ValueError:

@@ -9,7 +9,7 @@ from yarl import URL
 
 from .access import TOKEN_HEADER
 from .api import Api
-from .wire import Refusal, Route
+from .wire import Refusal, Route, hang_up
 
 MAX_PROXY_SECONDS = 300.0
 _HOP_BY_HOP = ("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "TE", "Trailer")
@@ -40,8 +40,7 @@ class ProxyRoutes:
             if not response.prepared:
                 status = 504 if isinstance(error, TimeoutError) else 502
                 raise Refusal(status, f"OpenViking gave no answer ({type(error).__name__}).") from error
-            if request.transport:  # a clean end would pass half an answer off as whole
-                request.transport.abort()
+            hang_up(request)
         return response
 
 

@@ -1,4 +1,4 @@
-"""A feed as server-sent events."""
+"""Server-sent events: their form, and a feed as a stream of them."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,7 @@ from aiohttp import web
 from ...core.events import TurnEnded
 from .feed import Feed
 from .responses import StreamEvent
-from .wire import dump
+from .wire import dump, hang_up
 
 KEEP_ALIVE_SECONDS = 15.0
 MAX_SILENCE_SECONDS = 300.0
@@ -20,6 +20,10 @@ HEADERS = {
     "Connection": "keep-alive",
     "X-Accel-Buffering": "no",
 }
+
+
+def frame(value: object) -> bytes:
+    return b"data: %b\n\n" % dump(value)
 
 
 async def stream(
@@ -41,12 +45,9 @@ async def stream(
             await response.write_eof(_pending(feed))
     except (ConnectionError, TimeoutError):
         # The reader is gone. The turn goes on, and its answer will be in the session.
-        if request.transport:
-            request.transport.abort()
+        hang_up(request)
     return response
 
 
 def _pending(feed: Feed) -> bytes:
-    return b"".join(
-        b"data: %b\n\n" % dump(StreamEvent(event=name, data=data, timestamp=at)) for name, data, at in feed.take()
-    )
+    return b"".join(frame(StreamEvent(event=name, data=data, timestamp=at)) for name, data, at in feed.take())

@@ -61,6 +61,12 @@ def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = 
     return web.Response(body=dump(value), status=status, headers=headers, content_type="application/json")
 
 
+def hang_up(request: web.Request) -> None:
+    """Break the connection, so that a stream that was cut short cannot pass for a whole one."""
+    if request.transport:
+        request.transport.abort()
+
+
 async def read_body(request: web.Request, model: type[Body]) -> Body:
     try:
         return model.model_validate(orjson.loads(await _read_bytes(request)))

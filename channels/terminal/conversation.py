@@ -27,6 +27,7 @@ YES_OR_NO = {"y": "/approve", "yes": "/approve", "n": "/deny", "no": "/deny"}
 ONE_SHOT_SECONDS = 3000
 FRAME_SECONDS = 0.08
 INTERRUPTED = 130
+_FAILURES = ("failed", "capped", "postponed")
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     ended = await turn
     if timed_out:
         raise VikingError(f"No answer came within {ONE_SHOT_SECONDS} seconds, so the turn was stopped.")
-    if ended.status in ("failed", "capped", "postponed"):
+    if ended.status in _FAILURES:
         raise VikingError(ended.text)
     if ended.status == "stopped":
         note("Stopped.")
@@ -109,7 +110,7 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
         message = Inbound(options.origin, text, images)
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
         asked = ended.approval
-        failed |= ended.status in ("failed", "capped", "postponed")
+        failed |= ended.status in _FAILURES
         if ended.response_id:  # a slash command or a failure leaves the images for the next message
             images = ()
     if not typing:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.errors import BadInput
-from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGES, image_type
+from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGE_URL_CHARS, MAX_IMAGES, image_type
 from ...core.messages import Attachment
-
-MAX_URL_CHARS = 8192
 
 
 def attach_images(locations: Sequence[str]) -> tuple[Attachment, ...]:
@@ -20,8 +18,8 @@ def _remote(url: str) -> Attachment:
     scheme, _, rest = url.partition("://")
     if scheme.lower() != "https" or not rest:
         raise BadInput("An image must be a file or an https:// URL.")
-    if len(url) > MAX_URL_CHARS:
-        raise BadInput(f"The image's URL is longer than {MAX_URL_CHARS:,} characters.")
+    if len(url) > MAX_IMAGE_URL_CHARS:
+        raise BadInput(f"The image's URL is longer than {MAX_IMAGE_URL_CHARS:,} characters.")
     return Attachment(f"https://{rest}", "image/*")
 
 

@@ -10,8 +10,8 @@ from aiohttp import web
 from ....core.events import TurnEnded
 from ....core.messages import new_id
 from ..chat import MAX_TURN_SECONDS
-from ..sse import KEEP_ALIVE_SECONDS, MAX_SILENCE_SECONDS, MAX_STALL_SECONDS
-from ..wire import dump, reply
+from ..sse import KEEP_ALIVE, KEEP_ALIVE_SECONDS, MAX_SILENCE_SECONDS, MAX_STALL_SECONDS, frame
+from ..wire import hang_up, reply
 from .draft import Draft
 from .errors import Final, body_of
 from .requests import CompletionRequest
@@ -42,8 +42,7 @@ class Exchange:
         try:
             return await (self._in_chunks() if self._body.stream else self._whole())
         except (ConnectionError, TimeoutError):
-            if self._request.transport:
-                self._request.transport.abort()
+            hang_up(self._request)
             # A session keeps its answer. Nobody could ever read that of a stateless request.
             if not self._body.session_id:
                 await self._stop_turn()
@@ -78,13 +77,13 @@ class Exchange:
                 if ended:
                     break
                 if self._now() - self._written_at >= KEEP_ALIVE_SECONDS:
-                    await self._write(b": keep-alive\n\n")
+                    await self._write(KEEP_ALIVE)
                 await self._wait(self._draft.heard_at + MAX_SILENCE_SECONDS)
             self._insist_on_answer(ended)
         except Final as failure:
             if not self._stream.prepared:
                 raise
-            await self._write(_frame(body_of(failure)))
+            await self._write(frame(body_of(failure)))
         else:
             usage = self._chunk([], counted(ended.usage)) if self._wants_usage else b""
             await self._write(self._delta({}, "stop") + usage + b"data: [DONE]\n\n")
@@ -127,8 +126,4 @@ class Exchange:
 
     def _chunk(self, choices: list[dict[str, Any]], usage: object = None) -> bytes:
         head = {"id": self._id, "object": "chat.completion.chunk", "created": self._created, "model": MODEL}
-        return _frame(head | {"choices": choices} | ({"usage": usage} if self._wants_usage else {}))
-
-
-def _frame(value: object) -> bytes:
-    return b"data: %b\n\n" % dump(value)
+        return frame(head | {"choices": choices} | ({"usage": usage} if self._wants_usage else {}))

@@ -13,7 +13,7 @@ from .. import sse
 from ..api import Api
 from ..responses import SessionEvent
 from ..session_names import SESSION_PATH, session_in_path
-from ..wire import Route, dump
+from ..wire import Route, hang_up
 from .live import Frame, LiveTurns, Watcher
 
 
@@ -39,8 +39,7 @@ class EventRoutes:
                     chunk = await self._next(request, key, watcher)
             except (ConnectionError, TimeoutError, VikingError):
                 # The reader is gone or no longer admitted. If it comes back, it is told why.
-                if request.transport:
-                    request.transport.abort()
+                hang_up(request)
         return response
 
     async def _next(self, request: web.Request, key: SessionKey, watcher: Watcher) -> bytes | None:
@@ -67,4 +66,4 @@ class EventRoutes:
 
 def _encoded(frames: Iterable[Frame]) -> bytes:
     now = timestamp()
-    return b"".join(b"data: %b\n\n" % dump(SessionEvent(event=name, data=data, timestamp=now)) for name, data in frames)
+    return b"".join(sse.frame(SessionEvent(event=name, data=data, timestamp=now)) for name, data in frames)

@@ -10,6 +10,7 @@ from aiohttp import web
 from ....core.errors import StorageError
 from ....core.jobs import Job, JobList, JobStore
 from ....core.text import clip
+from ....storage.channel_states import unreported_state
 from ....storage.outbox import Parcel
 from ....storage.pairings import Pairing
 from ....storage.usage import Total
@@ -75,9 +76,8 @@ class OverviewRoutes:
     async def _channels(self) -> list[Row]:
         states, rows = await self._api.store.channel_states.live(), []
         for entry in self._api.config.bot.channels:
-            idle = "disabled" if not entry.enabled else "served over HTTP" if entry.type == "bot_api" else "not running"
             live = states.get(entry.channel_key)
-            state = asdict(live) if live else {"state": idle, "detail": "", "since": None}
+            state = asdict(live) if live else {"state": unreported_state(entry), "detail": "", "since": None}
             rows.append({"type": entry.type, "id": entry.shown_id, **state})
         return rows
 
