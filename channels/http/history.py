@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...core.messages import Attachment
 from ...core.session_key import SessionKey
-from ...core.text import clip
+from ...core.text import clip, storable
 from ...storage.sessions import SessionInfo
 from ...storage.transcript_lines import Line, from_a_person, records_in, tool_calls_in
 from ...storage.transcripts import Transcript, Transcripts
@@ -51,8 +51,8 @@ class Titles:
 
 def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
     message = SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
-    if attached := line.get("attachments"):
-        message["files"] = links(Attachment(**fields) for fields in attached)
+    if attached := _attachments(line):
+        message["files"] = links(attached)
     for name in ("cause", "approval", "failure"):
         if value := line.get(name):
             message[name] = str(value)
@@ -65,6 +65,14 @@ def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
     if calls := tool_calls_in(line):
         message["tool_calls"] = [*map(_tool_use, calls)]
     return message
+
+
+def _attachments(line: Line) -> list[Attachment]:
+    return [
+        Attachment(storable(location), str(fields.get("media_type", "")), str(fields.get("name", "")))
+        for fields in records_in(line, "attachments")
+        if isinstance(location := fields.get("location"), str)
+    ]
 
 
 def _tool_use(call: Line) -> ToolUse:

@@ -87,3 +87,14 @@ async def test_feedback_is_appended_even_for_an_archived_answer(api, bot):
         ("alice", None, "cli__default"),
         ("bob", -1, "cli__default"),
     ]
+
+
+async def test_attachments_that_another_program_wrote_do_not_hide_a_session(bot):
+    ours = {"location": "/media/a.png", "media_type": "image/png", "name": "a.png"}
+    forms = ["a.png", 7, ["a.png"], [{"url": "a.png"}], [{"location": 7}], [ours | {"size": 1}], [{"location": "b"}]]
+    write_old_session(bot, f"{SCOPE}:old", [{"role": "user", "content": "hi", "attachments": each} for each in forms])
+    async with serve_api(await bot.start()) as api:
+        shown = await api.get("sessions/old")
+    assert shown.status == 200
+    urls = [[file["url"] for file in message.get("files", ())] for message in shown.json["messages"]]
+    assert urls == [[]] * 5 + [["/bot/v1/files/a.png"], ["/bot/v1/files/b"]]
