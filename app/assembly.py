@@ -32,7 +32,7 @@ from .mcp import open_mcp
 from .memory import Remembering, open_memory
 from .models import open_models
 from .policy import checked_policy
-from .reach import open_reaching_tools
+from .reach import reaching_tools
 from .sandboxes import open_sandboxes
 from .schedules import cron_tools
 from .storage import open_store
@@ -67,7 +67,7 @@ async def open_agent(config: Config, *, evaluating: bool = False, one_shot: bool
         async def start_subagent(task: Inbound) -> None:
             await bus.submit(task)
 
-        own = _tools(config) + await stack.enter_async_context(open_reaching_tools(config, plan, backend.allows_host))
+        own = _workspace_tools(config) + reaching_tools(config, plan, backend.allows_host)
         own += [spawn_tool(start_subagent, headcount)] if config.bot.agents.subagent_enabled else []
         own += [] if evaluating else cron_tools(config, store.transcripts.shelf)
         own += remembering.tools
@@ -98,7 +98,7 @@ async def _hooks(config: Config) -> Hooks:
     return Hooks(by_event, lambda origin: workspace_id(config.bot.sandbox.mode, origin), config.bot)
 
 
-def _tools(config: Config) -> list[Tool]:
+def _workspace_tools(config: Config) -> list[Tool]:
     tools = file_tools()
     if config.bot.sandbox.offers_commands:
         tools.append(exec_tool(config.bot.tools.exec.timeout))

@@ -14,18 +14,18 @@ from ..storage.migration import Census, Progress, migrate
 from ..storage.presence import only_gateway
 from ..storage.store import open_local_store
 from ..storage.transcripts import Transcripts
-from .storage import postgres
+from .storage import postgres_database
 
 
-async def move_store(config: Config, into_postgres: bool, overwrite: bool, progress: Progress) -> Census | None:
+async def copy_store(config: Config, into_postgres: bool, overwrite: bool, progress: Progress) -> Census | None:
     if not config.bot.gateway.database_url:
         raise ConfigError("Set bot.gateway.database_url to the Postgres database first.")
-    paths, database = config.paths, postgres(config)
+    paths, database = config.paths, postgres_database(config)
     from ..storage.postgres.store import open_shared_store
 
     async with AsyncExitStack() as stack:
         shared = await stack.enter_async_context(open_shared_store(database, paths))
-        if await shared.work.has_workers():
+        if await shared.queue.has_workers():
             raise BadInput("A gateway is using the database. Stop all of them first.")
         if await asyncio.to_thread((paths.run / "gateway.lock").exists):
             await stack.enter_async_context(only_gateway(paths.run))

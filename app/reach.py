@@ -1,7 +1,6 @@
 """The tools that reach beyond the workspace: the web, the chat and an image model."""
 
-from collections.abc import AsyncGenerator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 
 from ..config.model_plan import ModelPlan
 from ..config.root import Config
@@ -14,14 +13,11 @@ from ..tools.web.fetcher import Fetcher
 from ..tools.web.search import web_search_tool
 
 
-@asynccontextmanager
-async def open_reaching_tools(
-    config: Config, plan: ModelPlan, allows_host: Callable[[str], bool]
-) -> AsyncGenerator[list[Tool]]:
+def reaching_tools(config: Config, plan: ModelPlan, allows_host: Callable[[str], bool]) -> list[Tool]:
     """Does no I/O: connections and heavy imports wait for the first call."""
     web = config.bot.tools.web
     fetcher = Fetcher(web.fetch.allow_private, allows_host)
     tools = [web_search_tool(web.search), web_fetch_tool(fetcher), message_tool(config.paths.media)]
     if credential := image_credential(config.bot.agents, plan):
         tools.append(generate_image_tool(ImageModel(credential), fetcher, config.paths.images))
-    yield tools
+    return tools

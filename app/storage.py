@@ -23,17 +23,15 @@ async def open_store(config: Config) -> AsyncGenerator["Store"]:
 
     keep = config.bot.agents.keep_checkpoints
     if config.bot.gateway.database_url:
-        database = postgres(config)
+        database = postgres_database(config)
         from ..storage.postgres.store import open_shared_store
 
         opening = open_shared_store(database, config.paths, keep)
     else:
         opening = open_local_store(config.paths, keep)
     async with opening as store:
-        if (
-            await store.database.read(lambda db: store.transcripts.shelf.read(config.paths.migration_note))
-            == UNFINISHED
-        ):
+        note = await store.database.read(lambda db: store.transcripts.shelf.read(config.paths.migration_note))
+        if note == UNFINISHED:
             raise StorageError("A migration into this store has not finished. Run that 'vikingbot migrate' again.")
         yield store
 
@@ -44,7 +42,7 @@ def open_shelf(config: Config) -> Generator[Shelf]:
     if not config.bot.gateway.database_url:
         yield DISK
         return
-    with closing(postgres(config)) as database:
+    with closing(postgres_database(config)) as database:
         from ..storage.postgres.schema import upgrade
         from ..storage.postgres.shelf import PostgresShelf
 
@@ -52,7 +50,7 @@ def open_shelf(config: Config) -> Generator[Shelf]:
         yield PostgresShelf(database, config.paths.root)
 
 
-def postgres(config: Config) -> "PostgresDatabase":
+def postgres_database(config: Config) -> "PostgresDatabase":
     try:
         from ..storage.postgres import store
     except ImportError as error:

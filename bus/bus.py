@@ -51,16 +51,16 @@ class Bus:
         command, outcome = command_in(message), message
         if command in AT_ONCE:
             outcome = await self._obey_at_once(command, message)
-        elif verdicts.is_answer(message):
+        elif verdicts.is_typed_verdict(message):
             pending = await self._store.approvals.of_session(message.origin.key)
             outcome = verdicts.bind(message, pending, self._rules.may_answer)
         if isinstance(outcome, str):
-            return await self._answer_at_once(self.ticket(Entry(0, new_id(), message, False), listener), outcome)
+            return await self._answer_at_once(self.ticket(Entry.unstored(new_id(), message), listener), outcome)
         if self._closing and not outcome.verdict:
             raise ShuttingDown("The agent is shutting down. Try again shortly.")
         if outcome.verdict or (if_busy == "steer" and (command or not message.need_reply)):
             if_busy = "wait"
-        ticket = self.ticket(Entry(0, new_id(), outcome, False), listener)
+        ticket = self.ticket(Entry.unstored(new_id(), outcome), listener)
         ticket.openviking = openviking
         await self.line.join(ticket, if_busy)
         return ticket
@@ -113,8 +113,10 @@ class Bus:
     async def _obey_at_once(self, command: str, message: Inbound) -> str:
         if command == "/usage":
             return await self._shop.meter.statement(message.origin)
-        if command != "/stop":
-            return HELP if command == "/help" else f"Hello! Tell me what you need.\n\n{HELP}"
+        if command == "/help":
+            return HELP
+        if command == "/start":
+            return f"Hello! Tell me what you need.\n\n{HELP}"
         if message.deliver and await self._store.inbox.has_seen(message):  # only a chat platform repeats a message
             return ""
         return "Stopped." if await self.stop(message.origin.key) else "Nothing is running."

@@ -6,7 +6,7 @@ from langchain_core.messages import BaseMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from ..config.agents import DEFAULT_MODEL
-from ..core.context import Run, Services
+from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
 from ..core.messages import Inbound, Origin
 from ..core.state import SessionState
@@ -15,7 +15,7 @@ from ..nodes.compact import pass_to_memory
 from ..nodes.sizes import request_bytes
 from ..nodes.summary import as_text, summarise
 from ..storage.store import Store
-from .turns import thread_of
+from .turns import graph_config
 
 HELP = """\
 /new - start a new conversation
@@ -46,8 +46,8 @@ def command_in(message: Inbound) -> str | None:
 
 
 class Commands:
-    def __init__(self, graph: Graph, services: Services, store: Store, allows: Callable[[Origin], bool]) -> None:
-        self._graph, self._services, self._store, self._allows = graph, services, store, allows
+    def __init__(self, graph: Graph, store: Store, allows: Callable[[Origin], bool]) -> None:
+        self._graph, self._store, self._allows = graph, store, allows
 
     async def run(self, command: str, run: Run) -> str:
         if not self._allows(run.origin):
@@ -68,9 +68,9 @@ class Commands:
         if name in known:
             await self._store.sessions.choose_model(run.origin.key, name)
             return f"This conversation now uses {name} ({known[name]})."
-        current = run.model if run.model in known else DEFAULT_MODEL
-        listing = "\n".join(f"- {each}: {label}{' (in use)' * (each == current)}" for each, label in known.items())
-        return f"{'No model has that name. ' * bool(name)}Switch with /model <name>:\n{listing}"
+        marks = {run.model if run.model in known else DEFAULT_MODEL: " (in use)"}
+        listing = "\n".join(f"- {each}: {label}{marks.get(each, '')}" for each, label in known.items())
+        return f"{'No model has that name. ' if name else ''}Switch with /model <name>:\n{listing}"
 
     async def _remember(self, run: Run) -> str:
         state = await self._state(run)
@@ -102,15 +102,15 @@ class Commands:
                     return f"Nothing was compacted, because the summary failed: {error}"
                 missed = await pass_to_memory(messages, summary, run) or missed
         update = {"messages": [RemoveMessage(REMOVE_ALL_MESSAGES)], "summary": summary}
-        await self._graph.aupdate_state(thread_of(run.origin.key), update, as_node="compact")
+        await self._graph.aupdate_state(graph_config(run.origin.key), update, as_node="compact")
         done = f"Replaced {len(messages)} messages with a summary. The transcript still has them all."
         return f"{done} Long-term memory was not updated: {missed}" if missed else done
 
     async def _state(self, run: Run) -> SessionState:
-        values = (await self._graph.aget_state(thread_of(run.origin.key))).values
+        values = (await self._graph.aget_state(graph_config(run.origin.key))).values
         if "summary" in values:
             return SessionState(messages=values.get("messages", []), summary=values["summary"])
         earlier: list[BaseMessage] = await self._store.transcripts.recent(
-            run.origin.key, self._services.limits.memory_window
+            run.origin.key, run.services.limits.memory_window
         )
         return SessionState(messages=earlier, summary="")  # pyright: ignore[reportArgumentType]

@@ -54,6 +54,7 @@ def check_room(in_all: int, limit: int, in_thread: int) -> None:
 
 
 def steers(if_busy: IfBusy, is_busy: bool, is_steerable: bool) -> bool:
+    """Whether a new message asks to join the running turn. Raises if its sender would rather be refused."""
     if if_busy == "refuse" and is_busy:
         raise SessionBusy("The session already has a turn under way.")
     if if_busy == "steer or refuse" and not is_steerable:

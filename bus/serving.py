@@ -36,7 +36,7 @@ class Held:
 class Server:
     def __init__(self, shop: Workshop, rules: Rules) -> None:
         self._shop, self.rules = shop, rules
-        self._commands = Commands(shop.graph, shop.services, shop.store, rules.may_command)
+        self._commands = Commands(shop.graph, shop.store, rules.may_command)
 
     async def serve(self, lane: Lane, ticket: Ticket) -> Served | Held | None:
         """None while another process is ahead in the session."""
@@ -51,7 +51,8 @@ class Server:
             return await self._hold(lane, ticket, paused)
         elif command := command_in(message):
             return await self._say(ticket, await self._obey(command, lane, ticket, start.model))
-        return await Turn(self._shop, lane, ticket, start).play(not (message.need_reply and self.rules.answering))
+        quiet = not (message.need_reply and self.rules.answering)
+        return await Turn(self._shop, lane, ticket, start).play(quiet)
 
     async def _hold(self, lane: Lane, ticket: Ticket, paused: Approval) -> Served | Held:
         message = ticket.entry.message

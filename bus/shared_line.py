@@ -13,8 +13,8 @@ from ..core.messages import Inbound
 from ..core.session_key import SessionKey
 from ..core.stop import Stop
 from ..storage.postgres.inbox import Crowd
+from ..storage.postgres.job_queue import TURNS, FencedWorker
 from ..storage.postgres.store import SharedStore
-from ..storage.postgres.work import TURNS, Hand
 from .lane import Lane
 from .line import RESTARTING, Desk, IfBusy, check_room, steers
 from .relay import BATCH_SECONDS, Relay
@@ -36,7 +36,7 @@ class _SharedLane(Lane):
 class SharedLine:
     """Until its first `recover`, as in a terminal, the process runs the turns that it accepts and no others."""
 
-    _hand: Hand
+    _worker: FencedWorker
 
     def __init__(self, store: SharedStore, desk: Desk, server: Server) -> None:
         self._store, self._inbox, self._desk, self._server = store, store.shared_inbox, desk, server
@@ -51,10 +51,11 @@ class SharedLine:
     @asynccontextmanager
     async def running(self) -> AsyncGenerator[None]:
         signals, at_once = self._store.signals, self._server.rules.max_concurrent_turns
-        chores = [*map(asyncio.create_task, (signals.listen(), self._relay.run(), self._follow(), self._make_up()))]
+        loops = (signals.listen(), self._relay.run(), self._follow_changes(), self._poll_for_missed_signals())
+        chores = [*map(asyncio.create_task, loops)]
         try:
             await signals.listening.wait()
-            async with self._store.work.hand("turn", self._work, self._queues, at_once) as self._hand:
+            async with self._store.queue.worker("turn", self._run_job, self._queues, at_once) as self._worker:
                 yield
             await self._relay.flush()
         finally:
@@ -74,21 +75,21 @@ class SharedLine:
         return await self._inbox.is_busy(thread)
 
     async def idle(self) -> None:
-        while self._lanes or await self._store.work.has_jobs_in(self._queues):  # noqa: ASYNC110
+        while self._lanes or await self._store.queue.has_jobs_in(self._queues):  # noqa: ASYNC110
             await asyncio.sleep(BATCH_SECONDS)
 
     async def recover(self) -> int:
         if TURNS not in self._queues:
             self._queues.append(TURNS)
-            self._hand.wake()
-        await self._store.work.drop_abandoned()
+            self._worker.wake()
+        await self._store.queue.drop_abandoned()
         return await self._inbox.requeue(None)
 
     async def close(self, drain_seconds: float) -> None:
-        self._hand.is_taking = False
+        self._worker.is_taking = False
         with suppress(TimeoutError, StorageError):
             async with asyncio.timeout(drain_seconds):
-                while self._lanes or await self._store.work.is_running_any(self._awaited_threads()):  # noqa: ASYNC110
+                while self._lanes or await self._store.queue.is_running_any(self._awaited_threads()):  # noqa: ASYNC110
                     await asyncio.sleep(5 * BATCH_SECONDS)
                 await self._collect_endings(older_than=0)
         for ticket in [*self._awaited.values()]:
@@ -119,12 +120,12 @@ class SharedLine:
         elif entry.steers:
             self._relay.changed(message.thread)
 
-    async def _work(self, thread: str, through: int) -> None:
+    async def _run_job(self, thread: str, through: int) -> None:
         """One job: serve the thread up to the job's own message, which an earlier turn may have taken in."""
         key = SessionKey.parse(thread)
         lane = self._lanes[key] = _SharedLane()
         try:
-            while self._hand.is_taking:
+            while self._worker.is_taking:
                 try:
                     if not await self._advance(key, lane, through):
                         return
@@ -184,7 +185,7 @@ class SharedLine:
             self._stale.add(thread)
             self._news.set()
 
-    async def _follow(self) -> None:
+    async def _follow_changes(self) -> None:
         """Bring steering messages and stops to the turns that run here."""
         while await self._news.wait():
             self._news.clear()
@@ -193,7 +194,7 @@ class SharedLine:
                     with suppress(StorageError):
                         await self._read(thread, lane)
 
-    async def _make_up(self) -> None:
+    async def _poll_for_missed_signals(self) -> None:
         """Find in the database what a signal may have failed to bring."""
         while True:
             await asyncio.sleep(RETRY_SECONDS)
@@ -203,7 +204,7 @@ class SharedLine:
                 if self._awaited:
                     await self._collect_endings(older_than=RETRY_SECONDS)  # a newer one may follow its turn's events
                 if self._awaited and TURNS not in self._queues:  # there may be no gateway to clear the way
-                    await self._store.work.drop_abandoned()
+                    await self._store.queue.drop_abandoned()
                     for thread in self._awaited_threads():
                         await self._inbox.requeue(thread)
 

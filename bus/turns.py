@@ -34,7 +34,7 @@ NOBODY_TO_ASK = "It needs approval, which a request cannot wait for unless it na
 CALLER_GONE = "I was restarted while working on this request, and a request with no session is not taken up again."
 
 
-def thread_of(key: SessionKey) -> RunnableConfig:
+def graph_config(key: SessionKey) -> RunnableConfig:
     return {"configurable": {"thread_id": str(key)}}
 
 
@@ -67,10 +67,10 @@ class Turn:
         """After a pause, the ticket is the verdict, and the turn is the one that asked for it."""
         paused = start.paused
         self._graph, self._store, self._lane, self._ticket, self._paused = shop.graph, shop.store, lane, ticket, paused
-        self._opening = Ticket(Entry(0, paused.turn_id, paused.message, False)) if paused else ticket
+        self._opening = Ticket(Entry.unstored(paused.turn_id, paused.message)) if paused else ticket
         self._message = message = self._opening.entry.message
         self._resumed = ticket.attempt > 1 or ticket.setbacks > 0
-        self._thread = thread_of(message.thread)
+        self._config = graph_config(message.thread)
         self._question: Interrupt | None = None
         run = Run(shop.services, message.origin, self._emit, lane.stop, self._steering, ticket.openviking)
         run = replace(run, turn_id=self._opening.entry.id, model=start.model, instructions=message.instructions)
@@ -100,8 +100,8 @@ class Turn:
                 tickets, ended, await self._store.finish_aside(message, Answer(entries, ended, reply), follow_up)
             )
         else:
-            repeats = self._resumed or self._paused is not None
-            await self._store.finish_turn(message.origin, turn, Answer(entries, ended, self._reply(ended)), repeats)
+            answer, may_be_recorded = Answer(entries, ended, self._reply(ended)), self._resumed or bool(self._paused)
+            await self._store.finish_turn(message.origin, turn, answer, may_be_recorded)
             self._run.services.memory.turn_stored(self._run)
         return Served(tickets, ended)
 
@@ -145,7 +145,7 @@ class Turn:
         turn = await self._stored_turn() or [opening]
         if ended.status == "stopped" and not self._paused and (late := self._unheard(turn)):
             # They were meant for the stopped turn, so they become history with it.
-            await self._graph.aupdate_state(self._thread, {"messages": late}, as_node="compact")
+            await self._graph.aupdate_state(self._config, {"messages": late}, as_node="compact")
             turn = [*turn, *late]
         return turn, replace(ended, usage=usage_of(turn), iterations=len(replies(turn)))
 
@@ -160,14 +160,14 @@ class Turn:
 
     async def _invoke(self, start: Any) -> Sequence[BaseMessage]:
         # A tool may start only once the step that asked for it is stored, or a resumed turn could ask again.
-        state = await self._graph.ainvoke(start, self._thread, context=self._run, durability="sync")
+        state = await self._graph.ainvoke(start, self._config, context=self._run, durability="sync")
         self._question = next(iter(state.get("__interrupt__", ())), None)
         if self._question and self._message.earlier is not None:
             return await self._invoke(Command(resume={self._question.id: {"reason": NOBODY_TO_ASK}}))
         return self._own_part(state["messages"])
 
     async def _stored_turn(self) -> Sequence[BaseMessage]:
-        return self._own_part((await self._graph.aget_state(self._thread)).values.get("messages", []))
+        return self._own_part((await self._graph.aget_state(self._config)).values.get("messages", []))
 
     def _own_part(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
         start = next((i for i in reversed(range(len(messages))) if messages[i].id == self._opening.entry.id), None)

@@ -13,7 +13,7 @@ EXPIRED = "Nobody approved it in time."
 _ANSWER = re.compile(r"\s*/(approve|deny)(?:\s+([0-9a-f]{8}))?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 
 
-def is_answer(message: Inbound) -> bool:
+def is_typed_verdict(message: Inbound) -> bool:
     is_typed = message.origin.cause == "user" and message.need_reply and not (message.aside or message.verdict)
     return is_typed and bool(_ANSWER.fullmatch(message.text))
 

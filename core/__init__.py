@@ -1,1 +1,1 @@
-"""The words every other folder uses. No I/O."""
+"""The words every other folder uses. Only `beneath` does I/O."""

@@ -94,8 +94,9 @@ class CronScheduler:
         return [job for job in jobs if job.enabled and self._only in (None, job.origin.key)]
 
     def _start(self, job: Job) -> int | None:
-        yields = self._only is None and job.origin.key.type == "cli"
-        return job.next_run_ms and job.next_run_ms + yields * TERMINAL_HEAD_START_MS
+        """When this scheduler fires the job."""
+        delay = TERMINAL_HEAD_START_MS if self._only is None and job.origin.key.type == "cli" else 0
+        return job.next_run_ms and job.next_run_ms + delay
 
     async def _record_outcomes(self) -> None:
         if outcomes := dict(self._outcomes):

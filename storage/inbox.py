@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ..core.events import TurnEnded
 from ..core.messages import Inbound, Outbound
@@ -23,6 +24,11 @@ class Entry:
     """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
     message: Inbound
     steers: bool
+
+    @classmethod
+    def unstored(cls, entry_id: str, message: Inbound) -> Self:
+        """For a message that has no row yet, or no longer."""
+        return cls(0, entry_id, message, steers=False)
 
 
 @dataclass(frozen=True, slots=True)

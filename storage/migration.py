@@ -41,10 +41,10 @@ class Census:
 async def migrate(source: Store, target: Store, paths: DataPaths, replace: bool, progress: Progress) -> Census | None:
     """None if the target has all that the source has. The target's note says what it held after the last copy."""
     wanted, found = await _census(source, paths), await _census(target, paths)
-    notes = [await _note(store, paths) for store in (source, target)]
-    if notes[0] == UNFINISHED:
+    source_note, target_note = notes = [await _note(store, paths) for store in (source, target)]
+    if source_note == UNFINISHED:
         raise BadInput("The source is itself an unfinished copy. Run the migration in the other direction again.")
-    if not replace and notes[1] != UNFINISHED:
+    if not replace and target_note != UNFINISHED:
         if not any(wanted.counts.values()) or wanted.digest == found.digest:
             return None
         if any(found.counts.values()) and found.digest not in notes:

@@ -56,13 +56,17 @@ class Store:
         self._keep_checkpoints = keep_checkpoints
 
     async def finish_turn(
-        self, origin: Origin, turn: Sequence[BaseMessage], answer: inbox.Answer | None = None, resumed: bool = False
+        self,
+        origin: Origin,
+        turn: Sequence[BaseMessage],
+        answer: inbox.Answer | None = None,
+        may_be_recorded: bool = False,
     ) -> None:
         """In one transaction: record the turn, queue its reply, and drop what was kept for resuming it."""
 
         def finish(db: Connection) -> None:
             lines = lines_of(turn, origin.sender_id)
-            self._record(db, origin, _with_failure(lines, answer) if answer else lines, resumed)
+            self._record(db, origin, _with_failure(lines, answer) if answer else lines, may_be_recorded)
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
@@ -80,7 +84,8 @@ class Store:
         lines = lines_of(said, message.origin.sender_id) if said else []
 
         def pause(db: Connection) -> None:
-            self._record(db, message.origin, [*lines, question_line(approval.code, approval.question)], resumed=True)
+            question = question_line(approval.code, approval.question)
+            self._record(db, message.origin, [*lines, question], may_be_recorded=True)
             self.inbox.close(db, answer)
             approvals.put(db, approval)
 
@@ -104,9 +109,9 @@ class Store:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""
         await self.database.write(lambda db: inbox.first_sight(db, message) and outbox.put(db, reply))
 
-    def _record(self, db: Connection, origin: Origin, lines: Sequence[Line], resumed: bool) -> None:
+    def _record(self, db: Connection, origin: Origin, lines: Sequence[Line], may_be_recorded: bool) -> None:
         self.sessions.enrol(db, origin.key)
-        if resumed:
+        if may_be_recorded:
             # The file is outside the transaction, so an earlier attempt may have written these lines.
             written = {line.get("message_id") for line in self.transcripts.read(origin.key).lines}
             lines = [line for line in lines if line["message_id"] not in written]

@@ -8,7 +8,7 @@ from ..core.sandbox import Sandbox
 
 RESULT_LIMIT = 8000
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT, *, save: bool = True) -> str:
@@ -25,7 +25,7 @@ async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT, *, sav
             await sandbox.write(path, data)
             advice = f"Full text: {path} (read_file with {position_after(head)})"
     except SandboxError as error:
-        logger.warning("A long tool result could not be saved: %s", error)
+        log.warning("A long tool result could not be saved: %s", error)
     return f"{head}\n[{len(text) - len(head) - len(tail)} characters left out. {advice}]\n{tail}"
 
 

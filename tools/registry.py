@@ -15,7 +15,7 @@ from .hooks import Denied, Hooks
 from .long_results import shorten
 from .policy import Policy
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class ToolRegistry:
@@ -84,7 +84,7 @@ async def _attempt(tool: Tool, arguments: Arguments, context: ToolContext) -> To
     except GraphBubbleUp:
         raise
     except Exception as error:
-        logger.exception("The tool %s failed unexpectedly", tool.name)
+        log.exception("The tool %s failed unexpectedly", tool.name)
         return _failed(f"{tool.name} failed with {type(error).__name__}: {error}")
     return replace(result, text=_failed(result.text).text) if result.failed else result
 

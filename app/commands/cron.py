@@ -9,8 +9,7 @@ import typer
 
 from ...channels.terminal.text import note, one_line, printable
 from ...core.errors import BadInput, VikingError
-from .reports import print_table, reading_transcripts
-from .sessions import choose_session
+from .reports import choose_session, print_table, reading_transcripts
 
 if TYPE_CHECKING:
     from ...config.root import Config

@@ -7,8 +7,7 @@ import typer
 
 from ...channels.terminal.text import one_line
 from .options import ConfigOption
-from .reports import reading_transcripts
-from .sessions import choose_session
+from .reports import choose_session, reading_transcripts
 from .stored import with_store
 
 heartbeat = typer.Typer(no_args_is_help=True, help="Opt a session out of the heartbeat, or into it.")

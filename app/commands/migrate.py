@@ -23,7 +23,7 @@ def migrate(
     import sys
 
     from ...config.loading import load_config
-    from ..migration import move_store
+    from ..migration import copy_store
 
     def show(name: str, done: int, total: int) -> None:
         if done == total or sys.stdout.isatty() or done % 1000 == 0:
@@ -31,7 +31,7 @@ def migrate(
                 f"{name}: {done:,} of {total:,}", end="\r" if done < total and sys.stdout.isatty() else "\n", flush=True
             )
 
-    if census := asyncio.run(move_store(load_config(config), to is Target.postgres, replace, show)):
+    if census := asyncio.run(copy_store(load_config(config), to is Target.postgres, replace, show)):
         print(f"Copied and verified: {', '.join(f'{count:,} {name}' for name, count in census.counts.items())}.")
     else:
         print("Nothing to copy: the target has everything that the source has.")

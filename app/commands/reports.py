@@ -1,4 +1,4 @@
-"""What the commands that report on stored sessions share. They take no lock and write nothing."""
+"""What the commands that read stored sessions share. Nothing here takes a lock or writes."""
 
 import json
 import logging
@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...channels.terminal.text import note, one_line
-from ...core.errors import StorageError
+from ...core.errors import BadInput, StorageError
 
 if TYPE_CHECKING:
+    from ...core.session_key import SessionKey
     from ...storage.transcripts import Transcripts
+
+CANDIDATES_SHOWN = 10
 
 
 class _Notes(logging.Handler):
@@ -33,6 +36,20 @@ def reading_transcripts(config: Path | None) -> Generator["Transcripts"]:
             yield Transcripts(settings.paths.sessions, shelf)
     except OSError as error:
         raise StorageError(f"A transcript cannot be read: {error}") from error
+
+
+def choose_session(name: str, keys: list["SessionKey"]) -> "SessionKey":
+    # The chat id of an HTTP session is its scope, its id and, once it has been deleted, a generation.
+    over_http = re.compile(f"[0-9a-f]{{24}}:{re.escape(name)}(:[0-9a-f]{{32}})?")
+    found = [key for key in keys if str(key) == name] or [
+        key for key in keys if key.chat_id == name or over_http.fullmatch(key.chat_id)
+    ]
+    if not found:
+        raise BadInput(f"No session is called '{name}'. 'vikingbot sessions list' shows them all.")
+    if len(found) > 1:
+        candidates = ", ".join(map(str, found[:CANDIDATES_SHOWN]))
+        raise BadInput(f"'{name}' fits {len(found)} sessions. Give a full key, such as: {candidates}")
+    return found[0]
 
 
 def print_json(value: object) -> None:

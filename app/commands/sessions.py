@@ -1,6 +1,5 @@
 """`vikingbot sessions`: the stored conversations."""
 
-import re
 from collections.abc import Iterator
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...channels.terminal.text import one_line, printable
-from ...core.errors import BadInput
 from ...core.text import clip
 from .options import ConfigOption
-from .reports import print_json, print_table, reading_transcripts
+from .reports import choose_session, print_json, print_table, reading_transcripts
 
 if TYPE_CHECKING:
     from ...core.session_key import SessionKey
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
 
 PREVIEW_CHARS = 50
 TOOL_CHARS = 150
-CANDIDATES_SHOWN = 10
 
 sessions = typer.Typer(no_args_is_help=True, help="List and read stored conversations.")
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -57,20 +54,6 @@ def show(
     print(one_line(f"Session {key}"))
     for line in transcript.lines:
         print("", *_rendered(line), sep="\n")
-
-
-def choose_session(name: str, keys: list["SessionKey"]) -> "SessionKey":
-    # The chat id of an HTTP session is its scope, its id and, once it has been deleted, a generation.
-    over_http = re.compile(f"[0-9a-f]{{24}}:{re.escape(name)}(:[0-9a-f]{{32}})?")
-    found = [key for key in keys if str(key) == name] or [
-        key for key in keys if key.chat_id == name or over_http.fullmatch(key.chat_id)
-    ]
-    if not found:
-        raise BadInput(f"No session is called '{name}'. 'vikingbot sessions list' shows them all.")
-    if len(found) > 1:
-        candidates = ", ".join(map(str, found[:CANDIDATES_SHOWN]))
-        raise BadInput(f"'{name}' fits {len(found)} sessions. Give a full key, such as: {candidates}")
-    return found[0]
 
 
 def _summary(key: "SessionKey", transcript: "Transcript") -> dict[str, Any]:

@@ -9,7 +9,7 @@ from .options import ConfigOption
 if TYPE_CHECKING:
     from ...config.root import Config
 
-FAILURES_SHOWN = 10
+PROBLEMS_SHOWN = 10
 SOURCES = {
     "vlm": "inherited from vlm",
     "bot.agents": "from bot.agents",
@@ -95,7 +95,7 @@ def _job_rows(settings: "Config") -> Iterator[tuple[str, str]]:
         return
     enabled = sum(job.enabled for job in stored.jobs)
     yield "Cron", f"{state}; {len(stored.jobs)} job(s), {enabled} enabled; {len(stored.damaged)} damaged"
-    for problem in stored.damaged[:FAILURES_SHOWN]:
+    for problem in stored.damaged[:PROBLEMS_SHOWN]:
         yield "", problem
 
 
@@ -108,7 +108,7 @@ def _skill_rows(settings: "Config") -> Iterator[tuple[str, str]]:
         problems += [f"{folder.parent.name}/{problem}" for problem in SkillFolder(folder.parent).load()[1]]
     if problems:
         yield "Skills", f"{len(problems)} broken"
-    for problem in problems[:FAILURES_SHOWN]:
+    for problem in problems[:PROBLEMS_SHOWN]:
         yield "", problem
 
 
@@ -135,7 +135,7 @@ def _memory_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     yield "Memory", asyncio.run(condition(link))
     if has_store(settings):
         waiting, causes = with_store(settings, lambda store: store.backlog.summary())
-        yield "", " ".join((f"{waiting} message(s) wait to be sent.", *causes[:FAILURES_SHOWN]))
+        yield "", " ".join((f"{waiting} message(s) wait to be sent.", *causes[:PROBLEMS_SHOWN]))
 
 
 def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:
@@ -150,6 +150,6 @@ def _delivery_rows(settings: "Config") -> Iterator[tuple[str, str]]:
     waiting = with_store(settings, lambda store: store.outbox.waiting_sessions())
     failures = with_store(settings, lambda store: store.outbox.failures())
     yield "Replies", f"{len(failures)} not delivered; {len(waiting)} chat(s) waiting for one"
-    for parcel in failures[:FAILURES_SHOWN]:
+    for parcel in failures[:PROBLEMS_SHOWN]:
         key, when = parcel.message.origin.key, datetime.fromtimestamp(parcel.queued_at)
         yield "", f"{when:%Y-%m-%d %H:%M} {key.type} {key.chat_id}: {parcel.failure} {clip(parcel.message.text, 60)!r}"

@@ -22,7 +22,9 @@ from .responses import EventName
 
 MAX_PENDING_CHARS = 4 * 2**20
 _FRAME_CHARS = 80
+"""What holding a frame costs besides its text."""
 _RECALL_TOOL = "auto_memory_search"
+"""Memory reports what it recalled as a call of this tool."""
 
 Frame = tuple[EventName, str | dict[str, Any], str]
 

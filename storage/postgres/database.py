@@ -161,9 +161,8 @@ def _conninfo(url: str) -> str:
     except (psycopg.Error, UnicodeError):  # their text can quote the password
         given = {}
     # An unescaped @ or / in a password would turn a part of it into the host, the port or the database's name.
-    is_torn = "@" in f"{given.get('host')}{given.get('dbname')}" or not set(str(given.get("port", ""))) <= {
-        *"0123456789,"
-    }
+    place, ports = f"{given.get('host')}{given.get('dbname')}", str(given.get("port", ""))
+    is_torn = "@" in place or not set(ports) <= set("0123456789,")
     if not given or is_torn:
         raise ConfigError(
             "bot.gateway.database_url must look like postgresql://user:password@host:5432/database,"

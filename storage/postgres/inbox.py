@@ -12,8 +12,8 @@ from ..database import Connection
 from ..inbox import Answer, Entry, Inbox
 from ..sessions import Sessions
 from .database import Link, PostgresDatabase
+from .job_queue import TURNS, defer
 from .signals import Signals
-from .work import TURNS, defer
 
 _RUNNING_OR_NEXT = (
     "attempts > 0 OR (position = (SELECT min(position) FROM inbox AS line WHERE line.session = inbox.session)"

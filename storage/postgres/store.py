@@ -10,10 +10,10 @@ from ..transcripts import Transcripts
 from .checkpoints import PostgresCheckpoints
 from .database import PostgresDatabase
 from .inbox import SharedInbox
+from .job_queue import JobQueue
 from .schema import upgrade
 from .shelf import PostgresShelf
 from .signals import Signals
-from .work import Work
 
 
 class SharedStore(Store):
@@ -24,7 +24,7 @@ class SharedStore(Store):
         transcripts = Transcripts(paths.sessions, PostgresShelf(database, paths.root))
         super().__init__(database, PostgresCheckpoints(database), self.signals, transcripts, keep_checkpoints)
         self.inbox = self.shared_inbox = SharedInbox(database, self.signals, self.sessions)
-        self.work = Work(database, self.signals)
+        self.queue = JobQueue(database, self.signals)
 
 
 @asynccontextmanager

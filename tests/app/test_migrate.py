@@ -7,7 +7,7 @@ import pytest
 from support.bot import KEY, Bot, until
 from support.command import Command
 from support.model_server import calls, says, script
-from vikinggraph.app.migration import move_store
+from vikinggraph.app.migration import copy_store
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import BadInput, StorageError
 from vikinggraph.core.messages import Origin
@@ -69,12 +69,12 @@ async def test_a_copy_never_silently_overwrites_and_an_interrupted_one_is_repeat
         await each.close()
     config = load_config(shared.config_file)
     with pytest.raises(BadInput, match="--replace"):
-        await move_store(config, True, False, print)
+        await copy_store(config, True, False, print)
     with pytest.raises(json.JSONDecodeError):
-        await move_store(config, True, True, lambda name, done, total: json.loads(name))
+        await copy_store(config, True, True, lambda name, done, total: json.loads(name))
     with pytest.raises(StorageError, match="has not finished"):
         await shared.start()
-    await move_store(config, True, False, print)
+    await copy_store(config, True, False, print)
     await shared.start()
     assert shared.said()[0] == ("user", "on disk")
     await shared.close()

@@ -68,9 +68,8 @@ def main(job: dict[str, Any]) -> None:
     with suppress(ImportError, ValueError, OSError):  # not every system has these limits
         import resource
 
-        resource.setrlimit(
-            resource.RLIMIT_CPU, (job["cpu_seconds"], job["cpu_seconds"])
-        )  # in case the parent dies first
+        # The CPU limit ends us if the parent dies first.
+        resource.setrlimit(resource.RLIMIT_CPU, (job["cpu_seconds"], job["cpu_seconds"]))
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     sys.setrecursionlimit(5000)
     data = sys.stdin.buffer.read()

@@ -10,6 +10,7 @@ from ..files import links
 
 Field = Literal["content", "reasoning_content"]
 _PIECE_CHARS = 80
+"""What holding a piece costs besides its text."""
 
 
 class Draft:

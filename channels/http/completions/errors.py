@@ -14,7 +14,7 @@ _CODES = {401: "invalid_api_key", 413: "request_too_large", 429: "rate_limit_exc
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
-class Final(Refusal):
+class FinalRefusal(Refusal):
     """OpenAI's SDKs repeat a request after 409, 429 or 5xx unless told not to, and tools would then run twice."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
@@ -34,13 +34,15 @@ async def answer_as_openai(request: web.Request, handler: Handler) -> web.Stream
         if request.writer.output_size:  # a stream has begun, and only a broken connection can say so
             raise
         log.exception("A request to the OpenAI-compatible API failed")
-        refusal = Final(500, "internal_error", f"An internal error ({type(error).__name__}); see the gateway's log.")
+        refusal = FinalRefusal(
+            500, "internal_error", f"An internal error ({type(error).__name__}); see the gateway's log."
+        )
     return reply(body_of(refusal), 400 if refusal.status == 422 else refusal.status, refusal.headers)
 
 
 def body_of(refusal: Refusal) -> OpenAIFailure:
     status, detail = refusal.status, refusal.detail
-    code = refusal.code if isinstance(refusal, Final) else _CODES.get(status)
+    code = refusal.code if isinstance(refusal, FinalRefusal) else _CODES.get(status)
     kind = _TYPES.get(status, "invalid_request_error" if status < 500 else "server_error")
     if code == "insufficient_quota":
         kind = code

@@ -13,7 +13,7 @@ from ..chat import MAX_TURN_SECONDS
 from ..sse import KEEP_ALIVE, KEEP_ALIVE_SECONDS, MAX_SILENCE_SECONDS, MAX_STALL_SECONDS, frame
 from ..wire import hang_up, reply
 from .draft import Draft
-from .errors import Final, body_of
+from .errors import FinalRefusal, body_of
 from .requests import CompletionRequest
 from .responses import MODEL, AssistantMessage, Completion, CompletionChoice, counted
 
@@ -80,7 +80,7 @@ class Exchange:
                     await self._write(KEEP_ALIVE)
                 await self._wait(self._draft.heard_at + MAX_SILENCE_SECONDS)
             self._insist_on_answer(ended)
-        except Final as failure:
+        except FinalRefusal as failure:
             if not self._stream.prepared:
                 raise
             await self._write(frame(body_of(failure)))
@@ -96,19 +96,19 @@ class Exchange:
             raise ConnectionResetError
         if self._now() >= deadline:
             await self._stop_turn()
-            raise Final(504, "turn_timeout", "The turn took too long and was stopped.")
+            raise FinalRefusal(504, "turn_timeout", "The turn took too long and was stopped.")
         await self._draft.wait(PRESENCE_CHECK_SECONDS)
 
     def _insist_on_answer(self, ended: TurnEnded) -> None:
         match ended.status:
             case "capped":
-                raise Final(429, "insufficient_quota", ended.text)
+                raise FinalRefusal(429, "insufficient_quota", ended.text)
             case "failed":
-                raise Final(502, "turn_failed", ended.text)
+                raise FinalRefusal(502, "turn_failed", ended.text)
             case "stopped":
-                raise Final(409, "turn_stopped", "The turn was stopped.")
+                raise FinalRefusal(409, "turn_stopped", "The turn was stopped.")
             case "postponed":
-                raise Final(503, "turn_postponed", ended.text if self._body.session_id else _RESEND)
+                raise FinalRefusal(503, "turn_postponed", ended.text if self._body.session_id else _RESEND)
             case "answered" | "paused":
                 pass
 

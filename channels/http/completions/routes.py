@@ -11,7 +11,7 @@ from ..api import Api
 from ..chat import ALREADY_ACCEPTED
 from ..wire import Route, read_body, reply
 from .draft import Draft
-from .errors import Final
+from .errors import FinalRefusal
 from .exchange import Exchange
 from .inbound import inbound_of
 from .requests import CompletionRequest
@@ -40,9 +40,9 @@ class CompletionRoutes:
         try:
             await api.bus.submit(message, if_busy="refuse", listener=draft.hear, openviking=caller.openviking)
         except SessionBusy as busy:
-            raise Final(409, "session_busy", f"{busy} Wait for its end, or interrupt it.") from busy
+            raise FinalRefusal(409, "session_busy", f"{busy} Wait for its end, or interrupt it.") from busy
         if draft.ended == TurnEnded("answered"):
-            raise Final(409, "already_accepted", ALREADY_ACCEPTED)
+            raise FinalRefusal(409, "already_accepted", ALREADY_ACCEPTED)
         return await Exchange(request, body, draft, partial(api.bus.stop, message.origin.key)).answer()
 
     async def models(self, request: web.Request) -> web.Response:
@@ -57,4 +57,4 @@ class CompletionRoutes:
 
 def _check_model(name: str) -> None:
     if name != MODEL:
-        raise Final(404, "model_not_found", f"There is no such model. Use '{MODEL}'.")
+        raise FinalRefusal(404, "model_not_found", f"There is no such model. Use '{MODEL}'.")

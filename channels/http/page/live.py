@@ -33,12 +33,13 @@ MAX_TEXT_CHARS = 100_000
 MAX_TURNS = 1024
 MAX_WATCHERS = 1000
 _FRAME_CHARS = 200
+"""What holding a frame costs besides its text."""
 
 Data = str | dict[str, Any]
 Frame = tuple[SessionEventName, Data]
 
 
-class Backlog:
+class FrameBuffer:
     """Frames in order, with neighbouring deltas merged. Past its limit it drops the oldest."""
 
     def __init__(self) -> None:
@@ -70,11 +71,11 @@ class Backlog:
 
 @dataclass(eq=False, slots=True)
 class Watcher:
-    unread: Backlog = field(default_factory=Backlog)
+    unread: FrameBuffer = field(default_factory=FrameBuffer)
     news: asyncio.Event = field(default_factory=asyncio.Event)
 
     def take(self) -> list[Frame]:
-        taken, self.unread = self.unread, Backlog()
+        taken, self.unread = self.unread, FrameBuffer()
         self.news.clear()
         return taken.frames()
 
@@ -82,7 +83,7 @@ class Watcher:
 @dataclass(eq=False, slots=True)
 class Running:
     message: Inbound
-    so_far: Backlog = field(default_factory=Backlog)
+    so_far: FrameBuffer = field(default_factory=FrameBuffer)
 
 
 class LiveTurns:

@@ -37,7 +37,7 @@ def defer(db: Link, task: str, queue: str, lock: str, **arguments: Any) -> None:
         raise psycopg.OperationalError(str(error.__cause__)) from None
 
 
-class Hand(Worker):
+class FencedWorker(Worker):
     """A worker that sits out a database's outage with its jobs still running, and fences their writes."""
 
     is_taking = True
@@ -93,9 +93,9 @@ class Hand(Worker):
                 await super()._update_heartbeat()
 
 
-class Work:
+class JobQueue:
     def __init__(self, database: PostgresDatabase, signals: Signals) -> None:
-        self._database, self._hands = database, dict[str, Hand]()
+        self._database, self._workers = database, dict[str, FencedWorker]()
         pool: dict[str, Any] = {"min_size": 1, "max_size": CONNECTIONS, "timeout": 2, "reconnect_timeout": 1}
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=database.conninfo, **pool))
         signals.on_channel[_NEW_JOB] = self._wake_for_turn
@@ -103,13 +103,13 @@ class Work:
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
 
     @asynccontextmanager
-    async def hand(
+    async def worker(
         self, task: str, run: Callable[..., Awaitable[None]], queues: list[str], at_once: int
-    ) -> AsyncGenerator[Hand]:
+    ) -> AsyncGenerator[FencedWorker]:
         """Run the jobs of these queues, to which more may be added. Leaving cancels those that still run."""
         self._app.task(name=task)(run)
         await self._app.connector.open_async()
-        hand = Hand(
+        worker = FencedWorker(
             self._app,
             queues,
             concurrency=at_once,
@@ -122,16 +122,16 @@ class Work:
             delete_jobs="always",
             install_signal_handlers=False,
         )
-        self._hands[task] = hand
-        running = asyncio.create_task(hand.keep_running())
+        self._workers[task] = worker
+        running = asyncio.create_task(worker.keep_running())
         try:
-            yield hand
+            yield worker
         finally:
-            del self._hands[task]
-            hand.is_taking = False
+            del self._workers[task]
+            worker.is_taking = False
             running.cancel()
             await asyncio.wait([running])
-            if not self._hands:
+            if not self._workers:
                 await self._app.connector.close_async()
 
     async def offer_duty(self, name: str) -> None:
@@ -167,8 +167,8 @@ class Work:
         await self._database.write(lambda db: db.execute(_FOR_ABSENT_PROCESSES, (TURNS,)), about="recovery")
 
     def _wake_for_turn(self, payload: str) -> None:
-        if hand := self._hands.get("turn"):  # a duty can wait for the next poll
-            hand.wake()
+        if worker := self._workers.get("turn"):  # a duty can wait for the next poll
+            worker.wake()
 
     async def _any(self, rows: str, value: object) -> bool:
         return bool(await self._database.read(lambda db: db.execute(f"SELECT 1 FROM {rows}", (value,)).fetchone()))
