@@ -1,6 +1,8 @@
 import asyncio
 import re
 from contextlib import AsyncExitStack, suppress
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -9,13 +11,18 @@ from support.model_server import calls
 from support.platforms import open_platform
 from support.replies import PNG
 from vikinggraph.app.gateway import open_gateway
-from vikinggraph.channels.chat import attachments, channel
-from vikinggraph.channels.chat.adapter import ChannelDown
+from vikinggraph.channels.chat import attachments, channel, draft, writer
+from vikinggraph.channels.chat.adapter import ChannelDown, Part
+from vikinggraph.channels.discord.adapter import DiscordAdapter
 from vikinggraph.channels.email.body import read_body
 from vikinggraph.channels.email.headers import Headers
+from vikinggraph.channels.feishu.adapter import FeishuAdapter
 from vikinggraph.channels.slack import socket_mode
+from vikinggraph.channels.slack.adapter import SlackAdapter
+from vikinggraph.channels.telegram.adapter import TelegramAdapter
 from vikinggraph.config.loading import load_config
-from vikinggraph.core.messages import Attachment, Outbound
+from vikinggraph.core.messages import Attachment, Origin, Outbound
+from vikinggraph.core.session_key import SessionKey
 
 MIB = 2**20
 
@@ -175,3 +182,77 @@ async def test_catching_up_in_discord(bot, connect):
     await platform.say("live", sender="bob")
     await until(lambda: all(text in "".join(bot.model.seen) for text in ("missed-alice", "live")))
     assert "missed-bob" not in "".join(bot.model.seen)
+
+
+async def test_chats_caught_up_in_discord(bot, connect, monkeypatch):
+    async def chats_with(text):
+        sessions = await bot.agent.store.sessions.starting_with("discord")
+        lines = {each.key.chat_id: bot.agent.store.transcripts.read(each.key).lines for each in sessions}
+        return {chat for chat in lines if text in str(lines[chat])}
+
+    async def reached(text, count):
+        return len(await chats_with(text)) >= count
+
+    monkeypatch.setattr(channel, "FIRST_PAUSE_SECONDS", 0)
+    platform = await connect("discord")
+    oldest, *others = chats = [str(7000 + number) for number in range(26)]
+    for group, total in [([oldest], 1), (others, 26)]:
+        for chat in group:
+            await platform.post(platform.message("earlier", channel=chat))
+        await until(lambda total=total: reached("earlier", total))
+    platform.history += [platform.message("missed", channel=chat) for chat in chats]
+    await platform.drop_connection(4009)
+    await platform.post(platform.message("live", channel=oldest))
+    await until(lambda: reached("live", 1))
+    await until(lambda: reached("missed", 25))
+    assert await chats_with("missed") == set(others)
+
+
+@pytest.mark.parametrize(
+    ("kind", "edge", "storing"),
+    [("discord", 1000, "chat.channel.Channel.receive"), ("feishu", 256, "feishu.reading.Reader.hear")],
+)
+async def test_messages_being_stored(connect, monkeypatch, kind, edge, storing):
+    async def store(*message):
+        taken.append(message)
+        await stored.wait()
+
+    taken, stored = [], asyncio.Event()
+    monkeypatch.setattr(f"vikinggraph.channels.{storing}", store)
+    platform = await connect(kind)
+    for _ in range(edge + 1):
+        await platform.say("hi")
+    await until(lambda: len(taken) >= edge)
+    await asyncio.sleep(0.05)  # room for a reader that does not pause to show itself
+    assert len(taken) == edge
+    stored.set()
+    await until(lambda: len(taken) == edge + 1)
+
+
+@pytest.mark.parametrize(
+    ("adapter", "between_writes", "between_edits"),
+    [(TelegramAdapter, 1, 3), (SlackAdapter, 1, 1.5), (DiscordAdapter, 1, 1.2), (FeishuAdapter, 0.2, 1)],
+)
+async def test_writes_to_one_chat(pauses_in, monkeypatch, adapter, between_writes, between_edits):
+    pauses = pauses_in(writer)
+    writer.asyncio.get_running_loop = lambda: SimpleNamespace(time=lambda: 0)
+    pen = writer.Writer(AsyncMock(traits=adapter.traits))
+    one, other = (Origin(SessionKey("chat", "account", name)) for name in ("one", "other"))
+    for origin, over in [(one, None), (one, "edited"), (other, None), (one, None)]:
+        await pen.write(origin, Part("hi", "hi"), over)
+    assert pauses == [0, between_writes, 0, 2 * between_writes]
+    monkeypatch.setattr(draft.Draft, "_goes_on_after", waits := AsyncMock(return_value=False))
+    await draft.Draft(pen, one).settled()
+    waits.assert_any_await(between_edits)
+
+
+async def test_an_answer_by_mail(bot, connect):
+    platform, origins = await connect("email"), []
+    bot.agent.bus.observers.append(lambda message, event: origins.append(message.origin))
+    await platform.say("hi")
+    await until(lambda: platform.texts)
+    edge = 1_000_000 - len("<p></p>\n")
+    for letter, size in [("y", edge), ("z", edge + 1)]:
+        await bot.agent.store.outbox.put(Outbound(origins[0], letter * size))
+    await until(lambda: "".join(platform.texts[1:]).count("z") == edge + 1)
+    assert [text[0] for text in platform.texts[1:]] == ["y", "z", "z"]

@@ -8,10 +8,10 @@ import pytest
 
 from support import mcp_server
 from support.bot import until
-from support.mcp_rig import offered, start
+from support.mcp_rig import offered, own, start
 from support.model_server import serving
 from support.replies import PNG
-from vikinggraph.tools.mcp import session, source
+from vikinggraph.tools.mcp import http, session, source, stdio
 
 MIB = 2**20
 PADDING_CHILD = f"""
@@ -130,3 +130,20 @@ async def test_the_handshake(bot, monkeypatch, caplog):
     monkeypatch.setattr(session, "CONNECT_SECONDS", 0.1)
     await start(bot, s={"command": "sh", "args": ["-c", "cat > /dev/null"]})
     assert await until(lambda: "does not answer" in caplog.text)
+
+
+async def test_reaching_an_http_server(bot, never_opens, shorten, caplog):
+    shorten(http, "_CONNECT_SECONDS", 10)
+    await start(bot, s={"url": never_opens.url})
+    await until(lambda: "ConnectTimeout" in caplog.text)
+    assert never_opens.connections
+
+
+async def test_messages_and_refreshes_from_a_child(bot, use, pauses_in):
+    after_messages, after_refreshes = pauses_in(stdio), pauses_in(session)
+    await start(bot, s=own())
+    await use("mcp_s_increment")
+    after_messages.clear()
+    assert (await use("mcp_s_increment"), after_messages, after_refreshes) == ("2", [0.001], [])
+    await use("mcp_s_grow")
+    assert await until(lambda: after_refreshes) == [1]

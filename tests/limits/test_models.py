@@ -4,8 +4,9 @@ import pytest
 from aiohttp import web
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
+from support.bot import until
 from support.model_server import says, serving
-from vikinggraph.providers import reply, transport
+from vikinggraph.providers import failover, pool, reply, transport
 from vikinggraph.providers.embedded_prompt import render_prompt
 
 MIB = 2**20
@@ -74,3 +75,11 @@ async def test_a_token_count(bot, play):
     await bot.start()
     endings = [await play(says("x", cached=count)) for count in (10**9, 10**9 + 1)]
     assert [ended.usage.cache_read_input_tokens for ended in endings] == [10**9, 0]
+
+
+async def test_opening_a_connection(bot, never_opens, shorten, monkeypatch):
+    shorten(pool, "CONNECT_SECONDS", 30)
+    monkeypatch.setattr(failover, "FIRST_BACKOFF_SECONDS", 0)
+    await bot.start(agents={"api_base": never_opens.url, "max_retries": 1})
+    assert (await bot.hear("hi")).status == "failed"
+    assert await until(lambda: len(never_opens.connections) == 2)

@@ -7,18 +7,22 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from support.bot import KEY
-from support.model_server import serving
+from support.bot import KEY, until
+from support.model_server import says, script, serving
 from support.replies import PNG
-from vikinggraph.core.messages import Origin
-from vikinggraph.memory.openviking import client, memory, tools_read, tools_write
+from vikinggraph.app import gateway
+from vikinggraph.config.loading import load_config
+from vikinggraph.core.messages import Inbound, Origin
+from vikinggraph.core.session_key import SessionKey
+from vikinggraph.memory.openviking import client, memory, sync, tools_read, tools_write
 
 ROOT = "viking://resources"
 
 
 @pytest.fixture
 async def server(bot):
-    server = SimpleNamespace(asked=[], download=b"text")
+    server = SimpleNamespace(asked=[], download=b"text", batches=[], outages=0, takes_batches=asyncio.Event())
+    server.takes_batches.set()
     server.results = {"search/find": {"memories": []}, "content/read": "", "fs/ls": [], "fs/stat": {"isDir": True}}
     server.results |= {"search/grep": {"matches": []}, "search/glob": {"matches": []}}
     server.results |= {"snapshot/diff-paths": {"changes": [], "has_more": False}}
@@ -31,6 +35,12 @@ async def server(bot):
         )
         if path == "content/download":
             return web.Response(body=server.download)
+        if path == "sessions" and server.outages:
+            server.outages -= 1
+            return web.Response(status=503)
+        if path.endswith("/messages/batch"):
+            server.batches.append(len((await request.json())["messages"]))
+            await server.takes_batches.wait()
         if path.startswith("tasks/"):
             await asyncio.Event().wait()
         otherwise = {"pending_tokens": 0, "task_id": "1"}
@@ -39,6 +49,7 @@ async def server(bot):
     app = web.Application()
     app.router.add_route("*", "/{path:.*}", answer)
     async with serving(app) as url:
+        server.url = url
         await bot.start(ov_server={"server_url": url, "recall_timeout": 60}, agents={"session_context_enabled": False})
         yield server
         await bot.close()
@@ -122,3 +133,39 @@ async def test_the_wait_of_a_command(bot, server, monkeypatch):
     monkeypatch.setattr(memory, "COMMAND_SECONDS", 0)
     await bot.hear("hi")
     assert "has not finished" in (await bot.hear("/remember")).text
+
+
+@pytest.fixture
+async def syncing(bot, server):
+    await bot.start(ov_server={"server_url": server.url}, agents={"memory_window": 1000})
+    return server
+
+
+async def test_batches_and_pauses_between_retries(bot, syncing, pauses_in):
+    pauses, syncing.outages = pauses_in(sync), 7
+    bot.store.transcripts.append(KEY, [{"role": "user", "content": "earlier"}] * 99)
+    await bot.hear("hi")
+    await until(lambda: sum(syncing.batches) >= 101)
+    assert (syncing.batches, pauses) == ([100, 1], [0.5, 1, 2, 4, 8, 15, 15])
+
+
+async def test_sessions_being_sent(bot, syncing):
+    syncing.takes_batches.clear()
+    for number in range(18):  # the last turn gives the 17th session time to start, if it could
+        await bot.hear("hi", key=SessionKey("cli", "default", str(number)))
+    await until(lambda: len(syncing.batches) >= 16)
+    assert len(syncing.batches) == 16
+    syncing.takes_batches.set()
+    await until(lambda: len(syncing.batches) == 18)
+
+
+async def test_draining_under_openviking(bot, server, shorten, monkeypatch):
+    shorten(gateway, "MANAGED_DRAIN_SECONDS", 18)
+    monkeypatch.setenv("VIKINGBOT_WITH_OPENVIKING_SERVER", "1")
+    monkeypatch.setenv("VIKINGBOT_MANAGED_OV_SERVER_URL", server.url)
+    await bot.close()
+    bot.configure(gateway={"drain_seconds": 120})
+    async with gateway.open_gateway(load_config(bot.config_file), "127.0.0.1", 0) as (agent, _):
+        ticket = await agent.bus.submit(Inbound(Origin(KEY), script(says("late", delay=30))))
+        await until(lambda: bot.model.seen)
+    assert (await ticket.ended()).status == "postponed"

@@ -2,6 +2,9 @@ import json
 import os
 
 import pytest
+from filelock import FileLock
+
+from vikinggraph.storage import shelf
 
 
 @pytest.fixture
@@ -35,3 +38,12 @@ async def test_jobs_in_all_and_their_file(bot, add):
     os.truncate(file, 64 * 2**20 + 1)
     assert "larger than 64" in await add(every_seconds=3600)
     assert file.stat().st_size == 64 * 2**20 + 1
+
+
+async def test_the_wait_for_the_files_lock(bot, add, shorten):
+    shorten(shelf, "LOCK_SECONDS", 10)
+    (bot.data / "cron").mkdir(exist_ok=True)
+    with FileLock(bot.data / "cron/jobs.lock"):
+        assert "cannot be used" in await add(every_seconds=3600)
+    await add(every_seconds=3600)
+    assert len(json.loads((bot.data / "cron/jobs.json").read_text())["jobs"]) == 1

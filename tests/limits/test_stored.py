@@ -2,7 +2,11 @@
 
 import json
 import logging
+import sqlite3
 import time
+from contextlib import closing
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from aiohttp import web
@@ -13,10 +17,13 @@ from support.model_server import serving
 from vikinggraph.app import logs
 from vikinggraph.app.background import in_background
 from vikinggraph.bus import courier
+from vikinggraph.bus.relay import Relay
 from vikinggraph.config.loading import load_config
-from vikinggraph.core.errors import ConfigError
-from vikinggraph.core.messages import Origin, Outbound
-from vikinggraph.storage import outbox
+from vikinggraph.core.errors import ConfigError, StorageError
+from vikinggraph.core.events import ContentDelta
+from vikinggraph.core.messages import Inbound, Origin, Outbound
+from vikinggraph.storage import outbox, sqlite
+from vikinggraph.storage.inbox import Entry
 
 DAY = 86400
 
@@ -117,3 +124,26 @@ async def test_content_in_a_span(bot):
     texts = [message["parts"][0]["content"] for message in json.loads(facts["gen_ai.input.messages"])]
     assert [(text[-2], len(text)) for text in texts if text != "ok"] == [(letter, 8000) for letter in "¶¤µ"]
     assert len(facts["user.id"]) == 300
+
+
+async def test_the_wait_for_sqlites_lock(bot, shorten):
+    shorten(sqlite, "BUSY_SECONDS", 30)
+    await bot.start()
+    with closing(sqlite3.connect(bot.agent.config.paths.database)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(StorageError, match="locked"):
+            await bot.hear("hi", id="same")
+    assert (await bot.hear("hi", id="same")).text == "ok"
+
+
+async def test_events_waiting_for_other_gateways():
+    heard, signals = [], SimpleNamespace(send=AsyncMock())
+    relay = Relay(signals, lambda entry_id, message, event: heard.append(event), print)
+    entry = Entry(1, "turn", Inbound(Origin(KEY), "hi"), steers=False)
+    held, dropped = ContentDelta("§"), ContentDelta("¶")
+    for events in ([held] * 100_000 + [dropped], [held]):
+        for event in events:
+            relay.publish(entry, event)
+        await relay.flush()
+    sent = [[*map(call.args[0].count, "§¶")] for call in signals.send.await_args_list]
+    assert (sent, heard[-2]) == ([[100_000, 0], [1, 0]], dropped)

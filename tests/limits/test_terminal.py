@@ -1,4 +1,6 @@
+import asyncio
 import io
+import json
 import re
 
 import pytest
@@ -14,7 +16,7 @@ from vikinggraph.channels.terminal.images import attach_images
 from vikinggraph.channels.terminal.view import TurnView
 from vikinggraph.core.errors import BadInput, VikingError
 from vikinggraph.core.events import ReasoningDelta, ToolFinished
-from vikinggraph.core.messages import Origin
+from vikinggraph.core.messages import Origin, Outbound
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.storage.transcripts import Transcripts
 
@@ -77,3 +79,17 @@ def test_the_session_commands(bot, caplog):
     assert re.search(r"\b21, 22\b(?!, 23)", shown.stderr + caplog.text)  # the damage starts in line 3
     refused = run("show", "same")
     assert (refused.stderr + str(refused.exception)).count("__same") == 10
+
+
+async def test_problems_in_status(bot):
+    await bot.start()
+    (bot.data / "cron").mkdir(exist_ok=True)
+    (bot.data / "cron/jobs.json").write_text(json.dumps({"jobs": [{}] * 11}))
+    for number in range(11):
+        (skill := bot.workspace / f"skills/odd{number}").mkdir(parents=True)
+        (skill / "SKILL.md").write_text("---\nname: [\n---\n")
+        await bot.store.outbox.put(Outbound(Origin(KEY), "hi"))
+        await bot.store.outbox.record_failure(await bot.store.outbox.next_for(str(KEY)), "Refused.")
+    shown = (await asyncio.to_thread(CliRunner().invoke, app, ["status", "--config", str(bot.config_file)])).stdout
+    assert [*map(shown.count, ["11 damaged", "11 broken", "11 not delivered"])] == [1] * 3
+    assert [*map(shown.count, ["is damaged", "skills/odd", "Refused."])] == [10] * 3
