@@ -8,13 +8,12 @@ from importlib.metadata import EntryPoint, entry_points
 from ..channels.chat.adapter import Adapter
 from ..channels.chat.attachments import Unpacker
 from ..channels.chat.channel import Channel
-from ..config.channels import ChannelSettings
+from ..config.channels import PLUGIN_GROUP, ChannelSettings
 from ..config.root import Config
 from ..core.errors import ConfigError, MissingExtra
 from .assembly import Agent
 
 log = logging.getLogger(__name__)
-PLUGIN_GROUP = "vikinggraph.channels"
 BUILT_IN = {
     kind: EntryPoint(kind, f"vikinggraph.channels.{kind}.adapter:{kind.capitalize()}Adapter", PLUGIN_GROUP)
     for kind in ("telegram", "slack", "discord", "feishu", "email")

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Positiv
 from .document import spelling
 from .section import NO_SECRET, AnyCase, Ids, Name, Port, Section
 
+PLUGIN_GROUP = "vikinggraph.channels"
 MIN_POLL_SECONDS = 5
 _OPEN_BY_DEFAULT = ("slack", "feishu", "bot_api")  # each belongs to one organisation
 
@@ -168,6 +169,12 @@ class OtherChannel(ChannelSettings):
     @property
     def channel_id(self) -> str:
         return str((self.model_extra or {}).get("id", "default"))
+
+    @property
+    def has_plugin(self) -> bool:
+        from importlib.metadata import entry_points
+
+        return self.type in entry_points(group=PLUGIN_GROUP).names
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
         return [("type", self.type), ("enabled", self.enabled)]  # any of the other keys may be a secret

@@ -98,8 +98,9 @@ def _is_used(config: Config, place: Place) -> bool:
             return False
         if isinstance(node, Section):
             key = key_of(type(node), str(step))
-            unsupported = isinstance(node, OtherChannel) and node.type
-            if unsupported or key not in type(node).model_fields or not getattr(node, "enabled", True):
+            if isinstance(node, OtherChannel) and node.type:
+                return node.enabled and node.has_plugin
+            if key not in type(node).model_fields or not getattr(node, "enabled", True):
                 return False
             node = getattr(node, key)
         elif isinstance(node, dict):

@@ -76,3 +76,10 @@ async def test_codes_expire_and_are_limited(bot):
     assert not await pairings.approve(second.code)
     assert [await pairings.admits(KEY.channel_key(), each.sender) for each in (first, second)] == [True, False]
     assert not await pairings.admits("another__account", first.sender)
+
+
+async def test_an_unset_variable_in_a_plugins_settings_is_an_error(tmp_path, model, plugin_path):
+    command = Command(tmp_path, model.url, channels=[{"type": "lines", "token": "${NOT_SET}"}])
+    command.environment["PYTHONPATH"] = plugin_path
+    done = await command.run("channels", "status")
+    assert (done.code, "NOT_SET is not set" in done.stderr) == (1, True)
