@@ -32,7 +32,7 @@ def firing(job: Job, due_ms: int) -> Inbound:
 
 
 def with_outcome(ended: TurnEnded, job: Job) -> Job:
-    if ended.status == "answered":
+    if ended.status in ("answered", "paused"):
         return replace(job, last_status="ok", last_error=None)
     return replace(job, last_status="error", last_error=ended.text or "The turn was stopped.")
 

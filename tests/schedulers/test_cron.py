@@ -6,10 +6,11 @@ import pytest
 from support.bot import KEY, until
 from support.model_server import calls, says, script
 from vikinggraph.app.schedules import cron_tools, job_store
-from vikinggraph.core.jobs import When
+from vikinggraph.core.events import TurnEnded
+from vikinggraph.core.jobs import Every, Job, When
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.schedulers.cron import CronScheduler
+from vikinggraph.schedulers.cron import CronScheduler, with_outcome
 from vikinggraph.schedulers.planner import JobPlanner
 
 CHAT = SessionKey("telegram", "bot", "42")
@@ -156,3 +157,8 @@ async def test_the_tool_is_small_and_can_be_turned_off(bot):
     assert len(json.dumps(tool.schema())) < 750
     await bot.start(tools={"cron": {"enabled": False}})
     assert cron_tools(bot.agent.config, bot.store.transcripts.shelf) == []
+
+
+def test_a_run_that_asks_for_approval_is_no_error():
+    job = with_outcome(TurnEnded("paused", "May I?"), Job("1", "n", Every(1000), "m", Origin(KEY)))
+    assert (job.last_status, job.last_error) == ("ok", None)
