@@ -117,11 +117,16 @@ class Workload:
             await self._send(who, text := f"do {kind} {name}", name)
             self.acknowledged.append((who, kind, name))
             decided = False
-            while not _answer_to(text, lines := self._lines(who, TAIL_BYTES)):
+            while not self._has_reached(who, _answer_to(text, lines := self._lines(who, TAIL_BYTES))):
                 if not decided and any("approval" in line for line in _from(text, lines)):
                     await self._send(who, f"/{kind}", f"{name}-verdict")
                     decided = True
                 await asyncio.sleep(POLL_SECONDS)
+
+    def _has_reached(self, who: str, answer: str | None) -> bool:
+        """Someone who did not wait for it would ask faster than Telegram lets a bot answer."""
+        shown = (seen.text for seen in self.telegram.seen[-100:])
+        return bool(answer) and (who not in OVER_TELEGRAM or answer in shown)
 
     async def _send(self, who: str, text: str, key: str) -> None:
         """What has been acknowledged is never sent again, since that would hide its loss."""

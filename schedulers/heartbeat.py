@@ -78,7 +78,7 @@ class Heartbeat:
         return []
 
     async def _opted_out(self, key: SessionKey) -> bool:
-        return bool((await self._store.transcripts.load(key)).metadata.get("skip_heartbeat", key.type == "cli"))
+        return bool((await self._store.transcripts.metadata(key)).get("skip_heartbeat", key.type == "cli"))
 
 
 def _beat(origin: Origin, prompt: str, now: int) -> Inbound:

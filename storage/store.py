@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
+from itertools import takewhile
 from typing import Literal
 
 from langchain_core.messages import BaseMessage, HumanMessage
@@ -113,7 +114,12 @@ class Store:
         self.sessions.enrol(db, origin.key)
         if may_be_recorded:
             # The file is outside the transaction, so an earlier attempt may have written these lines.
-            written = {line.get("message_id") for line in self.transcripts.read(origin.key).lines}
+            own = {line["message_id"] for line in lines}
+            since_last_answer = takewhile(
+                lambda line: not line.get("response_id") or str(line["response_id"]) in own,
+                self.transcripts.newest_first(origin.key),
+            )
+            written = {line.get("message_id") for line in since_last_answer}
             lines = [line for line in lines if line["message_id"] not in written]
         self.sessions.record(db, origin.key, lines)
 

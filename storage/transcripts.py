@@ -10,6 +10,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
@@ -127,23 +128,30 @@ class Transcripts:
     async def load(self, key: SessionKey) -> Transcript:
         return await read_in_a_thread(lambda: self.read(key))
 
+    async def metadata(self, key: SessionKey) -> Line:
+        def read() -> Line:
+            path = self.existing(key)
+            _, first = next(_parse(self.shelf.first_lines(path) if path else ()), (0, {}))
+            return Transcript(first).metadata
+
+        return await read_in_a_thread(read)
+
     async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
         lines = await read_in_a_thread(lambda: self.tail(key, count))
         return [message_of(line) for line in lines if line["content"]]
 
     def tail(self, key: SessionKey, count: int) -> list[Line]:
-        """The last messages, read from the file's end."""
+        return [*islice(self.newest_first(key), count)][::-1]
+
+    def newest_first(self, key: SessionKey) -> Iterator[Line]:
+        """The messages, read from the file's end only as far as they are asked for."""
         if not (path := self.existing(key)):
-            return []
-        lines: list[Line] = []
+            return
         for _, line in _parse(self.shelf.last_lines(path)):
             if message := _message(line):
-                lines.append(message)
+                yield message
             elif line.get("_type") != "metadata":
                 log.warning("%s: skipped a damaged line near the end; the file is kept", path)
-            if len(lines) >= count:
-                break
-        return lines[::-1]
 
     def append(self, key: SessionKey, lines: Iterable[Line]) -> None:
         path = self._ensure(key)

@@ -150,3 +150,15 @@ async def test_studio_shows_an_interrupt(bot):
         assert (state["__interrupt__"][0]["value"]["arguments"], runs(bot)) == ({"command": "echo ran >> log"}, [])
         await client.runs.wait(thread, "agent", command={"resume": True})
     assert runs(bot) == ["ran"]
+
+
+async def test_an_approved_turn_does_not_read_the_transcript_behind_it(bot, caplog):
+    await bot.start(tools={"approval": {"ask": ["exec"]}})
+    await bot.hear("one")
+    transcripts = bot.store.transcripts
+    transcripts.shelf.append(transcripts.path(KEY), b"damaged\n")
+    transcripts.append(KEY, [{"role": "assistant", "content": "old", "response_id": "old"}] * 60)
+    await bot.hear(script(calls("exec", command="true"), says("done")))
+    assert (await bot.hear("/approve")).text == "done"
+    assert "damaged" not in caplog.text
+    assert [role for role, _ in bot.said()[-4:]] == ["assistant", "user", "assistant", "assistant"]
