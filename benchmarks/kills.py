@@ -60,8 +60,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--patience", type=int, default=60, help="seconds for the last gateway to finish everything")
     parser.add_argument("--no-claims", action="store_true", help="take the claims out, to see the audit fail")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        conclude(asyncio.run(run(parser.parse_args(), Path(folder))), Path(folder))
+    options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="kills-"))
+    conclude(asyncio.run(run(options, folder)), folder)
 
 
 if __name__ == "__main__":

@@ -102,8 +102,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--seed", type=int, default=1)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        conclude(asyncio.run(run(parser.parse_args(), Path(folder))), Path(folder))
+    options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="soak-"))
+    conclude(asyncio.run(run(options, folder)), folder)
 
 
 if __name__ == "__main__":

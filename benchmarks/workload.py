@@ -7,6 +7,7 @@ import asyncio
 import json
 import random
 import re
+import shutil
 import sys
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
@@ -118,7 +119,8 @@ class Workload:
             self.acknowledged.append((who, kind, name))
             decided = False
             while not self._has_reached(who, _answer_to(text, lines := self._lines(who, TAIL_BYTES))):
-                if not decided and any("approval" in line for line in _from(text, lines)):
+                codes = [line["approval"] for line in _from(text, lines) if "approval" in line]
+                if codes and not decided and await self._is_asked(who, codes[0]):
                     await self._send(who, f"/{kind}", f"{name}-verdict")
                     decided = True
                 await asyncio.sleep(POLL_SECONDS)
@@ -127,6 +129,15 @@ class Workload:
         """Someone who did not wait for it would ask faster than Telegram lets a bot answer."""
         shown = (seen.text for seen in self.telegram.seen[-100:])
         return bool(answer) and (who not in OVER_TELEGRAM or answer in shown)
+
+    async def _is_asked(self, who: str, code: str) -> bool:
+        """The transcript has the question before the pause is committed, and a kill can fall between the two."""
+        if who in OVER_TELEGRAM:
+            return any(code in seen.buttons.get("Approve", "") for seen in self.telegram.seen[-100:])
+        with suppress(aiohttp.ClientError):
+            async with self.http.get(f"{self.url}/bot/v1/sessions/{who}") as reply:
+                return code in (await reply.json()).get("approvals", ())
+        return False
 
     async def _send(self, who: str, text: str, key: str) -> None:
         """What has been acknowledged is never sent again, since that would hide its loss."""
@@ -234,6 +245,8 @@ async def open_workload(folder: Path, seed: int, **agents: Any) -> AsyncGenerato
 def conclude(findings: Json, folder: Path) -> None:
     """Print the findings, and exit 1 if a promise was broken."""
     if is_broken := any(findings["broken"].values()):
-        print((folder / "gateway.log").read_text()[-20_000:], file=sys.stderr)
+        print(f"The data and the log are kept in {folder}", file=sys.stderr)
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
     print(json.dumps(findings, indent=2))
     sys.exit(is_broken)
