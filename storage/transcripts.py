@@ -101,10 +101,10 @@ class Transcripts:
     def key_of(self, path: Path) -> SessionKey | None:
         """The session that the first line names or, if that line is damaged, the one that the file's name does."""
         try:
-            _, first = next(_parse(self.shelf.first_lines(path)), (0, {}))
+            first = self._header_only(path)
         except OSError:
             return None
-        keys = (Transcript(first).key, _key_named(unquote(path.stem.rpartition("~")[0])), _key_named(path.stem))
+        keys = (first.key, _key_named(unquote(path.stem.rpartition("~")[0])), _key_named(path.stem))
         return next((key for key in keys if key and path.name in (self.path(key).name, f"{key}.jsonl")), None)
 
     def read(self, key: SessionKey) -> Transcript:
@@ -131,8 +131,7 @@ class Transcripts:
     async def metadata(self, key: SessionKey) -> Line:
         def read() -> Line:
             path = self.existing(key)
-            _, first = next(_parse(self.shelf.first_lines(path) if path else ()), (0, {}))
-            return Transcript(first).metadata
+            return self._header_only(path).metadata if path else {}
 
         return await read_in_a_thread(read)
 
@@ -180,6 +179,10 @@ class Transcripts:
             self.shelf.remove(path)
         while path := self.existing(key):
             self.shelf.remove(path)
+
+    def _header_only(self, path: Path) -> Transcript:
+        _, first = next(_parse(self.shelf.first_lines(path)), (0, {}))
+        return Transcript(first)
 
     def _listing(self, folder: Path, prefix: str = "") -> list[Path]:
         return [path for path in self.shelf.listing(folder, prefix) if path.suffix == ".jsonl"]
