@@ -14,11 +14,10 @@ import time
 from collections.abc import Awaitable, Callable
 
 import psutil
-from bench import disk_kb, median_ms, timed
+from bench import DONE, disk_kb, launch, median_ms, timed
 from rig import Rig, script
 
 Figures = dict[str, float]
-DONE = {"say": "all-done"}
 
 
 def memory_mb(rig: Rig) -> float:
@@ -27,14 +26,10 @@ def memory_mb(rig: Rig) -> float:
 
 
 async def restart(rig: Rig) -> float:
-    async def launch() -> str:
-        await rig.start()
-        return await rig.chat("first", script(DONE))
-
     times = []
     for _ in range(5):
         rig.kill()
-        times.append(await timed(launch(), "all-done"))
+        times.append(await timed(launch(rig), "all-done"))
     return statistics.median(times)
 
 
@@ -119,8 +114,7 @@ SCENES: list[tuple[Callable[[Rig, int], Awaitable[Figures]], int, str]] = [
 
 async def measure(executable: str, scene: Callable[[Rig, int], Awaitable[Figures]], size: int) -> Figures:
     async with Rig(executable) as rig:
-        await rig.start()
-        await rig.chat("first", script(DONE))
+        await launch(rig)
         return await scene(rig, size)
 
 

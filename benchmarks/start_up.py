@@ -7,20 +7,10 @@ import asyncio
 import statistics
 import sys
 
-from bench import timed
-from rig import Rig, rig_for, script
+from bench import launch, one_shot, timed
+from rig import Rig, rig_for
 
-MESSAGE = script({"say": "all-done"})
 ROUNDS = 7
-
-
-async def one_shot(rig: Rig) -> str:
-    return (await rig.cli(MESSAGE))[1]
-
-
-async def launch(rig: Rig) -> str:
-    await rig.start()
-    return await rig.chat("first", MESSAGE)
 
 
 async def main(ours: str, peer: str) -> None:

@@ -1,12 +1,9 @@
 """Gateways, as processes, on a real Postgres."""
 
 import asyncio
-import json
 import signal
-import sys
 from contextlib import AsyncExitStack
 from itertools import pairwise
-from pathlib import Path
 
 import psutil
 import pytest
@@ -164,12 +161,3 @@ async def test_a_wrong_url_names_the_cause_and_not_the_password(tmp_path, model,
     for url, cause in causes.items():
         done = await Command(tmp_path, model.url, gateway={"database_url": url}).run("gateway", "--port", "0")
         assert (done.code, cause in done.stderr, PASSWORD in done.stderr) == (1, True, False), done.stderr
-
-
-async def test_the_benchmark_in_small():
-    program = Path(__file__).parents[2] / "benchmarks/cluster.py"
-    options = ["--sessions", "12", "--turns", "4", "--takeover", "3", "--load-turns", "0"]
-    process = await asyncio.create_subprocess_exec(sys.executable, program, *options, stdout=asyncio.subprocess.PIPE)
-    findings = json.loads((await process.communicate())[0])
-    assert (findings["answered"], any(findings["broken"].values())) == (48, False), findings
-    assert findings["firings"] >= 2 and findings["ledger_lines"] >= 36

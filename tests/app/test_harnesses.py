@@ -21,3 +21,10 @@ async def test_a_short_soak_answers_every_message():
     del findings["broken"]["still_growing"]  # nothing levels off within seconds
     assert not any(findings["broken"].values()), findings
     assert findings["faults"] and findings["at_rest"]["tasks"] > 0
+
+
+async def test_the_cluster_benchmark_in_small():
+    options = ["--sessions", "12", "--turns", "4", "--takeover", "3", "--load-turns", "0"]
+    findings = await findings_of("cluster.py", *options)
+    assert (findings["answered"], any(findings["broken"].values())) == (48, False), findings
+    assert findings["firings"] >= 2 and findings["ledger_lines"] >= 36
