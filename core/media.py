@@ -2,6 +2,8 @@
 
 import re
 
+from .errors import BadInput
+
 MAX_IMAGES = 4
 MAX_IMAGE_BYTES = 10 * 2**20
 MAX_IMAGE_URL_CHARS = 8192
@@ -18,3 +20,8 @@ _SIGNATURES = {
 def image_type(data: bytes) -> str | None:
     """The media type that the first 12 bytes show, or None if models do not take it as an image."""
     return next((name for name, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
+
+
+def check_image_url(url: str) -> None:
+    if len(url) > MAX_IMAGE_URL_CHARS:
+        raise BadInput(f"The image's URL is longer than {MAX_IMAGE_URL_CHARS:,} characters.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...core.errors import BadInput
-from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGE_URL_CHARS, image_type
+from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, check_image_url, image_type
 from ...core.messages import Attachment
 from ...storage.media import save_image
 from .requests import Image, ImageUrl
@@ -52,8 +52,7 @@ def _decode(url: str) -> tuple[bytes, str]:
 
 
 def _remote(source: ImageUrl) -> Attachment:
-    if len(source.url) > MAX_IMAGE_URL_CHARS:
-        raise BadInput(f"The image's URL is longer than {MAX_IMAGE_URL_CHARS:,} characters.")
+    check_image_url(source.url)
     try:
         url = urlsplit(source.url)
     except ValueError:

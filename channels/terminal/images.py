@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.errors import BadInput
-from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGE_URL_CHARS, MAX_IMAGES, image_type
+from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGES, check_image_url, image_type
 from ...core.messages import Attachment
 
 
@@ -18,8 +18,7 @@ def _remote(url: str) -> Attachment:
     scheme, _, rest = url.partition("://")
     if scheme.lower() != "https" or not rest:
         raise BadInput("An image must be a file or an https:// URL.")
-    if len(url) > MAX_IMAGE_URL_CHARS:
-        raise BadInput(f"The image's URL is longer than {MAX_IMAGE_URL_CHARS:,} characters.")
+    check_image_url(url)
     return Attachment(f"https://{rest}", "image/*")
 
 
