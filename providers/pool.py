@@ -2,8 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from functools import cache
 
 import aiohttp
+
+from ..core.network.connector import ProxyConnector
+from ..core.network.proxies import proxy_for_model
 
 CONNECT_SECONDS = 30
 KEEPALIVE_SECONDS = 60
@@ -13,7 +17,13 @@ _open_sessions: set[aiohttp.ClientSession] = set()
 
 
 class Pool:
-    def __init__(self, keepalive: float | None) -> None:
+    """Connections to the server at `url`, through the proxy that the environment names for it.
+
+    A failed connection raises `aiohttp.ClientError` or `TimeoutError`, whose text never holds the proxy's password.
+    """
+
+    def __init__(self, url: str, keepalive: float | None) -> None:
+        self._url = url
         self._keepalive = KEEPALIVE_SECONDS if keepalive is None else keepalive
         self._held: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator]] = {}
 
@@ -22,7 +32,7 @@ class Pool:
         if loop not in self._held:
             for ended in [other for other in list(self._held) if other.is_closed()]:
                 self._held.pop(ended, None)
-            keeper = _keep_session(self._keepalive)
+            keeper = _keep_session(self._url, self._keepalive)
             self._held[loop] = (await anext(keeper), keeper)
         return self._held[loop][0]
 
@@ -31,10 +41,11 @@ class Pool:
             await held[1].aclose()
 
 
-async def _keep_session(keepalive: float) -> AsyncGenerator[aiohttp.ClientSession]:
+async def _keep_session(url: str, keepalive: float) -> AsyncGenerator[aiohttp.ClientSession]:
     """A generator, because asyncio finalises those when they are dropped and when the loop shuts down."""
+    proxy = cache(lambda: proxy_for_model(url))
     session = aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=keepalive),
+        connector=ProxyConnector(lambda _: proxy(), limit=0, keepalive_timeout=keepalive),
         timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
     )

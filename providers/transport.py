@@ -3,7 +3,6 @@
 import asyncio
 import codecs
 import contextlib
-import urllib.request
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -23,21 +22,18 @@ _DRAIN_SECONDS = 0.25
 
 class Transport:
     def __init__(self, credential: Credential, url: str, headers: dict[str, str]) -> None:
-        self.pool = Pool(credential.keepalive_expiry)
+        self.pool = Pool(url, credential.keepalive_expiry)
         self._credential = credential
         self._name = label(credential)
         self._url = url
         self._host = urlsplit(url).netloc.rpartition("@")[2]
-        self._proxy = _proxy_for(urlsplit(url).scheme, self._host)
         self._headers = headers
 
     async def post(self, body: bytes, reply: Reply) -> None:
         session = await self.pool.session()
         try:
             # A redirect would carry the key to an address that nobody configured.
-            async with session.post(
-                self._url, data=body, headers=self._headers, proxy=self._proxy, allow_redirects=False
-            ) as response:
+            async with session.post(self._url, data=body, headers=self._headers, allow_redirects=False) as response:
                 if response.status != 200:
                     raise await self._refusal(response)
                 if response.content_type in ("application/json", "text/html"):  # the server does not stream
@@ -45,7 +41,6 @@ class Transport:
                 else:
                     await self._read_events(response, reply)
         except (aiohttp.ClientError, TimeoutError) as fault:
-            # The full text of a response error quotes the proxy's address, password included.
             cause = fault.message if isinstance(fault, aiohttp.ClientResponseError) else str(fault)
             cause = one_line(cause or type(fault).__name__, self._credential)
             raise ModelUnavailable(f"The connection to {self._name} at {self._host} failed: {cause}") from None
@@ -111,11 +106,3 @@ async def _drain(response: aiohttp.ClientResponse) -> None:
         with contextlib.suppress(TimeoutError, aiohttp.ClientError):
             async with asyncio.timeout(_DRAIN_SECONDS):
                 await response.content.wait_eof()
-
-
-def _proxy_for(scheme: str, host: str) -> str | None:
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(host):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"

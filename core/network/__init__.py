@@ -1,0 +1,1 @@
+"""Outgoing connections: which proxy an address needs, and how each client library goes through it."""
