@@ -11,6 +11,7 @@ from ..config.model_plan import ModelPlan
 from ..core.errors import ModelAccessDenied, ModelError, ModelUnavailable
 from ..core.events import Delta
 from .endpoint import Emit, Endpoint, Request
+from .markup import without_markup
 
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_BACKOFF_SECONDS = 8.0
@@ -111,11 +112,12 @@ class _Watch:
             if (now := loop.time()) >= renew_at and not timer.expired():  # a new timer for every delta is costly
                 renew_at = now + self._silence / 20
                 timer.reschedule(renew_at + self._silence)
-            self._emit(delta)
+            if delta.text:  # An empty one stands for markup that is held back.
+                self._emit(delta)
 
         try:
             async with timer:
-                return await endpoint.complete(request, forward)
+                return await without_markup(endpoint.complete, request, forward)
         except TimeoutError:
             waited = self._silence if self.has_streamed else round(seconds, 1)
             raise ModelUnavailable(f"{endpoint.name} timed out: it sent nothing for {waited:g} s.") from None
