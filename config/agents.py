@@ -49,6 +49,7 @@ class CredentialSettings(Section):
     keepalive_expiry: NonNegativeFloat | None = None
     max_tokens: PositiveInt | None = None
     price: Price | None = None
+    chat_template: str = ""  # a Jinja file, for the embedded model
     stream: Any = Field(default=None, repr=False, exclude=True)
 
     @model_validator(mode="after")

@@ -29,6 +29,7 @@ class Credential:
     keepalive_expiry: float | None = None
     max_tokens: int | None = None
     price: Price | None = None
+    chat_template: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class ModelPlan:
     max_retries: int = 3
     failback_timeout_seconds: float = 600
     failback_request_count: int = 50
+    context_window: int | None = None  # only when the configuration states it
 
 
 def plan_from(config: Config) -> ModelPlan | None:
@@ -80,7 +82,7 @@ def named_plans(config: Config, main: ModelPlan) -> dict[str, ModelPlan]:
             borrowed = {key: getattr(entry, key) or getattr(main.credentials[0], key) for key in account}
             entry = entry.model_copy(update=borrowed)
         tuning = {each.name for each in fields(ModelPlan)} - {"credentials"}
-        own = {key: getattr(entry, key) for key in tuning & entry.model_fields_set}
+        own = {key: getattr(entry, key) for key in tuning & entry.model_fields_set | {"context_window"}}
         plans[name] = replace(main, credentials=tuple(_credentials(entry, f"bot.agents.models.{name}")), **own)
     return plans
 
@@ -98,6 +100,7 @@ def _plan(credentials: list[Credential], source: str, base: ModelSettings, agent
         max_retries=chosen("max_retries").max_retries,
         failback_timeout_seconds=base.failback_timeout_seconds,
         failback_request_count=base.failback_request_count,
+        context_window=agents.context_window,
     )
 
 
@@ -147,6 +150,7 @@ def _credential(entry: CredentialSettings, parent: CredentialSettings, default_i
         keepalive_expiry=parent.keepalive_expiry if entry.keepalive_expiry is None else entry.keepalive_expiry,
         max_tokens=entry.max_tokens or parent.max_tokens,
         price=entry.price or (parent.price if entry.model in ("", parent.model) else None),
+        chat_template=entry.chat_template or parent.chat_template or None,
     )
     _check(credential, place)
     return credential
