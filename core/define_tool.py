@@ -23,7 +23,10 @@ def tool(
     writes: str | None = None,
     offered: Callable[[Origin], bool] = lambda origin: True,
 ) -> Callable[[Callable[[_Model, ToolContext], Awaitable[str | ToolResult]]], Tool]:
-    """The function's name and docstring are the tool's. Types are strict, and unknown arguments are ignored."""
+    """The function's name and docstring are the tool's. Unknown arguments are ignored.
+
+    Types are checked strictly, since a value that can mean only one thing has its type by now.
+    """
 
     def define(function: Callable[[_Model, ToolContext], Awaitable[str | ToolResult]]) -> Tool:
         async def run(arguments: Arguments, context: ToolContext) -> ToolResult:

@@ -25,7 +25,7 @@ class Notes(TypedDict, total=False):
     malformed: dict[str, str]
     """The raw arguments of the calls that could not be parsed, by call id."""
     exhausted: bool
-    """The answer was forced by the limit on tool rounds."""
+    """The answer was forced by the limit on tool rounds, or by calls that kept repeating."""
     forgetful: bool
     """Old turns were left out of the request without a summary."""
     answers_call: str

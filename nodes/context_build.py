@@ -13,6 +13,7 @@ from ..core.errors import BadInput, ModelError
 from ..core.history import current_turn, noted, notes, replies
 from ..core.state import SessionState, SessionUpdate
 from .briefing import briefing_for
+from .repeats import with_warning
 from .sizes import size_of, spoken_count, text_size
 
 MALFORMED_STEPS_ALLOWED = 3
@@ -33,7 +34,7 @@ async def context_build(state: SessionState, run: Run) -> SessionUpdate:
         messages = messages[-QUIET_WINDOWS_KEPT * limits.memory_window :]
     else:
         _give_up_on_malformed_calls(current_turn(messages))
-        messages[-1] = _timed(messages[-1])
+        messages[-1] = _timed(with_warning(messages))
         known = {message.id for message in messages}
         messages += [message for message in run.steering() if message.id not in known]
         async with run.stop.scope():

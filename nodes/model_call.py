@@ -12,26 +12,30 @@ from ..core.history import Notes, current_turn, noted, replies, token_counts
 from ..core.messages import new_id
 from ..core.state import Briefing, SessionState, SessionUpdate
 from ..core.text import clip
+from ..tools.arguments import with_typed_arguments
 from .briefing import briefing_for, schemas_for
 from .prompt import fitting, render
+from .repeats import reason_to_stop
 from .sizes import size_of, text_size
 
 EMPTY_REPLY_ATTEMPTS = 3
 REJECTIONS_ALLOWED = 4
 LAST_CALL = "You have used all your tool calls for this turn. Answer now: say what is done and what is left."
+AT_THE_LIMIT = "(I stopped at the limit of {} tool rounds for one turn. Ask me to go on if work is left.)"
 
 
 async def model_call(state: SessionState, run: Run) -> SessionUpdate:
     messages, summary = state["messages"], state.get("summary", "")
     limit = run.services.limits.max_tool_iterations
     number = len(replies(current_turn(messages))) + 1
+    why_stop = AT_THE_LIMIT.format(limit) if number > limit else reason_to_stop(messages)
     async with run.stop.scope():
         briefing = await briefing_for(state, run)
         shown = fitting(messages, briefing.room - text_size(summary)) if briefing.crowded else messages
         request = await render(briefing, summary, shown, run.origin.peer)
         run.emit(Iteration(min(number, limit), limit))
         try:
-            reply = await (_next_step(request, run) if number <= limit else _last_word(request, run))
+            reply = await (_last_word(request, run, why_stop) if why_stop else _next_step(request, run))
         except ModelRequestTooLong:
             if briefing.rejections == REJECTIONS_ALLOWED:
                 raise
@@ -45,10 +49,11 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
                 facts["usage"] = token_counts([reply])
                 run.emit(Iteration(number, limit))
                 reply = await _next_step(await render(briefing, summary, shown, run.origin.peer), run)
-    if number > limit:
+    if why_stop:
         facts["exhausted"] = True
     if len(shown) < len(messages):
         facts["forgetful"] = True
+    reply = with_typed_arguments(reply, run.offered_tools())
     return {"messages": [_for_history(reply, facts, messages)], "briefing": briefing}
 
 
@@ -69,10 +74,8 @@ async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:
     raise ModelReplyEmpty(f"The model answered with nothing {EMPTY_REPLY_ATTEMPTS} times. Please try again.")
 
 
-async def _last_word(request: list[BaseMessage], run: Run) -> AIMessage:
+async def _last_word(request: list[BaseMessage], run: Run, explanation: str) -> AIMessage:
     reply = await run.services.models.ask(run, run.purpose, [*request, HumanMessage(LAST_CALL)], emit=run.emit)
-    limit = run.services.limits.max_tool_iterations
-    explanation = f"(I stopped at the limit of {limit} tool rounds for one turn. Ask me to go on if work is left.)"
     return AIMessage(f"{reply.text}\n\n{explanation}".strip(), id=reply.id, usage_metadata=reply.usage_metadata)
 
 

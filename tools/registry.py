@@ -11,6 +11,7 @@ from ..core.errors import SandboxError, ToolFailure
 from ..core.messages import Origin
 from ..core.text import clip, storable
 from ..core.tool import Arguments, Tool, ToolContext, ToolResult, ToolSource
+from .arguments import typed_for
 from .hooks import Denied, Hooks
 from .long_results import shorten
 from .policy import Policy
@@ -49,6 +50,9 @@ class ToolRegistry:
         """Answer the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""
         if self._source and name not in self.offered(context.origin):
             await self._source.expect(name)
+            # Its schema was not known when the call was made. What a person approved is never changed.
+            if (late := self.offered(context.origin).get(name)) and not self.needs_approval(name, context.origin):
+                arguments = typed_for(late, arguments)
         offered = self.offered(context.origin)
         if name in offered:
             result = await self._between_hooks(offered[name], arguments, context)

@@ -177,10 +177,10 @@ async def test_a_setting_keeps_more_checkpoints_and_none_holds_the_prompt(bot):
 
 async def test_f32_the_limit_on_tool_rounds_ends_the_turn_with_an_answer(bot):
     await bot.start()
-    looking = calls("list_dir", path=".")
-    assert (await bot.hear(script(*[looking] * 30, says("found")))).text == "found"
+    looking = [calls("list_dir", path=".", round=number) for number in range(60)]
+    assert (await bot.hear(script(*looking[:30], says("found")))).text == "found"
 
-    ended = await bot.hear(script(*[looking] * 60))
+    ended = await bot.hear(script(*looking))
     assert (ended.status, len(ended.tools_used)) == ("answered", 50)
     assert "limit of 50 tool rounds" in ended.text
     assert "tools" not in bot.last_request

@@ -52,7 +52,8 @@ async def test_waiting_subagents_run_side_by_side_with_less(bot):
 
 async def test_f32_a_subagent_has_the_same_step_limit_and_running_out_is_reported(bot):
     await bot.start()
-    await bot.hear(script(spawns(bot, long=[*[LOOK] * 30, says("found")], endless=[LOOK])))
+    looking = [calls("list_dir", path=".", round=number) for number in range(60)]
+    await bot.hear(script(spawns(bot, long=[*looking[:30], says("found")], endless=looking)))
     assert bot.tool_results()[0] == "found"
     assert bot.tool_results()[1].startswith("Error: The subagent ran out of steps")
 

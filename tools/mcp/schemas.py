@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validators
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from referencing import Registry
 
 from ...core.text import clip
@@ -163,8 +163,15 @@ def problems(schema: Schema, arguments: dict[str, Any]) -> list[str]:
     errors = _Validator(schema, registry=Registry()).iter_errors(arguments)
     try:
         return [
-            f"{'.'.join(map(str, error.absolute_path)) or 'arguments'}: {clip(error.message, 200)}"
+            f"{'.'.join(map(str, error.absolute_path)) or 'arguments'}: {_explained(error)}"
             for error in islice(errors, _PROBLEMS_SHOWN)
         ]
     except (re.error, RecursionError):  # The schema is beyond this validator; the server will judge.
         return []
+
+
+def _explained(error: ValidationError) -> str:
+    """A union's own message names no type, so its branches speak. A message is cut in its value, which comes first."""
+    value = repr(error.instance)
+    messages = (each.message.replace(value, clip(value, 60), 1) for each in error.context or [error])
+    return clip(", and ".join(messages), 200)

@@ -54,3 +54,9 @@ def test_f22_two_servers_never_share_a_name():
     pairs = [("a_b", "c"), ("a", "b_c")]
     assert len(set(exposed_names(pairs))) == 2
     assert exposed_names(pairs) == exposed_names(pairs[::-1])[::-1]
+
+
+def test_a_refusal_names_the_types_of_a_union_even_for_a_long_value():
+    schema = normalise({"properties": {"size": {"anyOf": [{"type": "integer"}, {"type": "boolean"}]}}})
+    (problem,) = problems(schema, {"size": "x" * 500})
+    assert problem.startswith("size: ") and "'integer'" in problem and "'boolean'" in problem
