@@ -61,12 +61,17 @@ class Reader:
         self._is_blank = True
         self._has_seen_tag = False
         self._talks_about_tags = False
+        self._in_call_wrapper = False
         self._calls_read = 0
         self._reasoning_end = _END_OF_REASONING if starts_in_reasoning else ""
 
-    @property
-    def in_reasoning(self) -> bool:
-        return bool(self._reasoning_end)
+    def takes_as_it_is(self, piece: str) -> bool:
+        """The short way for ordinary text. If it says yes, the piece is answer, and the caller emits it."""
+        if self._held or self._reasoning_end or self._is_blank or _NOTABLE.search(piece):
+            return False
+        self.answer.append(piece)
+        self._quoting.add_text(piece)
+        return True
 
     def feed(self, piece: str) -> None:
         self._held.append(piece)
@@ -145,13 +150,14 @@ class Reader:
 
     def _read_tag(self, match: re.Match[str]) -> int:
         tag, text, (start, end) = match[0], match.string, match.span()
-        if self._quoting.in_quotation and not self.found_markup:
+        if self._quoting.in_quotation and not self._in_call_wrapper:  # A wrapper's elements may be indented.
             return self._mention(match)
         if tag in OPENERS:
             return self._read_call(match) if self._is_finished else self._hold(start)
         if tag in _RESULT_TAGS:  # After a call, the model has gone on to make up the result.
             return self._drop(len(text)) if self.calls else self._mention(match)
         if tag in _WRAPPERS and not self._talks_about_tags and (self.calls or not self._quoting.mid_sentence):
+            self._in_call_wrapper = "call" in tag
             return self._drop(end)
         if self._quoting.mid_sentence or self._talks_about_tags:
             return self._mention(match)

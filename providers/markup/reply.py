@@ -30,7 +30,7 @@ async def without_markup(
     reader = Reader(ready.append, chat, chat.has_result_with, chat.starts_in_reasoning)
 
     def sort(delta: Delta) -> None:
-        if isinstance(delta, ContentDelta):
+        if isinstance(delta, ContentDelta) and not reader.takes_as_it_is(delta.text):
             reader.feed(delta.text)
             _pass_on(ready, emit)
         else:

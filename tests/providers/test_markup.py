@@ -37,6 +37,8 @@ FORMS = {
     f"{ARGUMENTS}<|tool_call_end|><|tool_calls_section_end|>",
     "minimax": '<minimax:tool_call>\n<invoke name="list_dir">\n<parameter name="path">a b</parameter>\n</invoke>\n'
     "</minimax:tool_call>",
+    "minimax, indented": '<minimax:tool_call>\n\t<invoke name="list_dir">\n\t\t<parameter name="path">a b</parameter>\n'
+    "\t</invoke>\n</minimax:tool_call>",
     "gpt-oss": f"<|channel|>commentary to=functions.list_dir <|constrain|>json<|message|>{ARGUMENTS}<|call|>",
     "gpt-oss with the name first": "<|start|>assistant to=functions.list_dir<|channel|>commentary json<|message|>"
     f"{ARGUMENTS}<|call|>",
@@ -131,6 +133,7 @@ def test_quoted_markup_and_ordinary_text_stay_as_they_are(text):
         ("<think>one</think>Paris.<think> two</think>", "Paris.", "one two"),
         ("<think>end with `</think>` soon</think>Paris.", "Paris.", "end with `</think>` soon"),
         (f"<think>maybe {HERMES}</think>Paris.", "Paris.", f"maybe {HERMES}"),
+        (f"<think>plan</think>See:\n> <tool_call>{OBJECT}", f"See:\n> <tool_call>{OBJECT}", "plan"),
         ("<think>never closed</thi", "", "never closed"),
         ("<|channel|>analysis<|message|>plan<|end|><|start|>assistant<|channel|>final<|message|>Hi", "Hi", "plan"),
     ],
