@@ -16,7 +16,7 @@ from ..tools.web.search import web_search_tool
 def reaching_tools(config: Config, plan: ModelPlan, allows_host: Callable[[str], bool]) -> list[Tool]:
     """Does no I/O: connections and heavy imports wait for the first call."""
     web = config.bot.tools.web
-    fetcher = Fetcher(web.fetch.allow_private, allows_host)
+    fetcher = Fetcher(web.fetch.allow_private, allows_host, trust_proxy=web.fetch.trust_proxy)
     tools = [web_search_tool(web.search), web_fetch_tool(fetcher), message_tool(config.paths.media)]
     if credential := image_credential(config.bot.agents, plan):
         tools.append(generate_image_tool(ImageModel(credential), fetcher, config.paths.images))

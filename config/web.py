@@ -17,6 +17,7 @@ class SearchSettings(Section):
 
 class FetchSettings(Section):
     allow_private: list[str] = []
+    trust_proxy: bool = False
 
     @field_validator("allow_private")
     @classmethod

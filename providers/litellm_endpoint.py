@@ -15,6 +15,7 @@ from .cache_markers import marked, needs_markers
 from .endpoint import Emit, Json, Request
 from .failures import label, one_line, refusal
 from .litellm_names import litellm_name
+from .litellm_proxies import follow_proxy_variables
 from .quirks import generation_settings
 from .reply import Reply
 from .windows import OLLAMA_WINDOW
@@ -115,12 +116,14 @@ def _plain(chunk: Any) -> Json:
 @functools.cache
 def load_litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads a price list
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")  # or a call to Claude downloads a list
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it copies the keys of a .env file into the environment
     warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", UserWarning)  # about its own types
     import litellm
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its failures reach the user as our errors
+    follow_proxy_variables(litellm)
     return litellm
 
 

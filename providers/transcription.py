@@ -3,6 +3,7 @@
 import aiohttp
 
 from ..core.errors import ModelError
+from ..core.network.connector import client_session
 from ..core.text import clip
 
 MODEL = "whisper-large-v3"
@@ -16,14 +17,13 @@ async def transcribe(audio: bytes, name: str, *, api_key: str, api_base: str) ->
     url, headers = f"{api_base.rstrip('/')}/audio/transcriptions", {"authorization": f"Bearer {api_key}"}
     try:
         async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=SECONDS), trust_env=True) as session,
+            client_session(timeout=aiohttp.ClientTimeout(total=SECONDS)) as session,
             session.post(url, data=form, headers=headers, allow_redirects=False) as response,
         ):
             if response.status in (401, 403):
                 raise ModelError("Groq does not accept the key.")
             answer = await response.json(content_type=None) if response.status < 500 else None
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        # Its text may quote a proxy's password.
         raise ModelError(f"Groq gave no usable answer: {type(error).__name__}.") from None
     match answer:
         case {"text": str(text)} if response.ok:

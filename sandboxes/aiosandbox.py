@@ -13,6 +13,7 @@ import aiohttp
 
 from ..config.root import Config
 from ..core.errors import ConfigError, SandboxError
+from ..core.network.connector import client_session
 from ..core.text import clip
 from .mirror import LEFT_OUT, LIMITS
 from .remote import Remote, RemoteSandbox, try_out
@@ -107,7 +108,7 @@ async def open_backend(config: Config) -> AsyncGenerator[AioBackend]:
             "bot.sandbox.mode is per-user, but aiosandbox is one container, in which a command can read everyone's "
             "workspace. Use the docker or opensandbox backend, or another mode."
         )
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(REQUEST_SECONDS + 10, sock_connect=10)) as http:
+    async with client_session(timeout=aiohttp.ClientTimeout(REQUEST_SECONDS + 10, sock_connect=10)) as http:
         container = _Container(http, settings.backends.aiosandbox.base_url.rstrip("/"))
         try:
             await try_out(container.connect, HOME)

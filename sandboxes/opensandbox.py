@@ -11,6 +11,7 @@ from pathlib import Path
 from ..config.root import Config
 from ..config.sandbox import NetworkSettings, OpenSandboxSettings
 from ..core.errors import ConfigError, MissingExtra, SandboxError
+from ..core.network.httpx_transports import ProxyTransport
 from ..core.text import clip
 from .mirror import LEFT_OUT, LIMITS
 from .network import allows
@@ -25,12 +26,19 @@ try:
     from opensandbox.exceptions import SandboxApiException, SandboxException
     from opensandbox.models.execd import ExecutionHandlers, OutputMessage
     from opensandbox.models.sandboxes import NetworkPolicy, NetworkRule
+    from opensandbox.transport import RetryAsyncTransport
 except ImportError as error:
     raise MissingExtra("The opensandbox backend", "opensandbox") from error
 
 WORKSPACE = "/workspace"
 
 logger = logging.getLogger(__name__)
+
+
+class _ProxiedConnectionConfig(ConnectionConfig):
+    def new_owned_transport(self, **_limits: object) -> httpx.AsyncBaseTransport:
+        """The SDK's own transport ignores the proxy variables."""
+        return RetryAsyncTransport(ProxyTransport(), self.retry_policy, owns_inner=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +77,7 @@ class _Server:
     def _connection(self) -> ConnectionConfig:
         """Blocks, to load certificates."""
         url = self.settings.server_url
-        return ConnectionConfig(
+        return _ProxiedConnectionConfig(
             domain=url,
             protocol="https" if url.startswith("https:") else "http",
             api_key=self.key,

@@ -12,6 +12,7 @@ import aiohttp
 
 from ...config.root import Config
 from ...core.errors import SandboxError
+from ...core.network.connector import client_session
 from ...core.sandbox import CommandOutput
 from ...core.text import clip
 from ..policy import configured_policy
@@ -70,7 +71,7 @@ async def _keep_apart(config: Config, scratch: Path) -> str:
 async def _is_up(server_url: str) -> bool:
     with suppress(aiohttp.ClientError, TimeoutError):
         async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_HEALTH_SECONDS)) as http,
+            client_session(timeout=aiohttp.ClientTimeout(_HEALTH_SECONDS)) as http,
             http.get(f"{server_url.rstrip('/')}/health", allow_redirects=False) as response,
         ):
             return response.status == 200

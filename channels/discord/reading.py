@@ -6,6 +6,7 @@ from typing import Any
 
 import aiohttp
 
+from ...core.network.connector import client_session
 from ..chat.adapter import Incoming, RemoteFile, Unreadable
 from ..chat.attachments import read_download
 from ..chat.buttons import is_button_command
@@ -101,7 +102,7 @@ def _remote(attachment: dict[str, Any]) -> RemoteFile:
 async def _download(url: str, max_bytes: int) -> bytes:
     """The address is signed, so no token is sent. The SDK's own download has no bound."""
     try:
-        async with aiohttp.ClientSession() as session, session.get(url) as response:
+        async with client_session() as session, session.get(url) as response:
             if response.status != 200:
                 raise Unreadable(f"Discord answered {response.status}")
             return await read_download(response.content.iter_any(), max_bytes)

@@ -10,6 +10,7 @@ import discord
 from discord.http import HTTPClient, Route
 
 from ...config.channels import DiscordChannel
+from ...core.network.connector import ProxyConnector
 from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed
 
 CALL_SECONDS = 45
@@ -92,7 +93,12 @@ class _Http(HTTPClient):
     def __init__(self, base: str) -> None:
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(_forestall_retries)
-        super().__init__(asyncio.get_running_loop(), http_trace=trace, max_ratelimit_timeout=LONGEST_PACING_SECONDS)
+        super().__init__(
+            asyncio.get_running_loop(),
+            ProxyConnector(limit=0),
+            http_trace=trace,
+            max_ratelimit_timeout=LONGEST_PACING_SECONDS,
+        )
         self._base = base
 
     async def request(self, route: Route, **options: Any) -> Any:

@@ -8,12 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from imapclient import SEEN, IMAPClient
+from imapclient import SEEN
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from ...config.channels import EmailChannel
+from ...core.network.proxies import ProxyFailure
 from ..chat.adapter import ChannelDown, ChannelRefused
 from .headers import HEADER_BYTES
+from .imap_client import ProxiedImapClient
 
 T = TypeVar("T")
 HANDLED = "VikingGraphHandled"
@@ -88,6 +90,8 @@ class Mailbox:
             raise ChannelRefused(
                 f"The certificate of {host} is not trusted ({error.verify_message}). Check imap_host, or set ca_file."
             ) from error
+        except ProxyFailure as failure:
+            raise ChannelDown(f"The connection to {host} failed. {failure}") from None
         except OSError as error:
             raise ChannelDown(f"The connection to {host} failed: {error.strerror or type(error).__name__}.") from error
         except IMAPClientError as error:
@@ -95,7 +99,7 @@ class Mailbox:
 
     def _connect(self) -> None:
         settings = self._settings
-        self._client = client = IMAPClient(
+        self._client = client = ProxiedImapClient(
             settings.imap_host,
             settings.imap_port,
             ssl=settings.imap_use_ssl,

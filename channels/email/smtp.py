@@ -7,6 +7,8 @@ from typing import Any
 import aiosmtplib
 
 from ...config.channels import EmailChannel
+from ...core.network.proxies import proxy_for_mail
+from ...core.network.tunnel import open_tunnel
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed
 from .composing import Mail
 from .headers import one_line
@@ -22,7 +24,7 @@ class MailTooLarge(DeliveryFailed):
 
 async def submit(settings: EmailChannel, tls: ssl.SSLContext, mail: Mail) -> None:
     try:
-        route = _route(settings, tls, mail.sender)
+        route = await _route(settings, tls, mail.sender)
         await aiosmtplib.send(mail.content, sender=mail.sender, recipients=[mail.recipient], **route)
     except (aiosmtplib.SMTPException, OSError) as error:
         failure = _failure(error.recipients[0] if isinstance(error, aiosmtplib.SMTPRecipientsRefused) else error)
@@ -33,17 +35,20 @@ async def submit(settings: EmailChannel, tls: ssl.SSLContext, mail: Mail) -> Non
 
 async def check_login(settings: EmailChannel, tls: ssl.SSLContext, sender: str) -> None:
     try:
-        async with aiosmtplib.SMTP(**_route(settings, tls, sender)) as server:
+        async with aiosmtplib.SMTP(**await _route(settings, tls, sender)) as server:
             await server.noop()
     except (aiosmtplib.SMTPException, OSError) as error:
         kind = ChannelRefused if isinstance(error, aiosmtplib.SMTPAuthenticationError) else ChannelDown
         raise kind(str(_failure(error))) from None
 
 
-def _route(settings: EmailChannel, tls: ssl.SSLContext, sender: str) -> dict[str, Any]:
+async def _route(settings: EmailChannel, tls: ssl.SSLContext, sender: str) -> dict[str, Any]:
+    host, port = settings.smtp_host, settings.smtp_port
+    proxy = proxy_for_mail(host, port)
+    way = {"sock": await open_tunnel(proxy, host, port)} if proxy else {"port": port}
     return {
-        "hostname": settings.smtp_host,
-        "port": settings.smtp_port,
+        "hostname": host,
+        **way,
         "username": settings.smtp_username,
         "password": settings.smtp_password.get_secret_value(),
         "local_hostname": sender.rpartition("@")[2],

@@ -11,6 +11,7 @@ import aiohttp
 import orjson
 
 from ...config.channels import FeishuChannel
+from ...core.network.connector import client_session
 from ...core.text import clip
 from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download
@@ -43,7 +44,7 @@ class Api:
     @cached_property
     def session(self) -> aiohttp.ClientSession:
         timeout = aiohttp.ClientTimeout(CALL_SECONDS, sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
-        return aiohttp.ClientSession(timeout=timeout, json_serialize=to_json)
+        return client_session(timeout=timeout, json_serialize=to_json)
 
     async def close(self) -> None:
         await self.session.close()

@@ -7,6 +7,7 @@ from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
+from ...core.network.connector import client_session
 from .access import TOKEN_HEADER
 from .api import Api
 from .wire import Refusal, Route, hang_up
@@ -47,7 +48,7 @@ class ProxyRoutes:
 async def _relay(request: web.Request, server_url: str, response: web.StreamResponse) -> None:
     # A session of its own shares no cookie between callers and takes no connection from recall.
     async with (
-        aiohttp.ClientSession(auto_decompress=False, timeout=aiohttp.ClientTimeout()) as http,
+        client_session(auto_decompress=False, timeout=aiohttp.ClientTimeout()) as http,
         http.request(
             request.method,
             URL(server_url + request.rel_url.raw_path_qs, encoded=True),

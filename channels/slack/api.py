@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -14,6 +13,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from ...config.channels import SlackChannel
+from ...core.network.connector import client_session
 from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download
 
@@ -43,13 +43,10 @@ class Api:
         self._base = URL(settings.api_base)
         if self._base.scheme not in ("http", "https") or not self._base.host:
             raise ChannelRefused("api_base must be an http or https address.")
-        self._proxy = getproxies().get("https") if self._base.scheme == "https" else None
-        if self._proxy and proxy_bypass(self._base.host):
-            self._proxy = None
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
-        return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), proxy=self._proxy)
+        return client_session(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS))
 
     @cached_property
     def _client(self) -> AsyncWebClient:
@@ -57,7 +54,7 @@ class Api:
         client = AsyncWebClient(
             self._bot_token, str(self._base), session=self._session, logger=_sdk_log, retry_handlers=[]
         )
-        client.proxy = self._proxy  # the SDK's own choice ignores NO_PROXY
+        client.proxy = None  # The session chooses the proxy. The SDK's own choice ignores NO_PROXY.
         return client
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:

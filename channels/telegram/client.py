@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from httpx import InvalidURL
 from telegram import Bot
 from telegram.error import BadRequest, Conflict, EndPointNotFound, Forbidden, InvalidToken, RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
 from ...config.channels import TelegramChannel
+from ...core.network.httpx_transports import ProxyTransport
+from ...core.network.proxies import ProxyFailure, parse_proxy
 from ...core.text import clip
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed
 
@@ -31,18 +32,25 @@ def open_bot(settings: TelegramChannel) -> Bot:
         raise ChannelRefused("`api_base` must start with https:// or http://.")
     for name in _URL_LOGGERS:
         logging.getLogger(name).addFilter(_hide_token)
-    try:
-        request = HTTPXRequest(
-            proxy=settings.proxy or None,
-            connect_timeout=REQUEST_SECONDS,
-            read_timeout=REQUEST_SECONDS,
-            write_timeout=REQUEST_SECONDS,
-            pool_timeout=REQUEST_SECONDS,
-            media_write_timeout=TRANSFER_SECONDS,
-        )
-    except (ValueError, InvalidURL):
-        raise ChannelRefused("`proxy` must be an http://, https://, socks5:// or socks5h:// address.") from None
+    request = HTTPXRequest(
+        connect_timeout=REQUEST_SECONDS,
+        read_timeout=REQUEST_SECONDS,
+        write_timeout=REQUEST_SECONDS,
+        pool_timeout=REQUEST_SECONDS,
+        media_write_timeout=TRANSFER_SECONDS,
+        httpx_kwargs={"transport": _transport(settings)},
+    )
     return Bot(token, f"{base}/bot", f"{base}/file/bot", request=request, get_updates_request=request)
+
+
+def _transport(settings: TelegramChannel) -> ProxyTransport:
+    if not settings.proxy:
+        return ProxyTransport()
+    try:
+        proxy = parse_proxy(settings.proxy, "`proxy`")
+    except ProxyFailure as failure:
+        raise ChannelRefused(str(failure)) from None
+    return ProxyTransport(lambda _: proxy)
 
 
 def cause_of(error: TelegramError) -> str:

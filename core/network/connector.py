@@ -1,17 +1,18 @@
 """Takes aiohttp's requests and WebSockets through a proxy."""
 
 import asyncio
-import importlib
 import ssl
 from collections.abc import Callable
 from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.tracing import Trace
 from yarl import URL
 
 from .proxies import Proxy, ProxyFailure, proxy_for
+from .tunnel import open_tunnel
 
 
 class ProxyUnusable(aiohttp.ClientConnectionError):
@@ -19,38 +20,37 @@ class ProxyUnusable(aiohttp.ClientConnectionError):
 
 
 class ProxyConnector(aiohttp.TCPConnector):
-    """Chooses the proxy for each request, so a redirect or a download from another host gets its own choice."""
+    """Chooses the proxy for each request, so a redirect or a download from another host gets its own choice.
 
-    def __init__(self, choose: Callable[[URL], Proxy | None] = proxy_for, **options: Any) -> None:
+    With `address`, the proxy is told to connect there and never looks up the host name of the URL.
+    """
+
+    def __init__(
+        self, choose: Callable[[URL], Proxy | None] = proxy_for, address: str | None = None, **options: Any
+    ) -> None:
         super().__init__(**options)
-        self._choose = choose
-        self._options = options
-        self._socks_connectors: dict[Proxy, aiohttp.TCPConnector] = {}
+        self._choose, self._address = choose, address
 
     async def connect(
         self, req: aiohttp.ClientRequest, traces: list[Trace], timeout: aiohttp.ClientTimeout
     ) -> Connection:
         try:
             proxy = self._choose(req.url)
-            if proxy is None:
-                return await super().connect(req, traces, timeout)
-            through = self._through_socks if proxy.is_socks else self._through_http
-            return await through(proxy, req, traces, timeout)
+            if proxy and not (proxy.is_socks or self._address):
+                return await self._connect_to_http_proxy(proxy, req, traces, timeout)
+            return await super().connect(req, traces, timeout)
         except ProxyFailure as failure:
             raise ProxyUnusable(str(failure)) from None
 
-    async def close(self, *, abort_ssl: bool = False) -> None:
-        await super().close(abort_ssl=abort_ssl)
-        for connector in list(self._socks_connectors.values()):
-            await connector.close(abort_ssl=abort_ssl)
-
-    async def _through_http(
+    async def _connect_to_http_proxy(
         self, proxy: Proxy, req: aiohttp.ClientRequest, traces: list[Trace], timeout: aiohttp.ClientTimeout
     ) -> Connection:
         # The password travels as a header, because aiohttp's errors quote the proxy's URL.
-        login = (
-            {"Proxy-Authorization": aiohttp.encode_basic_auth(proxy.user, proxy.password or "")} if proxy.user else {}
-        )
+        login = {}
+        if proxy.user:
+            if ":" in proxy.user:
+                raise proxy.failure("the user name for an HTTP proxy cannot hold a colon")
+            login["Proxy-Authorization"] = aiohttp.encode_basic_auth(proxy.user, proxy.password or "")
         req.update_proxy(proxy.address, None, login)
         if not req.is_ssl():  # Without TLS there is no tunnel, and the proxy reads the request itself.
             req.headers.update(login)
@@ -61,25 +61,23 @@ class ProxyConnector(aiohttp.TCPConnector):
         except aiohttp.ClientProxyConnectionError as error:
             raise proxy.failure(error.os_error) from None
 
-    async def _through_socks(
-        self, proxy: Proxy, req: aiohttp.ClientRequest, traces: list[Trace], timeout: aiohttp.ClientTimeout
-    ) -> Connection:
-        if not self._socks_connectors:
-            await asyncio.to_thread(importlib.import_module, "aiohttp_socks")
-        import aiohttp_socks
-
-        if proxy not in self._socks_connectors:
-            self._socks_connectors[proxy] = aiohttp_socks.ProxyConnector(
-                proxy.host, proxy.port, username=proxy.user, password=proxy.password, rdns=True, **self._options
-            )
+    async def _create_connection(
+        self, req: aiohttp.ClientRequest, traces: list[Trace], timeout: aiohttp.ClientTimeout
+    ) -> ResponseHandler:
+        """aiohttp calls this when its pool has no idle connection. It has no public way to supply a socket."""
+        if req.proxy or (proxy := self._choose(req.url)) is None:
+            return await super()._create_connection(req, traces, timeout)
+        host, tls = req.url.raw_host or "", self._get_ssl_context(req)
+        tunnel = await open_tunnel(proxy, self._address or host, req.port or 0)
         try:
-            return await self._socks_connectors[proxy].connect(req, traces, timeout)
+            _, protocol = await asyncio.get_running_loop().create_connection(
+                self._factory, sock=tunnel, ssl=tls, server_hostname=host.rstrip(".") if tls else None
+            )
         except ssl.CertificateError as error:
-            raise aiohttp.ClientConnectorCertificateError(req.connection_key, error) from None
-        except aiohttp_socks.ProxyTimeoutError:
-            raise proxy.failure("it did not answer in time") from None
-        except (aiohttp_socks.ProxyError, aiohttp_socks.ProxyConnectionError) as error:
-            raise proxy.failure(error) from None
+            raise aiohttp.ClientConnectorCertificateError(req.connection_key, error) from error
+        except OSError as error:
+            raise aiohttp.ClientConnectorError(req.connection_key, error) from error
+        return protocol
 
 
 def client_session(**options: Any) -> aiohttp.ClientSession:

@@ -38,7 +38,8 @@ class Proxy:
 def proxy_for(url: str | URL) -> Proxy | None:
     """Returns None for a direct connection, which this machine's own addresses always get. Raises `ProxyFailure`."""
     url = URL(url)
-    return None if _is_loopback(url.host or "") else _configured(url, "all")
+    host = url.raw_host or ""
+    return None if _is_loopback(host) else _configured(host, url.port, _WEB_SCHEMES.get(url.scheme, url.scheme), "all")
 
 
 def proxy_for_model(url: str | URL) -> Proxy | None:
@@ -47,9 +48,19 @@ def proxy_for_model(url: str | URL) -> Proxy | None:
     That takes a `NO_PROXY` that lists some loopback address and leaves out the one in `url`.
     """
     url = URL(url)
-    if _is_loopback(url.host or "") and any(map(_is_loopback, _exceptions())):
-        return _configured(url)
+    if _is_loopback(host := url.raw_host or "") and any(map(_is_loopback, _exceptions())):
+        return _configured(host, url.port, url.scheme)
     return proxy_for(url)
+
+
+def proxy_for_mail(host: str, port: int) -> Proxy | None:
+    """Prefers `ALL_PROXY`, because a proxy that is meant for the web often refuses the ports of mail."""
+    host = host.lower()
+    return None if _is_loopback(host) else _configured(host, port, "all", "https")
+
+
+def any_proxy_is_set() -> bool:
+    return not {"http", "https", "all"}.isdisjoint(urllib.request.getproxies())
 
 
 def parse_proxy(text: str, setting: str) -> Proxy:
@@ -69,11 +80,12 @@ def parse_proxy(text: str, setting: str) -> Proxy:
     )
 
 
-def _configured(url: URL, *fallbacks: str) -> Proxy | None:
+def _configured(host: str, port: int | None, *names: str) -> Proxy | None:
+    """Reads the first variable that is set. The name "all" stands for `ALL_PROXY`, and so on."""
     variables = urllib.request.getproxies()
-    for name in (_WEB_SCHEMES.get(url.scheme, url.scheme), *fallbacks):
+    for name in names:
         if text := variables.get(name, "").strip():
-            return None if _is_excepted(url) else parse_proxy(text, f"{name.upper()}_PROXY")
+            return None if _is_excepted(host.removesuffix("."), port) else parse_proxy(text, f"{name.upper()}_PROXY")
     return None
 
 
@@ -81,11 +93,10 @@ def _exceptions() -> list[str]:
     return urllib.request.getproxies().get("no", "").lower().replace(",", " ").split()
 
 
-def _is_excepted(url: URL) -> bool:
-    host = (url.raw_host or "").removesuffix(".")
+def _is_excepted(host: str, port: int | None) -> bool:
     if not (entries := _exceptions()):
         return bool(urllib.request.proxy_bypass(host))  # macOS and Windows keep a list in their own settings.
-    return any(_covers(entry, host, url.port) for entry in entries)
+    return any(_covers(entry, host, port) for entry in entries)
 
 
 def _covers(entry: str, host: str, port: int | None) -> bool:

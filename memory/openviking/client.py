@@ -14,6 +14,7 @@ import orjson
 from yarl import URL
 
 from ...core.errors import MemoryUnavailable
+from ...core.network.connector import ProxyConnector
 from ...core.text import clip
 
 Json = dict[str, Any]
@@ -101,7 +102,7 @@ class Server:
     def http(self) -> aiohttp.ClientSession:
         if self._http is None:
             self._http = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=256, keepalive_timeout=4),  # the server hangs up after 5 s
+                connector=ProxyConnector(limit=256, keepalive_timeout=4),  # the server hangs up after 5 s
                 cookie_jar=aiohttp.DummyCookieJar(),
             )
         return self._http

@@ -206,7 +206,7 @@ async def dovecot(certificate, extra_config):
 @asynccontextmanager
 async def open_platform(folder, dovecot_config=""):
     platform, authority = MailPlatform(), trustme.CA()
-    certificate = authority.issue_cert("127.0.0.1")
+    certificate = authority.issue_cert("127.0.0.1", "api.test")
     authority.cert_pem.write_to_path(folder / "mail-ca.pem")
     platform.client_tls = ssl.create_default_context(cafile=folder / "mail-ca.pem")
     server_tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)

@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 
+from ...core.network.httpx_transports import ProxyTransport
 from .link import MAX_MESSAGE_BYTES, TOO_LARGE, UNDELIVERED, Link
 
 _CONNECT_SECONDS = 10
@@ -17,7 +18,9 @@ class WatchedClient(httpx.AsyncClient):
 
     def __init__(self, headers: dict[str, str], link: Link, *, sse: bool) -> None:
         # Uncompressed, so that the size limit holds. Calls have their own deadline, and idle streams need none.
-        super().__init__(headers=headers, timeout=httpx.Timeout(_CONNECT_SECONDS, read=None))
+        super().__init__(
+            headers=headers, timeout=httpx.Timeout(_CONNECT_SECONDS, read=None), transport=ProxyTransport()
+        )
         self.headers["accept-encoding"] = "identity"
         self._link, self._sse = link, sse
 

@@ -7,6 +7,7 @@ _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 # Python's own tables call these global, in some releases or all. The first is Azure's host agent.
 _NOT_PUBLIC = tuple(map(ip_network, ("168.63.129.16/32", "192.0.0.0/24", "192.88.99.0/24", "2002::/16", "3fff::/20")))
+_LOCAL_ENDINGS = ("arpa", "corp", "home", "internal", "lan", "local", "localdomain", "localhost")
 
 
 class AddressRules:
@@ -27,11 +28,20 @@ class AddressRules:
             target = _unwrapped(ip_address(address))
         except ValueError:
             return False
-        return _is_public(target) or plain_host(host) in self._hosts or any(target in each for each in self._networks)
+        return _is_public(target) or self.lists(host) or any(target in each for each in self._networks)
+
+    def lists(self, host: str) -> bool:
+        return plain_host(host) in self._hosts
 
 
 def plain_host(host: str) -> str:
     return host.lower().removesuffix(".")
+
+
+def is_public_name(host: str) -> bool:
+    """Rules out the names of local networks, and numbers such as 0x7f.1, which a proxy may take for an address."""
+    rest, _, ending = host.rpartition(".")
+    return bool(rest) and ending[:1].isalpha() and ending not in _LOCAL_ENDINGS
 
 
 def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

@@ -10,6 +10,7 @@ from pydantic import Field
 from ...config.web import SearchSettings
 from ...core.define_tool import tool
 from ...core.errors import ToolFailure
+from ...core.network.connector import client_session
 from ...core.text import clip, storable
 from ...core.tool import Tool, ToolContext
 from .engines import BRAVE, DUCKDUCKGO, EXA, SNIPPET_CHARS, TAVILY, Engine, Hit, Query
@@ -63,7 +64,7 @@ async def _ask(engine: Engine, key: str, base_url: str, query: Query) -> bytes:
     try:
         async with (
             asyncio.timeout(SEARCH_SECONDS),
-            aiohttp.ClientSession(headers={"user-agent": USER_AGENT}, trust_env=not base_url) as session,
+            client_session(headers={"user-agent": USER_AGENT}) as session,
             # A redirect would carry the key to another host.
             session.request(engine.method, url, allow_redirects=False, **engine.request(query, key)) as response,
         ):

@@ -66,7 +66,9 @@ async def site():
 
 
 @pytest.fixture
-def fetch(context):
+def fetch(context, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+
     async def fetch(url, allow=("site.test",), allows_host=None, **arguments):
         registry = ToolRegistry([web_fetch_tool(Fetcher(allow, allows_host, Loopback()))])
         result = await registry.call("web_fetch", {"url": url, **arguments}, context)
