@@ -2,15 +2,13 @@
 
 import os
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from pydantic import SecretStr
 
 from ..config.model_plan import Credential, ModelPlan, plan_for, plan_from
 from ..config.root import Config
 from ..core.errors import ConfigError
-
-EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+from ..providers.local.source import MODEL_VARIABLE, default_model, is_installed
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,16 @@ def choose_model(config: Config) -> ModelPlan:
     """The configured model, else one whose key is in the environment, else the embedded one. Blocks on the disk."""
     if plan := plan_from(config):
         return plan
+    if _first_set((MODEL_VARIABLE,)):  # Naming a local model outweighs a key that happens to be set.
+        return _embedded(config)
     for provider in KNOWN_PROVIDERS:
         if provider.key_variable:
             key = SecretStr(os.environ[provider.key_variable].strip())
             base = os.environ[provider.base_variable].strip() if provider.base_variable else None
             credential = Credential(provider.key_variable, provider.name, provider.model, key, base)
             return plan_for([credential], "environment", config)
-    if config.path is None and find_spec("torch") and find_spec("transformers"):
-        return plan_for([Credential("embedded", "embedded", EMBEDDED_MODEL)], "embedded", config)
+    if config.path is None and is_installed():
+        return _embedded(config)
     variables = ", ".join(provider.key_variables[0] for provider in KNOWN_PROVIDERS)
     problem = f"{config.path} names no model" if config.path else "No model is configured"
     then = " and then 'vikingbot init --provider embedded'" if config.path else ""
@@ -65,6 +65,11 @@ def choose_model(config: Config) -> ModelPlan:
         f"{problem}. Run 'vikingbot init'; or set one of {variables}; "
         f"or, for a small model that needs no key, run pip install '.[local]' in the project's folder{then}."
     )
+
+
+def _embedded(config: Config) -> ModelPlan:
+    template = config.bot.agents.chat_template or None
+    return plan_for([Credential("embedded", "embedded", default_model(), chat_template=template)], "embedded", config)
 
 
 def _first_set(variables: tuple[str, ...]) -> str | None:

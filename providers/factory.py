@@ -7,7 +7,6 @@ from .chat_model import EndpointChatModel
 from .direct import DirectEndpoint
 from .endpoint import Endpoint
 from .failover import Failover
-from .foreign import ForeignEndpoint
 from .litellm_endpoint import LiteLLMEndpoint
 from .quirks import DIRECT_BASES
 from .windows import window_of
@@ -15,8 +14,6 @@ from .windows import window_of
 
 def build_model(plan: ModelPlan) -> BaseChatModel:
     """Does no I/O: connections and heavy imports wait for the first call."""
-    if [credential.provider for credential in plan.credentials] == ["embedded"]:
-        return _embedded(plan.credentials[0])  # its first call downloads it, which no deadline should cut
     return EndpointChatModel.of(Failover([_endpoint(credential, plan) for credential in plan.credentials], plan))
 
 
@@ -34,12 +31,8 @@ async def close_model(model: BaseChatModel) -> None:
 def _endpoint(credential: Credential, plan: ModelPlan) -> Endpoint:
     if credential.provider in DIRECT_BASES:
         return DirectEndpoint(credential, plan)
-    if credential.provider == "embedded":  # handlers already see the call once, on the outer model
-        return ForeignEndpoint(_embedded(credential), "embedded", {"callbacks": []})
+    if credential.provider == "embedded":
+        from .local.endpoint import EmbeddedEndpoint
+
+        return EmbeddedEndpoint(credential, plan)
     return LiteLLMEndpoint(credential, plan)
-
-
-def _embedded(credential: Credential) -> BaseChatModel:
-    from .embedded import EmbeddedChatModel
-
-    return EmbeddedChatModel(model_name=credential.model)

@@ -3,10 +3,10 @@
 import re
 
 from ..config.model_plan import Credential
+from .local.source import EMBEDDED_WINDOW
 
 DEFAULT_WINDOW = 128_000
 OLLAMA_WINDOW = 16_384
-EMBEDDED_WINDOW = 8_192
 _FAMILIES = (
     (r"gpt-3\.?5", 16_000),
     (r"gpt-4(-0613)?$", 8_192),

@@ -1,18 +1,23 @@
 """`vikingbot init`: choose a model and save the choice."""
 
-from typing import Annotated, Any
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .options import ConfigOption
 
+if TYPE_CHECKING:
+    from ...providers.local.discovery import RunningServer
+
 # These belong to one provider and must not be sent to the next.
-PROVIDER_KEYS = ("api_key", "api_base", "api_version", "extra_headers", "extra_request_body")
+PROVIDER_KEYS = ("api_key", "api_base", "api_version", "extra_headers", "extra_request_body", "chat_template")
 
 
 def init(
     provider: Annotated[
-        str | None, typer.Option(help="Such as openai, anthropic, gemini, litellm or embedded.")
+        str | None, typer.Option(help="Such as openai, anthropic, gemini, ollama, litellm or embedded.")
     ] = None,
     model: Annotated[str | None, typer.Option(help="The model's name at that provider.")] = None,
     api_key_env: Annotated[str | None, typer.Option(help="The environment variable that holds the key.")] = None,
@@ -50,26 +55,74 @@ def init(
 
 
 def _ask() -> dict[str, str]:
-    from ...config.document import LITERAL_DOLLAR
+    import asyncio
+
+    from ...providers.local.discovery import USUAL_ADDRESSES, running_servers
     from ..first_run import KNOWN_PROVIDERS
 
-    found = next((each.name for each in KNOWN_PROVIDERS if each.key_variable), "openai")
-    names = ", ".join(each.name for each in KNOWN_PROVIDERS)
-    provider = typer.prompt(f"Provider ({names}, embedded, or another)", default=found).strip().lower()
+    running = {server.provider: server for server in asyncio.run(running_servers())}
+    for server in running.values():
+        print(f"Found {server.provider} at {server.address}, with {len(server.models)} model(s).")
+    usable = [each.name for each in KNOWN_PROVIDERS if each.key_variable]
+    usable += [server.provider for server in running.values() if server.models]
+    names = ", ".join([*(each.name for each in KNOWN_PROVIDERS), *USUAL_ADDRESSES, "embedded"])
+    provider = typer.prompt(f"Provider ({names}, or another)", default=next(iter(usable), "openai")).strip().lower()
+    if (server := running.get(provider)) and server.models:
+        return {"provider": provider, "model": _pick_model(server), "api_base": server.address}
+
     answers = {"provider": provider, "model": typer.prompt("Model", default=_defaults(provider).get("model"))}
     if provider != "embedded":
         answers["api_base"] = typer.prompt("Endpoint (Enter for the usual one)", default="", show_default=False)
         key = typer.prompt("API key (Enter to leave it to the environment)", "", hide_input=True, show_default=False)
-        answers["api_key"] = key.replace("$", LITERAL_DOLLAR)
+        answers["api_key"] = _literal(key)
     return {key: answer.strip() for key, answer in answers.items() if answer.strip()}
 
 
+def _pick_model(server: "RunningServer") -> str:
+    numbered = {str(number): name for number, name in enumerate(server.models, 1)}
+    for number, name in numbered.items():
+        print(f"  {number}. {name}")
+    while True:
+        answer = typer.prompt("Model (its number or name)", default="1").strip()
+        if (name := numbered.get(answer, answer)) in server.models:
+            return _literal(name)
+        print(f"{server.provider} has no such model.")
+
+
+def _only_model(provider: str, address: str | None) -> dict[str, str]:
+    """Return the settings for the model of a local server that has just one. Otherwise, say what it has."""
+    import asyncio
+
+    from ...core.errors import ConfigError
+    from ...providers.local.discovery import USUAL_ADDRESSES, ask_server
+
+    address = address or USUAL_ADDRESSES[provider]
+    server = asyncio.run(ask_server(provider, address))
+    if server is None:
+        raise ConfigError(f"{provider} does not list its models. Start it, check --api-base, or name one with --model.")
+    if len(server.models) != 1:
+        raise ConfigError(f"name a model with --model. {provider} has: {', '.join(server.models) or 'none yet'}.")
+    return {"model": _literal(server.models[0]), "api_base": address}
+
+
+def _absolute_if_file(model: str) -> str:
+    """The agent may be started from another folder."""
+    return _literal(str(Path(model).absolute())) if os.path.isfile(model) else model  # noqa: PTH113 - never raises
+
+
+def _literal(text: str) -> str:
+    from ...config.document import LITERAL_DOLLAR
+
+    return text.replace("$", LITERAL_DOLLAR)
+
+
 def _defaults(provider: str, *, own_endpoint: bool = False) -> dict[str, str]:
-    from ..first_run import EMBEDDED_MODEL, KNOWN_PROVIDERS
+    from ...providers.local.source import default_model
+    from ..first_run import KNOWN_PROVIDERS
 
     known = next((each for each in KNOWN_PROVIDERS if each.name == provider), None)
     if known is None:
-        return {"model": EMBEDDED_MODEL} if provider == "embedded" else {}
+        return {"model": default_model()} if provider == "embedded" else {}
     defaults = {"model": known.model}
     if not own_endpoint:  # the provider's key goes to another endpoint only on request
         defaults["api_key"] = _reference(known.key_variable or known.key_variables[0])
@@ -83,6 +136,7 @@ def _apply(changes: dict[str, str], document: dict[str, Any]) -> str:
     from ...config.document import spelling
     from ...config.loading import config_from
     from ...core.errors import ConfigError
+    from ...providers.local.discovery import USUAL_ADDRESSES
 
     def get(section: Any, key: str) -> Any:
         return section.get(spelling(section, key)) if isinstance(section, dict) else None
@@ -103,8 +157,12 @@ def _apply(changes: dict[str, str], document: dict[str, Any]) -> str:
                 if get(section, key):
                     del section[spelling(section, key)]
         defaults = _defaults(provider, own_endpoint="api_base" in changes)
+        if provider in USUAL_ADDRESSES and "model" not in changes:
+            defaults = _only_model(provider, changes.get("api_base") or get(section, "api_base"))
         missing = {key: value for key, value in defaults.items() if not get(section, key)}
         changes = {"provider": provider, **missing, **changes}
+    if changes.get("provider", current) == "embedded" and "model" in changes:
+        changes["model"] = _absolute_if_file(changes["model"])
     section.update({spelling(section, key): value for key, value in changes.items()})
 
     # The key's variable need not be set in this shell, so the trial does without its value.

@@ -1,20 +1,19 @@
 """One tiny call with each credential of each model."""
 
-import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 
 from langchain_core.messages import HumanMessage
 
 from ...config.agents import DEFAULT_MODEL
-from ...config.model_plan import ModelPlan, named_plans
+from ...config.model_plan import Credential, ModelPlan, named_plans
 from ...config.root import Config
-from ...core.errors import MissingExtra, ModelAccessDenied, ModelError, ModelRateLimited, ModelRequestInvalid
+from ...core.errors import ModelAccessDenied, ModelError, ModelRateLimited, ModelRequestInvalid
 from ...core.events import ignore
 from ...providers.factory import build_model, close_model
 from ...providers.failures import label
+from ...providers.local.readiness import describe_setup
 from ...providers.respond import respond
 from ..first_run import choose_model
 from .check import Check, Failed, Skipped
@@ -41,9 +40,7 @@ def model_checks(config: Config) -> Iterator[Check]:
 async def _call(plan: ModelPlan, place: str) -> str:
     (credential,) = plan.credentials
     if credential.provider == "embedded":
-        if not await asyncio.to_thread(lambda: find_spec("torch") and find_spec("transformers")):
-            raise MissingExtra("The embedded model", "local")
-        raise Skipped("Its packages are installed. A call could download gigabytes; try: vikingbot chat -m hello")
+        return await _check_embedded(credential, plan)
     model = build_model(plan)
     try:
         await respond(model, [HumanMessage("Reply with the one word OK.")], [], ignore)
@@ -53,3 +50,14 @@ async def _call(plan: ModelPlan, place: str) -> str:
     finally:
         await close_model(model)
     return f"{label(credential)} answers."
+
+
+async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
+    """The embedded model is not called, because its first answer can take minutes."""
+    try:
+        is_here, text = await describe_setup(credential, plan)
+    except ModelError as error:
+        raise Failed(str(error)) from error
+    if not is_here:
+        raise Skipped(text)
+    return text

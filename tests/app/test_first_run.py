@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from vikinggraph.app import first_run
-from vikinggraph.app.first_run import EMBEDDED_MODEL, KNOWN_PROVIDERS, choose_model
+from vikinggraph.app.first_run import KNOWN_PROVIDERS, choose_model
 from vikinggraph.config.loading import config_from
 from vikinggraph.config.root import Config
 from vikinggraph.core.errors import ConfigError
+from vikinggraph.providers.local.source import DEFAULT_MODEL
 
 
 @pytest.mark.parametrize("provider", KNOWN_PROVIDERS, ids=lambda each: each.name)
@@ -34,14 +35,21 @@ def test_the_configured_model_comes_first(monkeypatch):
     assert choose_model(config_from({"vlm": {"model": "m", "api_key": "k"}}, None)).source == "vlm"
 
 
-def test_the_embedded_model_serves_only_when_there_is_no_file(monkeypatch):
-    monkeypatch.setattr(first_run, "find_spec", lambda name: object())
-    assert choose_model(Config()).credentials[0].model == EMBEDDED_MODEL
+def test_the_embedded_model_serves_only_when_there_is_no_file():
+    assert choose_model(Config()).credentials[0].model == DEFAULT_MODEL
     with pytest.raises(ConfigError, match=r"ov\.conf names no model"):
         choose_model(config_from({}, Path("ov.conf")))
 
 
 def test_with_nothing_the_ways_forward_are_named(monkeypatch):
-    monkeypatch.setattr(first_run, "find_spec", lambda name: None)
+    monkeypatch.setattr(first_run, "is_installed", lambda: False)
     with pytest.raises(ConfigError, match=r"vikingbot init.*OPENAI_API_KEY.*\[local\]"):
         choose_model(Config())
+
+
+def test_a_named_embedded_model_comes_before_a_key_and_after_the_configuration(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    monkeypatch.setenv("VIKINGBOT_EMBEDDED_MODEL", "mine.gguf")
+    (found,) = choose_model(Config()).credentials
+    assert (found.provider, found.model) == ("embedded", "mine.gguf")
+    assert choose_model(config_from({"vlm": {"model": "m", "api_key": "k"}}, None)).source == "vlm"

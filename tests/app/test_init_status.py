@@ -1,13 +1,18 @@
+import asyncio
 import json
+from contextlib import AsyncExitStack
 
 import pytest
 import typer
+from aiohttp import web
 from typer.testing import CliRunner
 
+from support.model_server import serving
 from vikinggraph.app.commands.init import init
 from vikinggraph.app.commands.status import status
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import VikingError
+from vikinggraph.providers.local import discovery
 
 
 def run(command, *args, answers=None):
@@ -16,6 +21,30 @@ def run(command, *args, answers=None):
     result = CliRunner().invoke(app, args, input=answers, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.output
+
+
+@pytest.fixture(autouse=True)
+def usual_addresses(monkeypatch):
+    """No test knocks on the ports of the developer's own servers."""
+    addresses = dict.fromkeys(discovery.USUAL_ADDRESSES, "unset://server")
+    monkeypatch.setattr(discovery, "USUAL_ADDRESSES", addresses)
+    return addresses
+
+
+@pytest.fixture
+async def start_server(usual_addresses):
+    async def start(provider, *names, body=None):
+        async def models(request):
+            listing = {"object": "list", "data": [{"id": name, "object": "model"} for name in names] or None}
+            return web.Response(text=body or json.dumps(listing))
+
+        app = web.Application()
+        app.router.add_get("/v1/models", models)
+        usual_addresses[provider] = await stack.enter_async_context(serving(app)) + "/v1"
+        return usual_addresses[provider]
+
+    async with AsyncExitStack() as stack:
+        yield start
 
 
 @pytest.fixture
@@ -90,3 +119,32 @@ def test_a_refusal_leaves_the_file_as_it_was(conf, content, flags, problem):
 def test_status_shows_a_missing_file_and_creates_nothing(scratch_home):
     assert "gone.conf (missing)" in run(status, "-c", str(scratch_home / "gone.conf"))
     assert not list(scratch_home.iterdir())
+
+
+async def test_a_running_server_is_offered_with_its_chat_models(start_server):
+    await start_server("ollama")
+    address = await start_server("lmstudio", "text-embedding-nomic", "qwen3", "my$model")
+    await start_server("llamacpp", body="<html>Another program</html>")
+    await start_server("vllm", body='{"data": [1]}')
+    output = await asyncio.to_thread(run, init, answers="\n7\n2\n")
+    assert [line.split()[1] for line in output.splitlines() if line.startswith("Found")] == ["ollama", "lmstudio"]
+    assert "1. qwen3" in output and "no such model" in output and "nomic" not in output
+    agents = load_config().bot.agents
+    assert (agents.provider, agents.model, agents.api_base) == ("lmstudio", "my$model", address)
+
+
+async def test_flags_take_a_servers_only_model_and_list_several(start_server):
+    await start_server("llamacpp", "only.gguf")
+    await start_server("ollama", "one:4b", "two:8b")
+    await asyncio.to_thread(run, init, "--provider", "llamacpp")
+    for provider, problem in (("ollama", "--model. ollama has: one:4b, two:8b"), ("vllm", "Start it")):
+        with pytest.raises(VikingError, match=problem):
+            await asyncio.to_thread(run, init, "--provider", provider)
+    assert load_config().bot.agents.model == "only.gguf"
+
+
+def test_an_embedded_models_file_is_saved_with_its_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.gguf").touch()
+    run(init, "--provider", "embedded", "--model", "mine.gguf")
+    assert load_config().bot.agents.model == str(tmp_path / "mine.gguf")

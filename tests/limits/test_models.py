@@ -2,12 +2,10 @@ from functools import reduce
 
 import pytest
 from aiohttp import web
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from support.bot import until
 from support.model_server import says, serving
 from vikinggraph.providers import failover, pool, reply, transport
-from vikinggraph.providers.embedded_prompt import render_prompt
 
 MIB = 2**20
 
@@ -59,16 +57,6 @@ async def test_what_a_provider_sends(bot, monkeypatch, status, body, shown):
     async with serving(app) as url:
         ended = await (await bot.start(agents={"api_base": url, "max_retries": 0})).hear("hi")
     assert (ended.status, shown in ended.text, "unread" in ended.text) == ("failed", True, False)
-
-
-@pytest.mark.parametrize("more", [0, 1])
-def test_what_the_embedded_model_is_shown(more):
-    call = AIMessage("", tool_calls=[{"name": "act", "args": {}, "id": "1"}])
-    messages = [SystemMessage("§" * (500 + more)), HumanMessage("¶" * 1000), AIMessage("¶" * (1000 + more))]
-    messages += [HumanMessage("go"), call, ToolMessage("¤" * (2000 + more), tool_call_id="1")]
-    tools = [{"function": {"name": "act", "description": "µ" * (100 + more)}}]
-    shown = "".join(line["content"] for line in render_prompt(messages, tools).lines)
-    assert [*map(shown.count, "§¶¤µ")] == ([499, 0, 1999, 99] if more else [500, 2000, 2000, 100])
 
 
 async def test_a_token_count(bot, play):

@@ -15,7 +15,6 @@ from support.strategies import damaged, joined, json_values, scalars, searching,
 from vikinggraph.config.model_plan import Credential
 from vikinggraph.core.errors import ModelError
 from vikinggraph.core.events import ContentDelta
-from vikinggraph.providers.embedded_reply import ReplyReader
 from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.failures import refusal
 from vikinggraph.providers.reply import Reply
@@ -121,16 +120,3 @@ def test_any_refusal_is_one_short_line(body, status, retry_after):
     error = refusal(CREDENTIAL, status, body, {"retry-after": retry_after})
     assert str(error).isprintable() and len(str(error)) < 400
     assert 0 <= (getattr(error, "retry_after", None) or 0) < math.inf
-
-
-@searching
-@given(joined("<", "<tool", "<tool_call>", "</tool_call>", '{"name": "t"}', "[", "]", "a", most=8), cuts)
-def test_the_embedded_models_words_and_calls_do_not_depend_on_its_tokens(text, places):
-    def outcome(pieces):
-        reader = ReplyReader()
-        words = "".join(map(reader.feed, pieces))
-        rest, calls = reader.finish()
-        return words + rest, [(call["name"], call["args"]) for call in calls]
-
-    assert outcome(cut(text, places)) == outcome([text])
-    assert outcome([text])[0] == text.partition("<tool_call>")[0]

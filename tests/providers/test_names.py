@@ -43,7 +43,7 @@ def test_litellm_quirks():
     [
         (["openai:mystery"], 128_000),
         (["ollama:gemini-like"], 16_384),
-        (["embedded:small"], 8_192),
+        (["embedded:small"], 16_384),
         (["gemini:gemini-2.5-pro", "anthropic:claude-sonnet-4-5"], 200_000),
     ],
 )

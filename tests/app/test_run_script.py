@@ -49,3 +49,15 @@ def test_a_configuration_spares_the_extra(project, scratch_home):
     (scratch_home / ".openviking").mkdir()
     (scratch_home / ".openviking/ov.conf").write_text("{}")
     assert installed_by(project) == ""
+
+
+@pytest.mark.parametrize("arguments", [["--config", "{}"], ["--config={}"], ["-c", "{}"], ["-c{}"], []])
+def test_a_configuration_that_names_the_embedded_model_gets_the_extra(project, tmp_path, arguments):
+    config = tmp_path / "my ov.conf"
+    config.write_text('{"bot": {"agents": {"provider": "Embedded"}}}')
+    variables = {"OPENAI_API_KEY": "key"} | ({} if arguments else {"OPENVIKING_CONFIG_FILE": str(config)})
+    assert installed_by(project, *(each.format(config) for each in arguments), **variables) == f"{project}[local]"
+
+
+def test_naming_the_embedded_model_gets_the_extra(project):
+    assert installed_by(project, OPENAI_API_KEY="key", VIKINGBOT_EMBEDDED_MODEL="a.gguf") == f"{project}[local]"

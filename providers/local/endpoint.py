@@ -1,0 +1,103 @@
+"""The embedded model as an endpoint: a llama.cpp server of our own, called like any other."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from ...config.model_plan import Credential, ModelPlan
+from ..direct import DirectEndpoint
+from ..endpoint import Emit, Request
+from ..failures import label
+from .notice import tell
+from .readiness import obtain, window_for
+from .saved_prompt import SavedPrompt
+from .server import Server, ServerSettings
+
+MAX_REPLY_TOKENS = 4_096
+IMAGE_NOTE = {"type": "text", "text": "(An image is attached. You cannot see images: say so.)"}
+
+
+@dataclass(slots=True)
+class _Running:
+    server: Server
+    client: DirectEndpoint
+    prompt: SavedPrompt
+    has_saved: bool = False
+    is_worth_saving: bool = False
+    """Whether the server's last request was a finished step of a chat, which the next run will begin like."""
+
+
+class EmbeddedEndpoint:
+    def __init__(self, credential: Credential, plan: ModelPlan) -> None:
+        self.name = label(credential)
+        self._credential = credential
+        self._plan = plan
+        self._running: _Running | None = None
+        self._starting = asyncio.Lock()
+
+    async def prepare(self) -> None:
+        await self._started()
+
+    async def complete(self, request: Request, emit: Emit) -> AIMessage:
+        running = await self._started()
+        running.is_worth_saving = False
+        reply = await running.client.complete(
+            replace(request, messages=[*map(_without_images, request.messages)]), emit
+        )
+        running.is_worth_saving = bool(request.tools)
+        if running.is_worth_saving and not running.has_saved:  # A process that is killed later has saved this much.
+            running.has_saved, running.is_worth_saving = True, False
+            await running.prompt.save(running.server)
+        return reply
+
+    async def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            try:
+                await running.client.close()
+                if running.is_worth_saving and running.server.is_running:
+                    await running.prompt.save(running.server)
+            finally:
+                await running.server.stop()
+
+    async def _started(self) -> _Running:
+        async with self._starting:
+            if self._running is None or not self._running.server.is_running:
+                await self.close()
+                self._running = await self._start()
+            return self._running
+
+    async def _start(self) -> _Running:
+        model, template = await obtain(self._credential, self._plan)
+        window = window_for(self._plan)
+        prompt = await asyncio.to_thread(SavedPrompt, model)
+        server = await Server.start(ServerSettings(model, template, window, self._plan.thinking, prompt.folder))
+        try:
+            if not await prompt.restore(server):
+                tell(f"The embedded model {model.name} reads its instructions once. On a slow CPU that takes minutes.")
+            credential = replace(
+                self._credential,
+                provider="openai",
+                model=model.name,
+                api_base=f"{server.address}/v1",
+                api_key=server.key,
+                extra_headers={},
+                max_tokens=self._credential.max_tokens or min(MAX_REPLY_TOKENS, window // 4),
+            )
+            client = DirectEndpoint(credential, self._plan)
+            await client.prepare()
+        except BaseException:
+            await server.stop()
+            raise
+        return _Running(server, client, prompt)
+
+
+def _without_images(message: BaseMessage) -> BaseMessage:
+    if isinstance(message.content, str):
+        return message
+    content = [
+        IMAGE_NOTE if isinstance(block, dict) and block.get("type") in ("image", "image_url") else block
+        for block in message.content
+    ]
+    return message.model_copy(update={"content": content})
