@@ -9,6 +9,7 @@ from ..config.model_plan import Credential, ModelPlan, plan_for, plan_from
 from ..config.root import Config
 from ..core.errors import ConfigError
 from ..providers.local.source import MODEL_VARIABLE, default_model, is_installed
+from ..providers.profiles.lookup import checked
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ KNOWN_PROVIDERS = (
 def choose_model(config: Config) -> ModelPlan:
     """The configured model, else one whose key is in the environment, else the embedded one. Blocks on the disk."""
     if plan := plan_from(config):
-        return plan
+        return checked(plan)
     if _first_set((MODEL_VARIABLE,)):  # Naming a local model outweighs a key that happens to be set.
         return _embedded(config)
     for provider in KNOWN_PROVIDERS:

@@ -1,6 +1,6 @@
 """The model and the agent loop: root `vlm` and `bot.agents`."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     ConfigDict,
@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from .section import NO_SECRET, Name, Section
+from .section import NO_SECRET, AnyCase, Name, Section
 
 DEFAULT_MODEL = "default"
 
@@ -42,6 +42,7 @@ class CredentialSettings(Section):
     api_key: SecretStr = NO_SECRET
     api_base: str = ""
     api_version: str = ""
+    api: Annotated[Literal["", "chat", "responses"], AnyCase] = ""
     forward_api_key: bool | None = None
     extra_headers: dict[str, str] = Field(default={}, repr=False)
     extra_request_body: dict[str, Any] = Field(default={}, repr=False)
@@ -65,9 +66,11 @@ class ModelSettings(CredentialSettings):
     credentials: list[CredentialSettings] = []
     failback_timeout_seconds: NonNegativeFloat = 600
     failback_request_count: NonNegativeInt = 50
-    temperature: float = Field(default=0.7, ge=0, le=2)
+    temperature: float | None = Field(default=None, ge=0, le=2)
     thinking: bool = False
     timeout: PositiveFloat | None = None
+    first_token_timeout: PositiveFloat | None = None
+    reply_timeout: PositiveFloat = 1800
     max_retries: NonNegativeInt = 3
 
 

@@ -1,7 +1,7 @@
 """Which models to call, and in what order, once `vlm` and `bot.agents` have been weighed."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import SecretStr
 
@@ -10,8 +10,6 @@ from .agents import AgentSettings, CredentialSettings, ModelSettings, Price, Vlm
 from .root import Config
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
-# The others can do without: they run locally, or LiteLLM finds their login by itself.
-PROVIDERS_NEEDING_A_KEY = frozenset({"openai", "azure", "volcengine", "kimi", "glm"})
 
 
 @dataclass(frozen=True)
@@ -30,15 +28,27 @@ class Credential:
     max_tokens: int | None = None
     price: Price | None = None
     chat_template: str | None = None
+    api: Literal["chat", "responses"] | None = None
+    place: str = field(default="bot.agents", compare=False)
+    """Where in ov.conf it is set; or "environment", and then `id` is the key's variable; or "images"."""
+
+    def setting(self, name: str) -> str:
+        """What an error calls one of its settings."""
+        if self.place == "environment":
+            return {"api_key": self.id, "api_base": "the provider's address variable"}.get(name, f"bot.agents.{name}")
+        return f"bot.agents.gen_image_{name}" if self.place == "images" else f"{self.place}.{name}"
 
 
 @dataclass(frozen=True)
 class ModelPlan:
     credentials: tuple[Credential, ...]  # in failover order
     source: str = "bot.agents"  # or "vlm", "environment", "embedded"
-    temperature: float = 0.7
+    temperature: float | None = None
     thinking: bool = False
+    thinking_is_stated: bool = False
     timeout: float = DEFAULT_TIMEOUT_SECONDS
+    first_token_timeout: float | None = None
+    reply_timeout: float = 1800
     max_retries: int = 3
     failback_timeout_seconds: float = 600
     failback_request_count: int = 50
@@ -67,6 +77,8 @@ def plan_for(credentials: list[Credential], source: str, config: Config) -> Mode
             each,
             max_tokens=agents.max_tokens or each.max_tokens,
             extra_headers=each.extra_headers or agents.extra_headers,
+            api=agents.api or each.api,
+            place=source if source == "environment" else each.place,
         )
         for each in credentials
     ]
@@ -83,6 +95,7 @@ def named_plans(config: Config, main: ModelPlan) -> dict[str, ModelPlan]:
             entry = entry.model_copy(update=borrowed)
         tuning = {each.name for each in fields(ModelPlan)} - {"credentials"}
         own = {key: getattr(entry, key) for key in tuning & entry.model_fields_set | {"context_window"}}
+        own["thinking_is_stated"] = main.thinking_is_stated or "thinking" in own
         plans[name] = replace(main, credentials=tuple(_credentials(entry, f"bot.agents.models.{name}")), **own)
     return plans
 
@@ -96,6 +109,9 @@ def _plan(credentials: list[Credential], source: str, base: ModelSettings, agent
         source,
         temperature=chosen("temperature").temperature,
         thinking=chosen("thinking").thinking,
+        thinking_is_stated="thinking" in chosen("thinking").model_fields_set,
+        first_token_timeout=chosen("first_token_timeout").first_token_timeout,
+        reply_timeout=chosen("reply_timeout").reply_timeout,
         timeout=agents.timeout or base.timeout or DEFAULT_TIMEOUT_SECONDS,
         max_retries=chosen("max_retries").max_retries,
         failback_timeout_seconds=base.failback_timeout_seconds,
@@ -151,6 +167,8 @@ def _credential(entry: CredentialSettings, parent: CredentialSettings, default_i
         max_tokens=entry.max_tokens or parent.max_tokens,
         price=entry.price or (parent.price if entry.model in ("", parent.model) else None),
         chat_template=entry.chat_template or parent.chat_template or None,
+        api=entry.api or (parent.api if same_provider else "") or None,
+        place=place,
     )
     _check(credential, place)
     return credential
@@ -161,9 +179,5 @@ def _check(credential: Credential, place: str) -> None:
         raise ConfigError(f"{place}.provider: the openai-codex login is not supported. Use a provider with an API key.")
     if not credential.model:
         raise ConfigError(f"{place}.model is missing.")
-    if credential.provider == "azure" and not credential.api_base:
-        raise ConfigError(f"{place}.api_base is missing, and azure needs it.")
-    if credential.provider in PROVIDERS_NEEDING_A_KEY and not (credential.api_key or credential.api_base):
-        raise ConfigError(f"{place}.api_key is missing.")
     if credential.api_base and not credential.api_base.lower().startswith(("http://", "https://")):
         raise ConfigError(f"{place}.api_base must start with http:// or https://.")

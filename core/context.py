@@ -46,6 +46,12 @@ class Models(Protocol):
         """Stream one reply into `emit` and return all of it. Raises `OverBudget` or `ModelError`."""
         ...
 
+    async def accepts(
+        self, run: "Run", purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
+    ) -> bool:
+        """Whether the provider takes this request. The reply is abandoned at its first token."""
+        ...
+
 
 class Toolbox(Protocol):
     def offered(self, origin: Origin) -> dict[str, Tool]: ...

@@ -62,6 +62,10 @@ class ModelRequestTooLong(ModelRequestInvalid):
     """The request passes the model's window."""
 
 
+class ModelReplyCut(ModelError):
+    """The reply was cut off at the model's limit on output, and a part of it is of no use."""
+
+
 class ModelReplyEmpty(ModelError):
     """The model keeps answering with nothing."""
 

@@ -1,13 +1,18 @@
 """Reading a list of messages as turns. Counters are derived here, so the state needs none."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict, TypeGuard, Unpack, cast
+from typing import Any, TypedDict, TypeGuard, TypeVar, Unpack, cast
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage, UsageMetadata
 
 from .events import TurnEnded, Usage
 
 _NOTES_KEY = "vikinggraph"
+CUT_SHORT = frozenset({"length", "max_tokens", "model_length", "model_context_window_exceeded", "content_filter"})
+"""The reasons that providers give for ending a reply before the model had finished it."""
+IMAGES_LEFT_OUT = "images_left_out"
+"""Set in a reply's `response_metadata` if the model could not be shown the request's images."""
+M = TypeVar("M", bound=BaseMessage)
 
 
 class Notes(TypedDict, total=False):
@@ -28,6 +33,10 @@ class Notes(TypedDict, total=False):
     """The answer was forced by the limit on tool rounds, or by calls that kept repeating."""
     forgetful: bool
     """Old turns were left out of the request without a summary."""
+    notices: list[str]
+    """What the user is told, after the answer, about parts of the history that the model did not get."""
+    refused: list[str]
+    """The parts of this message that a provider refused, which are left out of every later request."""
     answers_call: str
     """On a waiting subagent's task: the parent's call."""
     only_for: str
@@ -46,6 +55,17 @@ def notes(message: BaseMessage) -> Notes:
 def noted(**facts: Unpack[Notes]) -> dict[str, Any]:
     """The `response_metadata` that holds these facts."""
     return {_NOTES_KEY: facts}
+
+
+def with_notes(message: M, **facts: Unpack[Notes]) -> M:
+    return message.model_copy(
+        update={"response_metadata": message.response_metadata | {_NOTES_KEY: notes(message) | facts}}
+    )
+
+
+def is_cut(reply: AIMessage) -> bool:
+    reason = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
+    return str(reason).lower() in CUT_SHORT
 
 
 def opens_turn(message: BaseMessage) -> bool:
@@ -120,5 +140,7 @@ def answered(turn: Sequence[BaseMessage]) -> TurnEnded:
         text += (
             "\n\n(Older messages did not fit and could not be summarised, so I answered without them. None is lost.)"
         )
+    for notice in dict.fromkeys(notice for step in steps for notice in notes(step).get("notices", ())):
+        text += f"\n\n({notice})"
     tools_used = tuple(call["name"] for step in steps for call in step.tool_calls)
     return TurnEnded("answered", text, turn[0].id, usage_of(turn), len(steps), tools_used)

@@ -5,7 +5,7 @@ import re
 from .errors import BadInput
 
 MAX_IMAGES = 4
-MAX_IMAGE_BYTES = 10 * 2**20
+MAX_IMAGE_BYTES = 20 * 2**20
 MAX_IMAGE_URL_CHARS = 8192
 IMAGE_FORMATS = "PNG, JPEG, GIF or WebP"
 

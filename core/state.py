@@ -18,9 +18,15 @@ class Briefing:
     recall: str
     room: int
     """How many bytes the summary and the history may fill."""
+    profile: str = ""
+    """What memory knows of the sender. It closes the system prompt."""
     crowded: bool = False
     rejections: int = 0
     """How often the provider has called this turn's request too long."""
+    searches: int = 0
+    """How often this turn has searched the history for what the provider refuses."""
+    notices: tuple[str, ...] = ()
+    """What those searches found, to be told with the answer."""
     summary_failed: bool = False
     advised: bool = False
     """Whether memory was consulted before this turn's first write."""

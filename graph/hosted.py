@@ -37,7 +37,7 @@ def hosted_graph(
             if state["messages"]:
                 run.turn_id = str(current_turn(state["messages"])[0].id)
             update = await node(state, run)
-            if node is model_call and (added := update.get("messages")) and is_answer(added[-1]):
+            if node is model_call and (added := update.get("messages")) and _is_new_answer(added[-1], state):
                 turn = [*current_turn(state["messages"]), *added]
                 if record:
                     await record(run.origin, turn)
@@ -50,6 +50,10 @@ def hosted_graph(
         return RunnableLambda(run_blocking, run_node, name=node.__name__)
 
     return wire(limits, checkpointer, bind, route=lambda router: router)
+
+
+def _is_new_answer(message: BaseMessage, state: SessionState) -> bool:
+    return is_answer(message) and all(message.id != earlier.id for earlier in state["messages"])
 
 
 def _key_of(config: RunnableConfig) -> SessionKey:

@@ -14,7 +14,8 @@ from ..core.history import calls_tools, is_answer, notes
 from ..core.state import Conversation, SessionState, SessionUpdate
 from ..nodes.compact import compact
 from ..nodes.context_build import context_build
-from ..nodes.model_call import REJECTIONS_ALLOWED, model_call
+from ..nodes.model_call import model_call
+from ..nodes.recovery import REJECTIONS_ALLOWED, SEARCHES_ALLOWED
 from ..nodes.subagent import Subagent, assignments
 from ..nodes.tool_dispatch import tool_dispatch
 
@@ -57,7 +58,7 @@ def wire(
     builder.add_conditional_edges("model_call", route(after_model))
     builder.add_conditional_edges("tool_dispatch", route(after_tools), ["subagent", "context_build"])
     builder.add_edge("subagent", "context_build")
-    steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED
+    steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
     subagent.graph = builder.compile(checkpointer, name="vikinggraph").with_config(recursion_limit=steps)
     return subagent.graph
 
@@ -65,16 +66,23 @@ def wire(
 def after_context(state: SessionState) -> Literal["model_call", "compact", "__end__"]:
     if notes(state["messages"][-1]).get("quiet"):
         return "__end__"
-    briefing = state.get("briefing")
-    return "compact" if briefing and briefing.crowded else "model_call"
+    return "compact" if _is_crowded(state) else "model_call"
 
 
-def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "__end__"]:
+def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "context_build", "__end__"]:
     last = state["messages"][-1]
     if calls_tools(last):
         return "tool_dispatch"
-    return "__end__" if is_answer(last) else "compact"
+    if is_answer(last):
+        return "__end__"
+    # The provider refused the request, as too long or for a part that is now left out.
+    return "compact" if _is_crowded(state) else "context_build"
 
 
 def after_tools(state: SessionState) -> Literal["context_build"] | list[Send]:
     return [Send("subagent", task) for task in assignments(state)] or "context_build"
+
+
+def _is_crowded(state: SessionState) -> bool:
+    briefing = state.get("briefing")
+    return bool(briefing and briefing.crowded)

@@ -33,12 +33,12 @@ async def briefing_for(state: SessionState, run: Run) -> Briefing:
     opening = current_turn(state["messages"])[0]
     recall = await memory.recall(run, opening.text, opening is state["messages"][0] and not state.get("summary"))
     identity = SUBAGENT_IDENTITY if run.is_subagent else IDENTITY
-    parts = (identity, place.sandbox.description, *sections, run.instructions, recall.profile)
+    parts = (identity, place.sandbox.description, *sections, run.instructions)
     system = "\n\n".join(filter(None, parts))
     schemas = orjson.dumps(schemas_for(state["messages"], run))
     window = run.services.models.window(run, run.purpose)
-    room = request_bytes(window) - text_size(system) - text_size(recall.memories) - len(schemas)
-    return Briefing(system, recall.memories, max(room, MIN_ROOM_BYTES))
+    room = request_bytes(window) - text_size(system + recall.profile + recall.memories) - len(schemas)
+    return Briefing(system, recall.memories, max(room, MIN_ROOM_BYTES), recall.profile)
 
 
 def schemas_for(messages: Sequence[BaseMessage], run: Run) -> list[dict[str, Any]]:

@@ -6,20 +6,23 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall
 
 from ..core.context import Run
-from ..core.errors import ModelReplyEmpty, ModelRequestTooLong
+from ..core.errors import ModelReplyEmpty, ModelRequestInvalid
 from ..core.events import Iteration
-from ..core.history import Notes, current_turn, noted, replies, token_counts
+from ..core.history import IMAGES_LEFT_OUT, Notes, current_turn, is_cut, noted, replies, token_counts
 from ..core.messages import new_id
 from ..core.state import Briefing, SessionState, SessionUpdate
 from ..core.text import clip
 from ..tools.arguments import with_typed_arguments
 from .briefing import briefing_for, schemas_for
 from .prompt import fitting, render
+from .recovery import after_refusal, check_question_remains
+from .refusals import parts_of
 from .repeats import reason_to_stop
-from .sizes import size_of, text_size
+from .sizes import text_size
 
 EMPTY_REPLY_ATTEMPTS = 3
-REJECTIONS_ALLOWED = 4
+NO_VISION = "This model cannot see images, so they were left out."
+_CUT_CALL = "\nYour reply was cut off at the length limit, so do this in smaller steps."
 LAST_CALL = "You have used all your tool calls for this turn. Answer now: say what is done and what is left."
 AT_THE_LIMIT = "(I stopped at the limit of {} tool rounds for one turn. Ask me to go on if work is left.)"
 
@@ -31,17 +34,14 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
     why_stop = AT_THE_LIMIT.format(limit) if number > limit else reason_to_stop(messages)
     async with run.stop.scope():
         briefing = await briefing_for(state, run)
+        check_question_remains(current_turn(messages), briefing)
         shown = fitting(messages, briefing.room - text_size(summary)) if briefing.crowded else messages
         request = await render(briefing, summary, shown, run.origin.peer)
         run.emit(Iteration(min(number, limit), limit))
         try:
             reply = await (_last_word(request, run, why_stop) if why_stop else _next_step(request, run))
-        except ModelRequestTooLong:
-            if briefing.rejections == REJECTIONS_ALLOWED:
-                raise
-            # The provider knows better than our estimate. With no reply added, the router goes to `compact`.
-            room = (size_of(shown) + text_size(summary)) // 2
-            return {"briefing": replace(briefing, room=room, crowded=True, rejections=briefing.rejections + 1)}
+        except ModelRequestInvalid as refusal:
+            return await after_refusal(refusal, briefing, summary, shown, run)
         facts: Notes = {}
         if not briefing.advised and (advice := await _advice(reply, messages, briefing, run)) is not None:
             briefing = replace(briefing, advised=True, recall=f"{briefing.recall}\n\n{advice}".strip())
@@ -53,8 +53,15 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
         facts["exhausted"] = True
     if len(shown) < len(messages):
         facts["forgetful"] = True
+    if notices := [*briefing.notices, *_vision_notices(reply, current_turn(messages))]:
+        facts["notices"] = notices
     reply = with_typed_arguments(reply, run.offered_tools())
-    return {"messages": [_for_history(reply, facts, messages)], "briefing": briefing}
+    return {"messages": [_for_history(reply, facts, messages)], "briefing": replace(briefing, notices=())}
+
+
+def _vision_notices(reply: AIMessage, turn: Sequence[BaseMessage]) -> list[str]:
+    is_blind = reply.response_metadata.get(IMAGES_LEFT_OUT)
+    return [NO_VISION] if is_blind and any(part.name.startswith("image:") for part in parts_of(turn, ())) else []
 
 
 async def _advice(reply: AIMessage, history: Sequence[BaseMessage], briefing: Briefing, run: Run) -> str | None:
@@ -84,7 +91,9 @@ def _for_history(reply: AIMessage, facts: Notes, history: Sequence[BaseMessage])
     calls = [*reply.tool_calls]
     for broken in reply.invalid_tool_calls:
         call = ToolCall(name=broken["name"] or "unnamed", args={}, id=broken["id"] or new_id(), type="tool_call")
-        facts.setdefault("malformed", {})[str(call["id"])] = clip(broken["args"] or "", 200)
+        facts.setdefault("malformed", {})[str(call["id"])] = clip(broken["args"] or "", 200) + (
+            _CUT_CALL if is_cut(reply) else ""
+        )
         calls.append(call)
     is_new = reply.id and all(message.id != reply.id for message in history)
     return reply.model_copy(

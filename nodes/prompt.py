@@ -12,6 +12,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, To
 from ..core.history import current_turn, notes, split_turns
 from ..core.messages import Attachment
 from ..core.state import Briefing
+from .refusals import IMAGE_LEFT_OUT, without_refused
 from .repair import paired
 from .sizes import size_of
 
@@ -31,11 +32,12 @@ def fitting(messages: Sequence[BaseMessage], room: int) -> Sequence[BaseMessage]
 
 
 async def render(briefing: Briefing, summary: str, messages: Sequence[BaseMessage], peer: str) -> list[BaseMessage]:
-    recap = f"\n\n# Summary of the earlier conversation\n\n{summary}" if summary else ""
+    recap = f"# Summary of the earlier conversation\n\n{summary}" if summary else ""
     history = [_withheld(each) if notes(each).get("only_for", peer) != peer else each for each in paired(messages)]
+    history = without_refused(history)
     images = await _newest_images(history)
     opening = current_turn(history)[0]
-    request: list[BaseMessage] = [SystemMessage(briefing.system + recap)]
+    request: list[BaseMessage] = [SystemMessage("\n\n".join(filter(None, (briefing.system, briefing.profile, recap))))]
     from_tools: list[Block] = []
     for index, message in enumerate(history):
         own = images.get(index, [])
@@ -46,7 +48,9 @@ async def render(briefing: Briefing, summary: str, messages: Sequence[BaseMessag
         from_tools += own
         # Few providers take an image in a tool result, so a step's images follow its last result.
         if from_tools and not any(isinstance(later, ToolMessage) for later in history[index + 1 : index + 2]):
-            request.append(HumanMessage([{"type": "text", "text": "Images from the tool results:"}, *from_tools]))
+            request.append(
+                HumanMessage(_plainest([{"type": "text", "text": "Images from the tool results:"}, *from_tools]))
+            )
             from_tools = []
     return request
 
@@ -66,7 +70,16 @@ def _as_heard(message: HumanMessage, recall: str, images: list[Block]) -> HumanM
         return message.model_copy(update={"content": lead + message.content})
     own = [message.content] if isinstance(message.content, str) else message.content
     blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in (lead, *own) if block]
-    return message.model_copy(update={"content": blocks + images})
+    return message.model_copy(update={"content": _plainest(blocks + images)})
+
+
+def _plainest(blocks: list[Any]) -> str | list[Block]:
+    """A server that refused a message's images may also refuse any list of blocks."""
+    if all(block.get("type") == "text" for block in blocks) and any(
+        block["text"] == IMAGE_LEFT_OUT for block in blocks
+    ):
+        return "\n".join(block["text"] for block in blocks)
+    return blocks
 
 
 def _clock(at: str) -> str:
@@ -77,13 +90,15 @@ def _clock(at: str) -> str:
 async def _newest_images(history: Sequence[BaseMessage]) -> dict[int, list[Block]]:
     """Image blocks by the index of their message. The state holds only the images' paths."""
     attached = [
-        (index, Attachment(**fields))
+        (index, None if f"image:{position}" in notes(message).get("refused", ()) else image)
         for index, message in enumerate(history)
-        for fields in notes(message).get("attachments", ())
+        for position, fields in enumerate(notes(message).get("attachments", ()))
+        if (image := Attachment(**fields)).is_image
     ]
     blocks: dict[int, list[Block]] = {}
-    for index, image in [pair for pair in attached if pair[1].is_image][-IMAGES_SHOWN:]:
-        blocks.setdefault(index, []).append(await asyncio.to_thread(_image_block, image))
+    for index, image in attached[-IMAGES_SHOWN:]:
+        block = await asyncio.to_thread(_image_block, image) if image else {"type": "text", "text": IMAGE_LEFT_OUT}
+        blocks.setdefault(index, []).append(block)
     return blocks
 
 

@@ -5,19 +5,14 @@ from .endpoint import Json
 _MARKER = {"cache_control": {"type": "ephemeral"}}
 
 
-def needs_markers(model: str) -> bool:
-    return "claude" in model.lower()
-
-
-def marked(fields: Json) -> Json:
+def marked(messages: list[Json]) -> list[Json]:
     """Marks what every session shares, what the next turn will repeat, and what this turn's next call will.
 
     The newest user message carries recalled memories for one turn only, so the second mark comes before it.
     """
-    messages = fields["messages"]
     newest_user = max((index for index, message in enumerate(messages) if message["role"] == "user"), default=0)
     ends = {0, newest_user - 1, len(messages) - 1}
-    return fields | {"messages": [_mark(each) if index in ends else each for index, each in enumerate(messages)]}
+    return [_mark(each) if index in ends else each for index, each in enumerate(messages)]
 
 
 def _mark(message: Json) -> Json:

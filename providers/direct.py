@@ -1,4 +1,4 @@
-"""Our own client for OpenAI-compatible endpoints."""
+"""Our own client for the chat-completions and Responses APIs."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -6,48 +6,53 @@ from typing import TYPE_CHECKING
 from langchain_core.messages import AIMessage
 
 from ..config.model_plan import Credential, ModelPlan
-from .cache_markers import marked, needs_markers
-from .endpoint import Emit, Request
-from .failures import label
-from .quirks import chat_url, fixed_body, request_headers
+from .addresses import deployment_in, model_name, request_headers, request_url
+from .cache_markers import marked
+from .endpoint import Emit, Json
+from .profiles.profile import Profile
 from .reply import Reply
-from .wire import encode, request_fields
+from .responses_reply import ResponsesReply
+from .responses_request import responses_history
+from .vendor_endpoint import VendorEndpoint
+from .wire import encode
 
 if TYPE_CHECKING:
     from .transport import Transport
 
 
-class DirectEndpoint:
+class DirectEndpoint(VendorEndpoint):
     def __init__(self, credential: Credential, plan: ModelPlan) -> None:
-        self.name = label(credential)
-        self._credential = credential
-        self._url = chat_url(credential)
-        self._headers = request_headers(credential)
-        self._body = fixed_body(credential, plan)
-        self._marks_cache = credential.provider == "openrouter" and needs_markers(credential.model)
+        super().__init__(credential, plan)
+        self._first_url = request_url(credential, self._profile)
+        self._headers = request_headers(credential, self._profile)
         self._transport: Transport | None = None
 
     async def prepare(self) -> None:
-        await self._connected()
-
-    async def complete(self, request: Request, emit: Emit) -> AIMessage:
-        transport = await self._connected()
-        reply = Reply(self.name, emit)
-        fields = request_fields(request, self.name)
-        await transport.post(encode(self._body | (marked(fields) if self._marks_cache else fields)), reply)
-        return reply.message()
+        if self._transport is None:
+            loaded = await asyncio.to_thread(self._load)
+            self._transport = self._transport or loaded  # First calls race, and must share one pool.
 
     async def close(self) -> None:
         if self._transport:
             await self._transport.pool.close()
 
-    async def _connected(self) -> "Transport":
-        if self._transport is None:
-            loaded = await asyncio.to_thread(self._load)
-            self._transport = self._transport or loaded  # first calls race, and must share one pool
-        return self._transport
+    async def _send(
+        self, profile: Profile, parameters: Json, messages: list[Json], tools: list[Json], emit: Emit
+    ) -> AIMessage:
+        assert self._transport
+        model = model_name(self._credential, profile)
+        if profile.api == "responses":
+            model = deployment_in(self._credential) or model
+            reply, history = ResponsesReply(self.name, emit), responses_history(messages, tools)
+        else:
+            reply = Reply(self.name, emit)
+            history = {"messages": marked(messages) if profile.needs_cache_markers else messages}
+            history |= {"tools": tools} if tools else {}
+        body = encode({"model": model, "stream": True} | parameters | history)
+        await self._transport.post(request_url(self._credential, profile), body, reply)
+        return reply.message()
 
     def _load(self) -> "Transport":
         from .transport import Transport
 
-        return Transport(self._credential, self._url, self._headers)
+        return Transport(self._credential, self._first_url, self._headers)

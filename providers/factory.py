@@ -8,13 +8,14 @@ from .direct import DirectEndpoint
 from .endpoint import Endpoint
 from .failover import Failover
 from .litellm_endpoint import LiteLLMEndpoint
-from .quirks import DIRECT_BASES
-from .windows import window_of
+from .profiles.lookup import checked, vendor_named, window_of
 
 
 def build_model(plan: ModelPlan) -> BaseChatModel:
     """Does no I/O: connections and heavy imports wait for the first call."""
-    return EndpointChatModel.of(Failover([_endpoint(credential, plan) for credential in plan.credentials], plan))
+    return EndpointChatModel.of(
+        Failover([_endpoint(credential, plan) for credential in checked(plan).credentials], plan)
+    )
 
 
 def context_window(plan: ModelPlan) -> int:
@@ -29,9 +30,10 @@ async def close_model(model: BaseChatModel) -> None:
 
 
 def _endpoint(credential: Credential, plan: ModelPlan) -> Endpoint:
-    if credential.provider in DIRECT_BASES:
+    client = vendor_named(credential.provider).client
+    if client == "direct":
         return DirectEndpoint(credential, plan)
-    if credential.provider == "embedded":
+    if client == "embedded":
         from .local.endpoint import EmbeddedEndpoint
 
         return EmbeddedEndpoint(credential, plan)

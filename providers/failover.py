@@ -12,6 +12,7 @@ from ..core.errors import ModelAccessDenied, ModelError, ModelUnavailable
 from ..core.events import Delta
 from .endpoint import Emit, Endpoint, Request
 from .markup import without_markup
+from .profiles.lookup import profile_of
 
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_BACKOFF_SECONDS = 8.0
@@ -31,6 +32,8 @@ class Failover:
         self._plan = plan
         self._clock = clock
         self._sleep = sleep
+        is_local = any(profile_of(credential).is_local for credential in plan.credentials)
+        self._first_token_seconds = plan.first_token_timeout or plan.timeout / (1 if is_local else 4)
         self._active = 0
         self._active_since = 0.0
         self._served = 0
@@ -40,7 +43,7 @@ class Failover:
 
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
         first, count = self._first_choice(), len(self._endpoints)
-        watch = _Watch(emit, self._plan.timeout)
+        watch = _Watch(emit, self._plan.timeout, self._plan.reply_timeout)
         time_left = self._plan.timeout
         failures: list[ModelError] = []
         for tried in range(count):
@@ -72,8 +75,11 @@ class Failover:
     ) -> AIMessage:
         retries, backoff = 0, FIRST_BACKOFF_SECONDS
         while True:
+            seconds = deadline - self._clock()
+            if retries < self._plan.max_retries:  # The wait doubles, in case the model is only slow to begin.
+                seconds = min(seconds, self._first_token_seconds * 2 ** min(watch.stalls, 30))
             try:
-                return await watch.attempt(endpoint, request, deadline - self._clock())
+                return await watch.attempt(endpoint, request, seconds)
             except ModelUnavailable as failure:
                 wait = max(failure.retry_after or 0, backoff * random.uniform(0.75, 1))
                 too_slow = self._clock() + wait >= deadline or (has_fallback and wait > MAX_WAIT_WITH_FALLBACK_SECONDS)
@@ -95,23 +101,26 @@ class Failover:
 
 
 class _Watch:
-    """Times one call's attempts. Once a reply flows, only silence ends it."""
+    """Times one call's attempts. Once a reply flows, only silence or the overall limit ends it."""
 
-    def __init__(self, emit: Emit, silence: float) -> None:
+    def __init__(self, emit: Emit, silence: float, overall: float) -> None:
         self.has_streamed = False
+        self.stalls = 0
+        self._overall = overall
         self._emit = emit
         self._silence = silence
 
     async def attempt(self, endpoint: Endpoint, request: Request, seconds: float) -> AIMessage:
         loop = asyncio.get_running_loop()
-        timer, renew_at = asyncio.timeout(seconds), 0.0
+        timer, renew_at = asyncio.timeout(min(seconds, self._overall)), 0.0
+        ends_at = loop.time() + self._overall
 
         def forward(delta: Delta) -> None:
             nonlocal renew_at
             self.has_streamed = True
             if (now := loop.time()) >= renew_at and not timer.expired():  # a new timer for every delta is costly
                 renew_at = now + self._silence / 20
-                timer.reschedule(renew_at + self._silence)
+                timer.reschedule(min(renew_at + self._silence, ends_at))
             if delta.text:  # An empty one stands for markup that is held back.
                 self._emit(delta)
 
@@ -119,5 +128,9 @@ class _Watch:
             async with timer:
                 return await without_markup(endpoint.complete, request, forward)
         except TimeoutError:
+            self.stalls += 1
+            if timer.when() == ends_at:
+                limit = f"the limit of {self._overall:g} s for one reply (reply_timeout)"
+                raise ModelUnavailable(f"{endpoint.name} timed out: it passed {limit}.") from None
             waited = self._silence if self.has_streamed else round(seconds, 1)
             raise ModelUnavailable(f"{endpoint.name} timed out: it sent nothing for {waited:g} s.") from None

@@ -12,13 +12,22 @@ from langchain_core.runnables import RunnableConfig
 
 from ..core import errors
 from ..core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
+from ..core.history import IMAGES_LEFT_OUT
 from ..core.text import clip, storable
 from .endpoint import Emit, Request
 from .failures import MAX_DETAIL_CHARS
 from .reply import MAX_REPLY_CHARS
 from .tool_calls import ToolCalls
 
-_KEPT_METADATA = ("model_name", "model_provider", "finish_reason", "stop_reason", "output_version", "id")
+_KEPT_METADATA = (
+    "model_name",
+    "model_provider",
+    "finish_reason",
+    "stop_reason",
+    "output_version",
+    "id",
+    IMAGES_LEFT_OUT,
+)
 _ERRORS = (
     (langchain.ContextOverflowError, errors.ModelRequestTooLong),
     (langchain.ModelRateLimitError, errors.ModelRateLimited),

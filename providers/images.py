@@ -17,7 +17,7 @@ from ..core.errors import ConfigError, ModelError, ModelRequestInvalid, ModelUna
 from ..core.media import image_type
 from .failures import label, refusal
 from .litellm_endpoint import library_errors, load_litellm
-from .quirks import DIRECT_BASES
+from .profiles.lookup import vendor_named
 
 IMAGE_SECONDS = 300
 SEEDREAM_SIZE = "1920x1920"
@@ -37,7 +37,7 @@ def image_credential(agents: AgentSettings, plan: ModelPlan) -> Credential | Non
     if base and not base.lower().startswith(("http://", "https://")):
         raise ConfigError("bot.agents.gen_image_api_base must start with http:// or https://.")
     if agents.gen_image_api_key or base:
-        return Credential("images", provider, model, agents.gen_image_api_key or _NO_KEY, base or None)
+        return Credential("images", provider, model, agents.gen_image_api_key or _NO_KEY, base or None, place="images")
     for chat in plan.credentials:
         if chat.api_key and _provider_of(chat) == provider:
             base = chat.api_base and chat.api_base.strip().rstrip("/").removesuffix("/chat/completions")
@@ -87,7 +87,7 @@ class ImageModel:
             **options,
             "model": self._name,
             "api_key": (credential.api_key or _NO_KEY).get_secret_value().strip(),
-            "api_base": credential.api_base or DIRECT_BASES.get(credential.provider) or None,
+            "api_base": credential.api_base or vendor_named(credential.provider).base or None,
             "api_version": credential.api_version,
             "extra_headers": dict(credential.extra_headers) or None,
             "timeout": IMAGE_SECONDS,

@@ -5,45 +5,48 @@ import functools
 import logging
 import os
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
 from ..config.model_plan import Credential, ModelPlan
-from ..core.errors import ModelError, ModelRequestTooLong, ModelUnavailable
-from .cache_markers import marked, needs_markers
-from .endpoint import Emit, Json, Request
-from .failures import label, one_line, refusal
+from ..core.errors import ModelAccessDenied, ModelError, ModelRequestTooLong, ModelUnavailable
+from .cache_markers import marked
+from .endpoint import Emit, Json
+from .failures import connection_failure, one_line, refusal
 from .litellm_names import litellm_name
 from .litellm_proxies import follow_proxy_variables
-from .quirks import generation_settings
+from .parameters import without
+from .profiles.lookup import profile_of
+from .profiles.profile import Profile
 from .reply import Reply
-from .windows import OLLAMA_WINDOW
-from .wire import request_fields
-
-_CLOUD_LOGINS = ("bedrock", "sagemaker", "vertex_ai")
+from .vendor_endpoint import VendorEndpoint
 
 
-class LiteLLMEndpoint:
+class LiteLLMEndpoint(VendorEndpoint):
     def __init__(self, credential: Credential, plan: ModelPlan) -> None:
-        self.name = label(credential)
-        self._credential = credential
-        self._plan = plan
+        super().__init__(credential, plan)
         self._chat: Any = None
-        self._settings: Json = {}
+        self._connection: Json = {}
 
     async def prepare(self) -> None:
         if self._chat is None:
             await asyncio.to_thread(self._load)
 
-    async def complete(self, request: Request, emit: Emit) -> AIMessage:
-        await self.prepare()
-        reply, fields = Reply(self.name, emit), request_fields(request, self.name)
-        if needs_markers(self._credential.model):
-            fields = marked(fields)
+    async def close(self) -> None:
+        if self._chat is not None:
+            await load_litellm().close_litellm_async_clients()
+
+    async def _send(
+        self, profile: Profile, parameters: Json, messages: list[Json], tools: list[Json], emit: Emit
+    ) -> AIMessage:
+        reply = Reply(self.name, emit)
+        history = {"messages": marked(messages) if profile.needs_cache_markers else messages, "tools": tools or None}
         try:
-            # Below ChatLiteLLM's message conversion, which loses what a provider attaches to a tool call.
-            stream = await self._chat.acompletion_with_retry(**self._settings | fields)
+            # This goes below ChatLiteLLM's message conversion, which loses what a provider attaches to a tool call.
+            # LiteLLM puts arguments that it does not know into the body, where each provider expects them.
+            stream = await self._chat.acompletion_with_retry(**without(self._connection | parameters | history, ()))
             try:
                 async for chunk in stream:
                     reply.add(_plain(chunk))
@@ -52,56 +55,53 @@ class LiteLLMEndpoint:
                 await stream.aclose()
         except library_errors() as fault:
             raise self._typed(fault) from None
-        if not (stream.received_finish_reason or stream.intermittent_finish_reason):  # LiteLLM makes up a "stop"
+        if not (stream.received_finish_reason or stream.intermittent_finish_reason):  # LiteLLM makes up a "stop".
             raise ModelUnavailable(f"The reply of {self.name} was cut short.")
         return reply.message()
-
-    async def close(self) -> None:
-        if self._chat is not None:
-            await load_litellm().close_litellm_async_clients()
 
     def _load(self) -> None:
         routes = frozenset(provider.value for provider in load_litellm().LlmProviders)
         from langchain_litellm import ChatLiteLLM
 
-        name = litellm_name(self._credential, routes)
-        self._settings = call_settings(name, self._credential, self._plan)
-        self._chat = ChatLiteLLM(model=name, max_retries=1)  # one attempt: retries are ours
+        credential = self._credential
+        name = litellm_name(credential, routes)
+        self._profile = replace(profile_of(credential, name.partition("/")[0]), client="litellm", api="chat")
+        sends_key = credential.forward_api_key or not self._profile.has_own_login
+        self._connection = {
+            "model": name,
+            "stream": True,
+            "timeout": self._plan.timeout,
+            "max_retries": 0,
+            "drop_params": True,
+            "api_key": credential.api_key.get_secret_value().strip() if credential.api_key and sends_key else None,
+            "api_base": credential.api_base,
+            "api_version": credential.api_version,
+            "extra_headers": dict(credential.extra_headers) or None,
+        }
+        self._chat = ChatLiteLLM(model=name, max_retries=1)  # It makes one attempt, because retries are ours.
 
     def _typed(self, fault: Exception) -> ModelError:
-        litellm = load_litellm()
+        litellm, credential = load_litellm(), self._credential
         fault = getattr(fault, "original_exception", None) or fault
         detail = str(getattr(fault, "message", fault)).partition("Traceback (most recent")[0]
-        if isinstance(fault, litellm.ContextWindowExceededError):
-            return ModelRequestTooLong(f"{self.name} refused the request: {one_line(detail, self._credential)}")
+        if _caused_by_connection(fault):
+            return connection_failure(credential, detail)
         headers = getattr(fault, "litellm_response_headers", None) or {}
-        return refusal(self._credential, getattr(fault, "status_code", None), detail, headers)
+        typed = refusal(credential, getattr(fault, "status_code", None), detail, headers)
+        if isinstance(fault, litellm.ContextWindowExceededError) and not isinstance(typed, ModelAccessDenied):
+            return ModelRequestTooLong(f"{self.name} refused the request: {one_line(detail, credential)}")
+        return typed
 
 
-def call_settings(name: str, credential: Credential, plan: ModelPlan) -> Json:
-    settings: Json = {
-        "model": name,
-        "stream": True,
-        "stream_options": {"include_usage": True},
-        "timeout": plan.timeout,
-        "max_retries": 0,
-        "drop_params": True,
-        "api_base": credential.api_base,
-        "api_version": credential.api_version,
-        "extra_headers": dict(credential.extra_headers) or None,
-        **generation_settings(credential, plan),
-    }
-    if credential.api_key and (credential.forward_api_key or not name.startswith(_CLOUD_LOGINS)):
-        settings["api_key"] = credential.api_key.get_secret_value().strip()
-    extra = dict(credential.extra_request_body)
-    if name.startswith("dashscope/"):
-        extra = {"enable_thinking": plan.thinking} | extra
-    if name.startswith(("ollama/", "ollama_chat/")):
-        extra = {"num_ctx": OLLAMA_WINDOW, "think": plan.thinking} | extra
-    if "claude" in name and (credential.reasoning_effort or "thinking" in extra):
-        settings.pop("temperature", None)  # Claude refuses one while it thinks
-    # LiteLLM puts arguments that it does not know into the body, in the place that each provider expects.
-    return {key: value for key, value in (settings | extra).items() if value is not None}
+def _caused_by_connection(fault: BaseException | None) -> bool:
+    """LiteLLM reports a connection that failed as if the server had answered 500."""
+    import httpx
+
+    for _ in range(10):
+        if fault is None or isinstance(fault, httpx.ConnectError | httpx.ProxyError):
+            return fault is not None
+        fault = fault.__cause__ or fault.__context__
+    return False
 
 
 def _plain(chunk: Any) -> Json:

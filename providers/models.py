@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -10,14 +11,25 @@ from langchain_core.messages import AIMessage, BaseMessage, UsageMetadata
 
 from ..config.agents import DEFAULT_MODEL, Price
 from ..core.context import Run, Window
-from ..core.events import Listener, ignore
+from ..core.errors import ModelRequestInvalid, ModelRequestTooLong, TurnStopped
+from ..core.events import Listener, TurnEvent, ignore
 from ..core.history import summed
 from ..core.telemetry import ModelWork
 from ..core.usage import Charge, Meter, Purpose
+from .continuation import whole_reply
 from .prices import cost_of
 from .respond import respond
 
 CHARS_PER_TOKEN = 4
+_INTERNAL = ("compaction", "memory")
+
+
+class _Abandoned(TurnStopped):
+    """A trial request has begun its reply, which is all that we wanted to know."""
+
+
+def _abandon(event: TurnEvent) -> None:
+    raise _Abandoned
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +60,34 @@ class NamedModels:
         tools: Sequence[dict[str, Any]] = (),
         emit: Listener = ignore,
     ) -> AIMessage:
+        call = partial(self._call, run, purpose, tools=tools, emit=emit)
+        return await whole_reply(call, messages, must_be_whole=purpose in _INTERNAL)
+
+    async def accepts(
+        self, run: Run, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
+    ) -> bool:
+        try:
+            await self._call(run, purpose, messages, tools, _abandon)
+        except ModelRequestTooLong:
+            raise
+        except ModelRequestInvalid:
+            return False
+        except _Abandoned:
+            pass
+        return True
+
+    async def _call(
+        self, run: Run, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]], emit: Listener
+    ) -> AIMessage:
         model = self._pick(run, purpose)
         if self.meter:
             await self.meter.admit(run.origin, run.turn_id)
-        hidden = purpose in ("compaction", "memory")
+        hidden = purpose in _INTERNAL or emit is _abandon
         with run.services.telemetry.watch(ModelWork(run, purpose, model.label, messages)) as work:
             try:
                 work.reply = reply = await respond(model.chat, messages, [*tools], emit, hidden=hidden)
-            except asyncio.CancelledError:  # the provider charges for a stopped call too, and does not say how much
+            except (asyncio.CancelledError, _Abandoned):
+                # The provider charges for a stopped call too, and does not say how much.
                 await self._charge(work, model.label, _estimate(messages, tools, AIMessage("")))
                 raise
             counted = reply.usage_metadata

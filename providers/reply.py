@@ -6,8 +6,9 @@ from typing import Any
 from langchain_core.messages import AIMessage
 from langchain_core.messages.ai import InputTokenDetails, UsageMetadata
 
-from ..core.errors import ModelError, ModelUnavailable
+from ..core.errors import ModelError, ModelRequestInvalid, ModelRequestTooLong, ModelUnavailable
 from ..core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
+from ..core.history import CUT_SHORT
 from ..core.text import storable
 from .endpoint import Emit, Json
 from .tool_calls import ToolCalls, is_too_deep
@@ -56,6 +57,8 @@ class _Call:
 class Reply:
     """Feed it with `add`, and call `flush` whenever the network has no more for now."""
 
+    format = "chat-completions"
+
     def __init__(self, issuer: str, emit: Emit) -> None:
         self.finish_reason: str | None = None
         self._issuer = issuer
@@ -70,18 +73,20 @@ class Reply:
         self._size = 0
         self._unsent: list[tuple[Any, list[str]]] = []
 
+    @staticmethod
+    def error_in(chunk: Json) -> Json | None:
+        return chunk if chunk.get("error") else None
+
+    @staticmethod
+    def is_whole(body: Json) -> bool:
+        """Whether the body of a server that does not stream is a reply in this format."""
+        return "choices" in body
+
     def add(self, chunk: Json) -> None:
         try:
-            if usage := chunk.get("usage"):
-                self._usage = _usage(usage)
-            if choices := chunk.get("choices"):
-                choice = choices[0]
-                self._add_delta(choice.get("delta") or _as_delta(choice.get("message") or {}))
-                self.finish_reason = _label(choice.get("finish_reason")) or self.finish_reason
-                if usage := choice.get("usage"):  # where Moonshot puts it
-                    self._usage = _usage(usage)
+            self._read(chunk)
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as fault:
-            raise ModelError(f"{self._issuer} sent a reply that is not in the chat-completions format.") from fault
+            raise ModelError(f"{self._issuer} sent a reply that is not in the {self.format} format.") from fault
 
     def flush(self) -> None:
         unsent, self._unsent = self._unsent, []
@@ -97,16 +102,21 @@ class Reply:
         content, reasoning = str(self._content), str(self._reasoning)
         if self.finish_reason in ("error", "network_error", "insufficient_system_resource"):
             raise ModelUnavailable(f"{self._issuer} failed in the middle of its reply.")
-        if self.finish_reason == "content_filter" and not content and not self._calls:
-            raise ModelError(f"The content filter of {self._issuer} withheld the reply.")
+        if not content and not self._calls:
+            if self.finish_reason in ("content_filter", "sensitive"):
+                raise ModelRequestInvalid(f"The content filter of {self._issuer} withheld the reply.")
+            if self.finish_reason == "model_context_window_exceeded":
+                raise ModelRequestTooLong(f"The request passes the context window of {self._issuer}.")
         calls, call_fields = ToolCalls(), {}
         for call in self._calls:
-            call_id = calls.add(call.id, call.name, str(call.arguments))
+            # A call that was cut before its arguments began must not pass for a call with none.
+            is_cut = self.finish_reason in CUT_SHORT and call is self._calls[-1]
+            call_id = calls.add(call.id, call.name, str(call.arguments).strip() or ("{" if is_cut else ""))
             if fields := call.vendor.joined():
                 call_fields[call_id] = fields
         attached: Json = {"reasoning_content": reasoning} if reasoning else {}
         vendor = {"reasoning_field": self._reasoning_field, "message": self._vendor.joined(), "calls": call_fields}
-        if vendor := {key: value for key, value in vendor.items() if value}:
+        if vendor := {key: value for key, value in (vendor | self._replayed()).items() if value}:
             attached[VENDOR] = {"issuer": self._issuer, **vendor}
         return AIMessage(
             content,
@@ -116,6 +126,22 @@ class Reply:
             usage_metadata=self._usage or _usage({}),
             response_metadata={"model_name": self._issuer, "finish_reason": self.finish_reason},
         )
+
+    def _replayed(self) -> Json:
+        """What else must go back with the reply in later requests."""
+        return {}
+
+    def _read(self, chunk: Json) -> None:
+        self._set_usage(chunk.get("usage"))
+        if choices := chunk.get("choices"):
+            choice = choices[0]
+            self._add_delta(choice.get("delta") or _as_delta(choice.get("message") or {}))
+            self.finish_reason = _label(choice.get("finish_reason")) or self.finish_reason
+            self._set_usage(choice.get("usage"))  # Moonshot puts it here.
+
+    def _set_usage(self, usage: Json | None) -> None:
+        if usage:
+            self._usage = _usage(usage)
 
     def _add_delta(self, delta: Json) -> None:
         name = "reasoning" if delta.get("reasoning") and not delta.get("reasoning_content") else "reasoning_content"

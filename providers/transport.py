@@ -9,7 +9,7 @@ import aiohttp
 
 from ..config.model_plan import Credential
 from ..core.errors import ModelError, ModelUnavailable
-from .failures import label, one_line, refusal
+from .failures import connection_failure, label, refusal
 from .pool import Pool
 from .reply import Reply
 from .wire import decode
@@ -25,15 +25,14 @@ class Transport:
         self.pool = Pool(url, credential.keepalive_expiry)
         self._credential = credential
         self._name = label(credential)
-        self._url = url
         self._host = urlsplit(url).netloc.rpartition("@")[2]
         self._headers = headers
 
-    async def post(self, body: bytes, reply: Reply) -> None:
+    async def post(self, url: str, body: bytes, reply: Reply) -> None:
         session = await self.pool.session()
         try:
             # A redirect would carry the key to an address that nobody configured.
-            async with session.post(self._url, data=body, headers=self._headers, allow_redirects=False) as response:
+            async with session.post(url, data=body, headers=self._headers, allow_redirects=False) as response:
                 if response.status != 200:
                     raise await self._refusal(response)
                 if response.content_type in ("application/json", "text/html"):  # the server does not stream
@@ -42,8 +41,7 @@ class Transport:
                     await self._read_events(response, reply)
         except (aiohttp.ClientError, TimeoutError) as fault:
             cause = fault.message if isinstance(fault, aiohttp.ClientResponseError) else str(fault)
-            cause = one_line(cause or type(fault).__name__, self._credential)
-            raise ModelUnavailable(f"The connection to {self._name} at {self._host} failed: {cause}") from None
+            raise connection_failure(self._credential, cause or type(fault).__name__, self._host) from None
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> ModelError:
         raw = await _read(response, MAX_ERROR_BYTES)
@@ -83,10 +81,11 @@ class Transport:
         if len(payload) > MAX_EVENT_BYTES:
             raise self._too_large()
         chunk = decode(payload)
-        if isinstance(chunk, dict) and chunk.get("error"):
-            raise refusal(self._credential, None, chunk, {})
-        if not isinstance(chunk, dict) or (whole and "choices" not in chunk):
-            raise ModelError(f"{self._name} at {self._host} did not send a chat completion. Check api_base.")
+        if isinstance(chunk, dict) and (error := reply.error_in(chunk)):
+            raise refusal(self._credential, None, error, {})
+        if not isinstance(chunk, dict) or (whole and not reply.is_whole(chunk)):
+            advice = f"Check {self._credential.setting('api_base')}."
+            raise ModelError(f"{self._name} at {self._host} sent no reply in the {reply.format} format. {advice}")
         reply.add(chunk)
 
     def _too_large(self) -> ModelError:

@@ -6,7 +6,11 @@ from ..core.text import storable
 from .endpoint import Json
 
 VENDOR = "vendor"
-"""The key in `additional_kwargs` for: `issuer`, `reasoning_field`, `message` fields, and `calls` fields by call id."""
+"""The key in `additional_kwargs` for what goes back only to the model that wrote a reply.
+
+It holds the `issuer`, the `reasoning_field`, the fields of the `message` and of its `calls` by id, the `items` of the
+Responses API, and the digest of the `prefix` that signed reasoning is bound to.
+"""
 
 _PROSE = frozenset({"text", "summary", "thinking"})
 _LABELS = frozenset({"type", "id", "format"})

@@ -135,8 +135,10 @@ def _apply(changes: dict[str, str], document: dict[str, Any]) -> str:
     """Change the section that decides the model, and return its name."""
     from ...config.document import spelling
     from ...config.loading import config_from
+    from ...config.model_plan import plan_from
     from ...core.errors import ConfigError
     from ...providers.local.discovery import USUAL_ADDRESSES
+    from ...providers.profiles.lookup import checked
 
     def get(section: Any, key: str) -> Any:
         return section.get(spelling(section, key)) if isinstance(section, dict) else None
@@ -167,7 +169,8 @@ def _apply(changes: dict[str, str], document: dict[str, Any]) -> str:
 
     # The key's variable need not be set in this shell, so the trial does without its value.
     trial = section | ({spelling(section, "api_key"): "key"} if get(section, "api_key") else {})
-    config_from({"vlm": trial} if place == "vlm" else {"bot": {"agents": trial}}, None)
+    if plan := plan_from(config_from({"vlm": trial} if place == "vlm" else {"bot": {"agents": trial}}, None)):
+        checked(plan)
     if not get(section, "model"):
         raise ConfigError("this provider has no default model, so name one with --model.")
     return place

@@ -1,10 +1,12 @@
-"""One tiny call with each credential of each model."""
+"""Tries each credential of each model with what a turn sends: the prompt, the tools, and one tool round trip."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
-from langchain_core.messages import HumanMessage
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
 from ...config.agents import DEFAULT_MODEL
 from ...config.model_plan import Credential, ModelPlan, named_plans
@@ -17,39 +19,42 @@ from ...providers.local.readiness import describe_setup
 from ...providers.respond import respond
 from ..first_run import choose_model
 from .check import Check, Failed, Skipped
+from .rehearsal import FirstRequest, first_request
 
 _FIXES: dict[type[ModelError], str] = {
-    ModelAccessDenied: "Check api_key, model and api_base in {place}, and the account's balance.",
+    ModelAccessDenied: "If that is right, check the account's balance and rights.",
     ModelRateLimited: "Wait a little, or raise the account's rate limit.",
     ModelRequestInvalid: "Check model, max_tokens, temperature and extra_request_body in {place}.",
 }
+_QUESTION = "This is a check of your set-up. Call list_dir once for the folder '.', then answer with the word OK."
 _UNREACHABLE = "Check api_base in {place}, the network, and that the provider is up."
 
 
 def model_checks(config: Config) -> Iterator[Check]:
     main = choose_model(config)
+    rehearsal = cache(lambda: asyncio.create_task(first_request(config)))
     for name, plan in ({DEFAULT_MODEL: main} | named_plans(config, main)).items():
         place = f"bot.agents.models.{name}" if name != DEFAULT_MODEL else plan.source
         place = "the environment's variables" if place == "environment" else place
         for credential in plan.credentials:
             subject = f"Model {name} ({credential.id})" if len(plan.credentials) > 1 else f"Model {name}"
             alone = replace(plan, credentials=(credential,), max_retries=0)
-            yield Check(subject, partial(_call, alone, place), _UNREACHABLE.format(place=place))
+            yield Check(subject, partial(_call, alone, place, rehearsal), _UNREACHABLE.format(place=place))
 
 
-async def _call(plan: ModelPlan, place: str) -> str:
+async def _call(plan: ModelPlan, place: str, rehearsal: Callable[[], Awaitable[FirstRequest]]) -> str:
     (credential,) = plan.credentials
     if credential.provider == "embedded":
         return await _check_embedded(credential, plan)
     model = build_model(plan)
     try:
-        await respond(model, [HumanMessage("Reply with the one word OK.")], [], ignore)
+        calls_tools = await _round_trip(model, await asyncio.shield(rehearsal()))
     except ModelError as error:
         fix = next((fix for kind, fix in _FIXES.items() if isinstance(error, kind)), _UNREACHABLE)
         raise Failed(f"{str(error).rstrip('.')}. {fix.format(place=place)}") from error
     finally:
         await close_model(model)
-    return f"{label(credential)} answers."
+    return f"{label(credential)} answers{' and calls tools' if calls_tools else ', but called no tool when asked to'}."
 
 
 async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
@@ -61,3 +66,17 @@ async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
     if not is_here:
         raise Skipped(text)
     return text
+
+
+async def _round_trip(model: BaseChatModel, first: FirstRequest) -> bool:
+    """Whether the model made a call. None is run. If it makes none, we supply one, to see its result accepted."""
+    history: list[BaseMessage] = [SystemMessage(first.system), HumanMessage(_QUESTION)]
+    reply = await respond(model, history, first.tools, ignore)
+    if not (reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls):
+        raise ModelRequestInvalid("The model answered with nothing.")
+    supplied = AIMessage("", tool_calls=[ToolCall(name="list_dir", args={"path": "."}, id="call_check")])
+    step = reply if reply.tool_calls else supplied
+    calls = [*step.tool_calls, *step.invalid_tool_calls]
+    history += [step, *(ToolMessage("notes.txt", tool_call_id=call["id"]) for call in calls)]
+    await respond(model, history, first.tools, ignore)
+    return step is reply

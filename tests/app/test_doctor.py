@@ -60,7 +60,7 @@ async def test_a_healthy_setup_passes_and_no_message_is_touched(tmp_path, model,
     for kind in TYPES:
         report.has("ok", f"Channel {kind}")
     assert report.code == 0
-    assert sorted(body["model"] for body in model.bodies) == ["gpt-4o-mini", "small"]
+    assert sorted(body["model"] for body in model.bodies) == ["gpt-4o-mini"] * 2 + ["small"] * 2
     assert [name for name, _ in telegram.calls] == ["getme"]
     assert (len(await email.unseen()), email.mails) == (1, [])
     assert not (platforms["slack"].socket or platforms["discord"].handshakes or platforms["feishu"].sockets)
@@ -103,7 +103,7 @@ async def test_every_failure_is_reported_with_its_fix_and_no_secret(tmp_path, mo
         ("Permissions", "Did you mean 'exec'"),
         ("Hook leaky.hooks", "RuntimeError: ***", "bot.hooks"),
         ("Gateway", "Set bot.gateway.token"),
-        ("Model default (a)", "401", "Check api_key"),
+        ("Model default (a)", "401", "Check bot.agents.credentials.0.api_key"),
         ("Model default (credential-1)", "Check api_base"),
         ("Channel telegram 4242", "@BotFather"),
         ("Channel slack", "Check bot_token"),

@@ -31,7 +31,7 @@ def test_a_url_is_passed_on():
         (["missing.png"], "missing.png: No such file"),
         (["."], "not a regular file"),
         (["sound.webp"], "not a PNG"),
-        (["huge.gif"], "larger than 10 MiB"),
+        (["huge.gif"], "larger than 20 MiB"),
         (["http://example.com/a.png"], "https://"),
         (["https://example.com/a.png"] * 5, "at most 4"),
     ],

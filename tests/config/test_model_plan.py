@@ -3,6 +3,7 @@ import pytest
 from vikinggraph.config.loading import config_from
 from vikinggraph.config.model_plan import plan_from
 from vikinggraph.core.errors import ConfigError
+from vikinggraph.providers.profiles.lookup import checked
 
 VLM = {"provider": " OpenAI ", "model": "big", "api_key": "vlm-key"}
 
@@ -17,7 +18,7 @@ def keys(plan):
 
 def test_vlm_is_inherited():
     found = plan(VLM)
-    assert (found.source, found.temperature, found.thinking, found.timeout) == ("vlm", 0.7, False, 600)
+    assert (found.source, found.temperature, found.thinking, found.timeout) == ("vlm", None, False, 600)
     assert (found.credentials[0].provider, keys(found)) == ("openai", ["vlm-key"])
     assert "vlm-key" not in repr(found)
     assert plan() is None
@@ -64,4 +65,4 @@ def test_the_older_providers_and_backup_keys_still_work():
 )
 def test_a_contradiction_is_refused(settings, problem):
     with pytest.raises(ConfigError, match=problem):
-        plan(**settings)
+        checked(plan(**settings))

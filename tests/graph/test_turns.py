@@ -129,7 +129,7 @@ async def test_f3_what_a_provider_attaches_returns_after_a_restart(bot):
     assert (step["reasoning_content"], step["content"] or "") == ("hmm", "")
 
 
-@pytest.mark.parametrize(("step", "requests"), [(says(""), 3), ({"fail": [400, 9]}, 1)])
+@pytest.mark.parametrize(("step", "requests"), [(says(""), 3), ({"fail": [401, 9]}, 1)])
 async def test_f4_no_empty_reply_or_error_is_stored_as_an_answer(bot, step, requests):
     await bot.start()
     ended = await bot.hear(script(step))

@@ -111,9 +111,9 @@ async def test_a_result(bot, server, use):
     for more, note in [(0, ""), (1, "\n[1 more characters were dropped]")]:
         server.content = [{"type": "text", "text": "x" * (2_000_000 + more)}]
         assert await use("mcp_s_pid") == "x" * 2_000_000 + note
-    server.content = [image(10 * MIB + 1), *map(image, range(100, 105))]
+    server.content = [image(20 * MIB + 1), *map(image, range(100, 105))]
     large, *saved, fifth = (await use("mcp_s_pid")).splitlines()
-    assert ("at most 10 MiB" in large, "at most 4" in fifth) == (True, True)
+    assert ("at most 20 MiB" in large, "at most 4" in fifth) == (True, True)
     assert [line[:12] for line in saved] == ["[Image saved"] * 4
     server.content = [{"type": "text", "text": "x" * 32 * MIB}]
     assert "larger than 32 MiB" in await use("mcp_s_pid")

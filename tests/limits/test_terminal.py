@@ -28,7 +28,7 @@ def test_images(tmp_path):
 
     for edge, locations, cause in [
         (4, lambda n: file(0) * n, "at most 4"),
-        (10 * 2**20, file, "10 MiB"),
+        (20 * 2**20, file, "20 MiB"),
         (8192, lambda n: ["https://example.invalid/".ljust(n, "x")], "8,192"),
     ]:
         assert attach_images(locations(edge))

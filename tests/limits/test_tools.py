@@ -84,7 +84,7 @@ async def test_images(bot, use, monkeypatch):
         await bot.start(agents={"gen_image_api_key": "image-key", "gen_image_api_base": url})
         assert "longer than" in await use("generate_image", prompt="x" * 32_001)
         assert "less than or equal to 4" in await use("generate_image", prompt="x", n=5)
-        (bot.workspace / "large.png").write_bytes(PNG.ljust(10 * MIB + 1))
+        (bot.workspace / "large.png").write_bytes(PNG.ljust(20 * MIB + 1))
         (bot.workspace / "small.png").write_bytes(PNG)
         for sources in ({"base_image": "large.png"}, {"base_image": "small.png", "mask": "large.png"}):
             assert "over the limit" in await use("generate_image", mode="edit", prompt="x", **sources)

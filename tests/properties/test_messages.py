@@ -16,7 +16,8 @@ from vikinggraph.channels.slack.mrkdwn import Mrkdwn, decode, escape
 from vikinggraph.channels.telegram.markup import TelegramHtml
 from vikinggraph.nodes.repair import paired
 from vikinggraph.providers.endpoint import Request
-from vikinggraph.providers.wire import request_fields
+from vikinggraph.providers.profiles.profile import Profile
+from vikinggraph.providers.rendering import render as for_model
 
 BLOCKS = ("\n", "\n\n", "\n```\n", "\n~~~\n", "\n> ", "\n- ", "\n1. ", "\n# ", "    ", "\n|a|b|\n|-|-|\n", "\n[1]: ")
 markdown = joined(*BLOCKS, *"*_`|<>&[\\ ", "**", "~~", "](http://a)", " 語 ", "語", "a" * 30, most=25)
@@ -78,7 +79,7 @@ messages = st.one_of(
 @given(st.lists(messages, max_size=8))
 def test_any_history_goes_out_with_one_result_for_each_call(history):
     waiting = []
-    for sent in request_fields(Request(paired(history)), "m")["messages"]:
+    for sent in for_model(Request(paired(history)), "m", Profile()).messages:
         if sent["role"] == "tool":
             waiting.remove(sent["tool_call_id"])
         else:

@@ -17,9 +17,11 @@ from vikinggraph.core.errors import ModelError
 from vikinggraph.core.events import ContentDelta
 from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.failures import refusal
+from vikinggraph.providers.profiles.profile import Profile
+from vikinggraph.providers.rendering import render as for_model
 from vikinggraph.providers.reply import Reply
 from vikinggraph.providers.transport import Transport
-from vikinggraph.providers.wire import encode, request_fields
+from vikinggraph.providers.wire import encode
 
 CREDENTIAL = Credential("a", "openai", "m")
 TRANSPORT = Transport(CREDENTIAL, "http://127.0.0.1/", {})
@@ -104,7 +106,7 @@ def test_any_shape_is_a_model_error_or_a_message_that_can_be_stored_and_sent_bac
         return
     ormsgpack.packb([message.model_dump(), [each.text for each in deltas]])
     assert 0 <= message.usage_metadata["input_tokens"] < 2**31
-    [sent] = json.loads(encode(request_fields(Request([message]), "m")))["messages"]
+    [sent] = json.loads(encode(for_model(Request([message]), "m", Profile()).messages))
     ids = [call["id"] for call in sent.get("tool_calls", [])]
     assert all(ids) and len(set(ids)) == len(ids)
 

@@ -121,7 +121,7 @@ async def test_an_error_is_one_line_without_the_key(connect, provider):
     app = web.Application()
     app.router.add_post("/chat/completions", quote_key)
     async with serving(app) as address:
-        with pytest.raises(errors.ModelAccessDenied, match=r"Bad Bearer \S+$") as caught:
+        with pytest.raises(errors.ModelAccessDenied, match=r"Bad Bearer \S+ Check bot.agents.api_key.$") as caught:
             await respond(connect(address, provider), asking(), [], ignore)
     assert "very-secret" not in str(caught.value)
 

@@ -48,7 +48,7 @@ async def test_events_split_anywhere_are_read_over_one_held_connection(connect):
 @pytest.mark.parametrize(
     ("provider", "name", "path", "expected"),
     [
-        ("openai", "gpt-4o", "", {"temperature": 0.7, "max_tokens": 9, "reasoning_effort": None}),
+        ("openai", "gpt-4o", "", {"temperature": None, "max_tokens": 9, "reasoning_effort": None}),
         ("openai", "gpt-5.1", "", {"temperature": None, "max_completion_tokens": 9, "reasoning_effort": "low"}),
         ("volcengine", "doubao", "", {"thinking": {"type": "disabled"}}),
         ("kimi", "k2p5", "/v1", {"model": "kimi-for-coding"}),

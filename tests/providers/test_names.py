@@ -1,9 +1,13 @@
 import pytest
+from langchain_core.messages import HumanMessage
 from pydantic import SecretStr
 
 from vikinggraph.config.model_plan import Credential, ModelPlan
+from vikinggraph.core.errors import ModelError
+from vikinggraph.core.events import ignore
+from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.factory import context_window
-from vikinggraph.providers.litellm_endpoint import call_settings
+from vikinggraph.providers.litellm_endpoint import LiteLLMEndpoint, load_litellm
 from vikinggraph.providers.litellm_names import litellm_name
 
 ROUTES = frozenset({"openai", "anthropic", "groq", "openrouter", "ollama", "ollama_chat", "bedrock", "zai"})
@@ -19,7 +23,7 @@ ROUTES = frozenset({"openai", "anthropic", "groq", "openrouter", "ollama", "olla
         ("litellm", "qwen-plus", "dashscope/qwen-plus"),
         ("zhipu", "glm-4", "zai/glm-4"),
         ("ollama", "qwen3", "ollama_chat/qwen3"),
-        ("ollama", "ollama/qwen3", "ollama/qwen3"),
+        ("ollama", "ollama/qwen3", "ollama_chat/qwen3"),
         ("litellm", "mystery", "mystery"),
     ],
 )
@@ -27,15 +31,27 @@ def test_names(provider, model, expected):
     assert litellm_name(Credential("a", provider, model), ROUTES) == expected
 
 
-def test_litellm_quirks():
-    def settings(name, **more):
-        credential = Credential("a", "litellm", name, SecretStr("key"), **more)
-        return call_settings(name, credential, ModelPlan((credential,), "test"))
+@pytest.mark.parametrize(
+    ("name", "more", "expected"),
+    [
+        ("bedrock/claude", {}, {"api_key": None}),
+        ("bedrock/claude", {"forward_api_key": True}, {"api_key": "key"}),
+        ("dashscope/qwen", {}, {"enable_thinking": False}),
+        ("ollama/qwen", {}, {"num_ctx": 16384, "think": None, "model": "ollama_chat/qwen"}),
+    ],
+)
+async def test_litellm_is_called_with_what_the_profile_says(monkeypatch, name, more, expected):
+    seen = {}
 
-    assert "api_key" not in settings("bedrock/claude")
-    assert settings("bedrock/claude", forward_api_key=True)["api_key"] == "key"
-    assert settings("dashscope/qwen")["enable_thinking"] is False
-    assert (settings("ollama/qwen")["num_ctx"], settings("ollama/qwen")["think"]) == (16384, False)
+    async def record(**arguments):
+        seen.update(arguments)
+        raise ModelError("No request leaves the machine.")
+
+    monkeypatch.setattr(load_litellm(), "acompletion", record)
+    credential = Credential("a", "litellm", name, SecretStr("key"), **more)
+    with pytest.raises(ModelError, match="No request"):
+        await LiteLLMEndpoint(credential, ModelPlan((credential,))).complete(Request([HumanMessage("Hi")]), ignore)
+    assert {key: seen.get(key) for key in expected} == expected
 
 
 @pytest.mark.parametrize(

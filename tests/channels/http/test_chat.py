@@ -154,7 +154,7 @@ async def test_bad_fields_are_named_and_not_echoed(api, bot):
         ("image/png", {"images": [image(), image(kind="SECRET")]}),
         ("not a PNG", {"images": [image(b"SECRET")]}),
         ("base64", {"images": [image(url="data:image/png;base64,SECRET!")]}),
-        ("10 MiB", {"images": [image(PNG + bytes(10 * 2**20))]}),
+        ("20 MiB", {"images": [image(PNG + bytes(20 * 2**20))]}),
         ("https", {"images": [image(url="/SECRET.png")]}),
         ("credentials", {"images": [image(url="https://me:SECRET@example.invalid/")]}),
     ]:

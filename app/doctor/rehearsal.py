@@ -1,0 +1,47 @@
+"""The system prompt and the tools of a first turn, taken from an agent that is opened on a scratch folder."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from langchain_core.messages import HumanMessage
+
+from ...config.root import BotSettings, Config
+from ...core.context import Run
+from ...core.errors import VikingError
+from ...core.memory import Memory
+from ...core.messages import Origin
+from ...core.session_key import SessionKey
+from ...nodes.briefing import briefing_for, schemas_for
+from ..assembly import open_agent
+
+
+@dataclass(frozen=True, slots=True)
+class FirstRequest:
+    system: str
+    tools: list[dict[str, Any]]
+
+
+async def first_request(config: Config) -> FirstRequest:
+    """The user's data is not touched. If a fault in the tools' settings keeps the agent from opening, it opens bare."""
+    bot = config.bot
+    scratch = await asyncio.to_thread(TemporaryDirectory, prefix="vikinggraph-doctor-")
+    try:
+        plain = Config(vlm=config.vlm, bot=BotSettings(agents=bot.agents))
+        plain.storage.workspace = scratch.name
+        full = plain.model_copy(update={"server": config.server})
+        full.bot = BotSettings(agents=bot.agents, tools=bot.tools, channels=bot.channels, ov_server=bot.ov_server)
+        try:
+            return await _from_agent(full)
+        except VikingError:
+            return await _from_agent(plain)
+    finally:
+        await asyncio.to_thread(scratch.cleanup)
+
+
+async def _from_agent(config: Config) -> FirstRequest:
+    async with open_agent(config, one_shot=True) as agent:
+        run = Run(replace(agent.services, memory=Memory()), Origin(SessionKey("cli", "default", "doctor")))
+        briefing = await briefing_for({"messages": [HumanMessage("")]}, run)
+        return FirstRequest(briefing.system, schemas_for([], run))

@@ -1,0 +1,1 @@
+"""What differs between vendors and their models, as data."""

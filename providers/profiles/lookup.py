@@ -1,0 +1,71 @@
+"""Finds the rows of the table that apply to a credential."""
+
+import re
+from dataclasses import fields, replace
+from urllib.parse import urlsplit
+
+from ...config.model_plan import Credential, ModelPlan
+from ...core.errors import ConfigError
+from .profile import Profile
+from .table import PROFILES
+
+DEFAULT_WINDOW = 128_000
+_BLANK = Profile()
+
+
+def vendor_named(name: str) -> Profile:
+    """The vendor's own row. A name that the table lacks is left to LiteLLM."""
+    return next((row for row in PROFILES if name in row.names and not row.models), _BLANK)
+
+
+def profile_of(credential: Credential, route: str = "") -> Profile:
+    """The sum of the rows that apply, in which a later row overrides an earlier one. `route` is LiteLLM's choice."""
+    vendor = route or (credential.model.partition("/")[0] if credential.provider == "litellm" else credential.provider)
+    host = _host(credential.api_base or vendor_named(vendor).base)
+    stated = {
+        fact.name: value
+        for row in PROFILES
+        if _applies(row, vendor, host, credential.model)
+        for fact in fields(row)
+        if (value := getattr(row, fact.name)) != getattr(_BLANK, fact.name)
+    }
+    profile = replace(_BLANK, **stated)
+    return replace(profile, api=credential.api) if credential.api else profile
+
+
+def checked(plan: ModelPlan) -> ModelPlan:
+    """Refuses a credential that lacks a setting which its vendor needs."""
+    for credential in plan.credentials:
+        vendor = vendor_named(credential.provider)
+        if vendor.client == "direct" and not (credential.api_base or vendor.base):
+            raise ConfigError(f"{credential.setting('api_base')} is missing, and {credential.provider} needs it.")
+        if vendor.needs_key and not (credential.api_key or credential.api_base):
+            raise ConfigError(f"{credential.setting('api_key')} is missing.")
+        if credential.api == "responses" and vendor.client != "direct":
+            raise ConfigError(f"{credential.setting('api')} is 'responses', which needs a provider such as 'openai'.")
+    return plan
+
+
+def window_of(credential: Credential) -> int:
+    """How many tokens the model can read."""
+    profile = profile_of(credential)
+    if "num_ctx" in profile.body:
+        chosen = credential.extra_request_body.get("num_ctx")
+        return chosen if isinstance(chosen, int) and chosen > 0 else profile.body["num_ctx"]
+    if profile.client == "embedded":
+        return vendor_named(credential.provider).window
+    if in_name := re.search(r"-(\d{1,3})k\b", credential.model.lower()):
+        return int(in_name[1]) * 1000
+    return profile.window or DEFAULT_WINDOW
+
+
+def _applies(row: Profile, vendor: str, host: str, model: str) -> bool:
+    is_vendor = vendor in row.names or (row.hosts and re.fullmatch(row.hosts, host)) or not (row.names or row.hosts)
+    return bool(is_vendor and re.search(row.models, model, re.IGNORECASE))
+
+
+def _host(address: str) -> str:
+    try:
+        return urlsplit(address.strip()).hostname or ""
+    except ValueError:  # The client refuses such an address and names the setting.
+        return ""

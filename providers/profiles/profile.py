@@ -1,0 +1,111 @@
+"""The facts that one row of the profile table can state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+COMMON_CALL_IDS = r"[A-Za-z0-9_-]{1,40}"
+Cause = Literal[
+    "too_long",
+    "no_credit",
+    "bad_key",
+    "unknown_model",
+    "transient",
+    "content",
+    "roles_must_alternate",
+    "no_system_role",
+    "no_vision",
+    "reasoning_invalid",
+    "reasoning_missing",
+    "needs_responses",
+    "parameter",
+]
+"""Why a provider refused a request. When an error fits several causes, the first one listed here counts."""
+
+
+@dataclass(frozen=True, slots=True)
+class ImageLimits:
+    """The defaults suit every vendor in the table. Larger images cost more and are scaled down by the vendor anyway."""
+
+    bytes: int = 3_000_000
+    pixels: int = 2000
+    """The length of the longer side."""
+    types: tuple[str, ...] = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """One row of the table, or the sum of all the rows that apply to a model."""
+
+    source: str = ""
+    """Where the row's facts come from."""
+
+    # Which models the row applies to. A row that names no vendor applies to its `models` wherever they are served.
+    names: tuple[str, ...] = ()
+    """The vendor's names in the `provider` setting."""
+    hosts: str = ""
+    """A pattern for the vendor's host names, so that its rules also hold under `provider: "openai"`."""
+    models: str = ""
+    """A pattern that is searched for in the model's name."""
+
+    # How the vendor is reached.
+    client: Literal["litellm", "direct", "embedded"] = "litellm"
+    api: Literal["chat", "responses"] = "chat"
+    base: str = ""
+    base_suffix: str = ""
+    """Added to an `api_base` that lacks it."""
+    api_version: str = ""
+    """Set for a vendor whose addresses name a deployment and a version, as Azure's do."""
+    needs_key: bool = False
+    key_header: str = "authorization"
+    has_own_login: bool = False
+    """The vendor's SDK signs in by itself, so a key is passed on only with `forward_api_key`."""
+    is_local: bool = False
+    """The server may run on a CPU, where reading a prompt takes minutes."""
+    model_aliases: Mapping[str, str] = field(default_factory=dict)
+    model_prefix: str = ""
+    """A pattern for the LiteLLM prefix that people write before a model's name and the vendor does not take."""
+
+    # How LiteLLM names the vendor.
+    route: str = ""
+    family: str = ""
+    """A pattern for the bare model names that the vendor serves when nothing else names a vendor."""
+    hosts_other_makers: bool = False
+    """A prefix such as `openai/` in a model's name is then the model's maker, and not its route."""
+
+    # Which parameters exist.
+    window: int = 0
+    """The context window in tokens, erring on the small side."""
+    max_tokens_field: str = "max_tokens"
+    refuses: frozenset[str] = frozenset()
+    """Fields that are never sent. A dot reaches into an object."""
+    refuses_while_thinking: frozenset[str] = frozenset()
+    body: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that every request needs."""
+
+    # Reasoning, and how it is replayed.
+    reasoning_effort: str = ""
+    """The effort for a model that always reasons, when the user sets none."""
+    effort_with_chat_tools: str = ""
+    """The only effort that the chat API takes together with tools."""
+    thinking_on: Mapping[str, Any] = field(default_factory=dict)
+    thinking_off: Mapping[str, Any] = field(default_factory=dict)
+    thinking_is_optional: bool = False
+    """Many of the vendor's models cannot think, so the switch is sent only when the user set `thinking`."""
+    reasoning_field: str = ""
+    """A field that every assistant message with tool calls must carry, even if another model wrote it."""
+    signs_prefix: bool = False
+    """Signed reasoning is valid only after the very tools and messages that it was written after."""
+
+    # Rules for the history.
+    call_ids: str = COMMON_CALL_IDS
+    roles_alternate: bool = False
+    has_system_role: bool = True
+    needs_cache_markers: bool = False
+    sees_images: bool = True
+    images: ImageLimits = ImageLimits()
+
+    # Error shapes. They count for every vendor, since gateways pass one another's errors on.
+    error_codes: Mapping[str, Cause] = field(default_factory=dict)
+    error_words: Mapping[Cause, str] = field(default_factory=dict)
+    """Patterns for the errors that have no code of their own. No other place in the project reads an error's text."""
