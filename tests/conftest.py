@@ -20,7 +20,7 @@ def scratch_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     for name in list(os.environ):
         if name.endswith("_API_KEY") or name.startswith(
-            ("OPENVIKING_", "NANOBOT_", "VIKINGBOT_", "LANGSMITH_", "OTEL_", "HF_", "XDG_CACHE_HOME")
+            ("OPENVIKING_", "NANOBOT_", "VIKINGBOT_", "LANGSMITH_", "OTEL_", "HF_TOKEN", "XDG_CACHE_HOME")
         ):
             monkeypatch.delenv(name)
     # The embedded model is installed, and a test that falls back on it must not reach the real hub.
