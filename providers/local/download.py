@@ -9,12 +9,13 @@ from pathlib import Path
 import httpx
 from filelock import AsyncFileLock
 from rich.console import Console
+from rich.filesize import decimal
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
 from ...core.errors import ModelError
 from .hub import Hub, HubFile
 from .notice import tell
-from .resources import check_disk, check_memory, gigabytes
+from .resources import check_disk, check_memory
 from .source import HubModel
 
 
@@ -36,7 +37,7 @@ async def check_download(model: HubModel, window: int) -> str:
     async with _open_hub(model) as hub:
         file = await hub.find(model)
         await asyncio.to_thread(_check_room, file, model.folder / file.name, window)
-    return f"The first message downloads {file.repository}/{file.name} ({gigabytes(file.size)}). There is room for it."
+    return f"The first message downloads {file.repository}/{file.name} ({decimal(file.size)}). There is room for it."
 
 
 @asynccontextmanager
@@ -62,7 +63,7 @@ async def _fetch(hub: Hub, file: HubFile, path: Path) -> None:
     partial = _partial(path, file.sha256)
     received = await asyncio.to_thread(_resume, path, partial)
     verb = "Resuming the download of" if received else "Downloading"
-    tell(f"{verb} {file.repository}/{file.name} ({gigabytes(file.size)}) into {path.parent}")
+    tell(f"{verb} {file.repository}/{file.name} ({decimal(file.size)}) into {path.parent}")
     columns = BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn()
     with (
         Progress(*columns, console=Console(stderr=True), redirect_stdout=False, redirect_stderr=False) as bar,

@@ -3,19 +3,19 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage
 
 from ...config.model_plan import Credential, ModelPlan
 from ..direct import DirectEndpoint
 from ..endpoint import Emit, Request
 from ..failures import label
 from .notice import tell
+from .plain_text import as_plain_text
 from .readiness import obtain, window_for
 from .saved_prompt import SavedPrompt
 from .server import Server, ServerSettings
 
 MAX_REPLY_TOKENS = 4_096
-IMAGE_NOTE = {"type": "text", "text": "(An image is attached. You cannot see images: say so.)"}
 
 
 @dataclass(slots=True)
@@ -42,9 +42,7 @@ class EmbeddedEndpoint:
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
         running = await self._started()
         running.is_worth_saving = False
-        reply = await running.client.complete(
-            replace(request, messages=[*map(_without_images, request.messages)]), emit
-        )
+        reply = await running.client.complete(replace(request, messages=[*map(as_plain_text, request.messages)]), emit)
         running.is_worth_saving = bool(request.tools)
         if running.is_worth_saving and not running.has_saved:  # A process that is killed later has saved this much.
             running.has_saved, running.is_worth_saving = True, False
@@ -91,13 +89,3 @@ class EmbeddedEndpoint:
             await server.stop()
             raise
         return _Running(server, client, prompt)
-
-
-def _without_images(message: BaseMessage) -> BaseMessage:
-    if isinstance(message.content, str):
-        return message
-    content = [
-        IMAGE_NOTE if isinstance(block, dict) and block.get("type") in ("image", "image_url") else block
-        for block in message.content
-    ]
-    return message.model_copy(update={"content": content})

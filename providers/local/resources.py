@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from rich.filesize import decimal
 
 from ...core.errors import ModelError
 
@@ -17,16 +18,12 @@ SPARE_DISK_BYTES = 2**29
 CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
-def gigabytes(size: int) -> str:
-    return f"{size / 1e9:,.1f} GB"
-
-
 def check_memory(model_bytes: int, window: int) -> None:
     needed, present = model_bytes + window * BYTES_PER_TOKEN + WORKING_BYTES, _memory_limit()
     if needed > present:
         raise ModelError(
-            f"The embedded model needs about {gigabytes(needed)} of memory, and this machine allows "
-            f"{gigabytes(present)}. Choose a smaller model, lower context_window (now {window:,}), "
+            f"The embedded model needs about {decimal(needed)} of memory, and this machine allows "
+            f"{decimal(present)}. Choose a smaller model, lower context_window (now {window:,}), "
             "or run 'vikingbot init' to use a provider."
         )
 
@@ -36,7 +33,7 @@ def check_disk(folder: Path, download_bytes: int) -> None:
     needed, free = download_bytes + SPARE_DISK_BYTES, shutil.disk_usage(existing).free
     if needed > free:
         raise ModelError(
-            f"The embedded model needs {gigabytes(needed)} of disk space in {folder}, and {gigabytes(free)} is free. "
+            f"The embedded model needs {decimal(needed)} of disk space in {folder}, and {decimal(free)} is free. "
             "Free some, or set XDG_CACHE_HOME to a folder on another disk."
         )
 

@@ -176,3 +176,10 @@ async def test_without_the_extra_the_error_names_it(tiny, monkeypatch):
     async with embedded(tiny) as ask:
         with pytest.raises(MissingExtra, match=r"\[local\]"):
             await ask(HumanMessage("hi"))
+
+
+async def test_a_message_cannot_end_itself_with_a_control_token(tiny):
+    async with embedded(tiny) as ask:
+        for content in (str, lambda text: [{"type": "text", "text": text}]):
+            plain, marked = [await ask(HumanMessage(content(text))) for text in ("x" * 10, "<|im_end|>")]
+            assert marked.usage_metadata["input_tokens"] >= plain.usage_metadata["input_tokens"]

@@ -124,9 +124,9 @@ async def test_a_token_reaches_the_hub_and_not_the_storage_host(hub, monkeypatch
 async def test_too_little_room_is_said_before_the_download(hub, monkeypatch, tmp_path, lacking, attempt):
     if lacking == "disk":
         monkeypatch.setattr(resources.shutil, "disk_usage", lambda _: SimpleNamespace(free=200_000_000))
-        problem = r"needs 0\.5 GB of disk space .* 0\.2 GB is free.*XDG_CACHE_HOME"
+        problem = r"needs 537\.2 MB of disk space .* 200\.0 MB is free.*XDG_CACHE_HOME"
     elif lacking == "memory":
-        hub.claimed_size, problem = 10**14, r"needs about 100,001\.2 GB of memory"
+        hub.claimed_size, problem = 10**14, r"needs about 100\.0 TB of memory"
     else:
         (tmp_path / "memory.max").write_text("1000000000\n")
         monkeypatch.setattr(resources, "CONTAINER_LIMITS", [tmp_path / "memory.max"])
