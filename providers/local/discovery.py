@@ -8,7 +8,7 @@ import aiohttp
 import orjson
 
 USUAL_ADDRESSES: Mapping[str, str] = {
-    "ollama": "http://127.0.0.1:11434/v1",
+    "ollama": "http://127.0.0.1:11434",  # Its own API, which can set the window, lies outside /v1.
     "lmstudio": "http://127.0.0.1:1234/v1",
     "llamacpp": "http://127.0.0.1:8080/v1",
     "vllm": "http://127.0.0.1:8000/v1",
@@ -31,7 +31,8 @@ async def running_servers() -> list[RunningServer]:
 
 async def ask_server(provider: str, address: str) -> RunningServer | None:
     """Return nothing unless the address answers with OpenAI's list of models, since other programs use these ports."""
-    url, timeout = f"{address.rstrip('/')}/models", aiohttp.ClientTimeout(total=WAIT_SECONDS)
+    url = f"{address.rstrip('/').removesuffix('/v1')}/v1/models"
+    timeout = aiohttp.ClientTimeout(total=WAIT_SECONDS)
     try:
         async with aiohttp.request("GET", url, timeout=timeout, allow_redirects=False) as response:
             body = bytearray()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from langchain_core.messages import AIMessage
 
 from ...config.model_plan import Credential, ModelPlan
+from ...core.events import ReasoningDelta
 from ..direct import DirectEndpoint
 from ..endpoint import Emit, Request
 from ..failures import label
@@ -42,7 +43,12 @@ class EmbeddedEndpoint:
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
         running = await self._started()
         running.is_worth_saving = False
-        reply = await running.client.complete(replace(request, messages=[*map(as_plain_text, request.messages)]), emit)
+        request = replace(request, messages=[*map(as_plain_text, request.messages)])
+        signs_of_life = asyncio.create_task(self._show_life(emit))
+        try:
+            reply = await running.client.complete(request, emit)
+        finally:
+            signs_of_life.cancel()
         running.is_worth_saving = bool(request.tools)
         if running.is_worth_saving and not running.has_saved:  # A process that is killed later has saved this much.
             running.has_saved, running.is_worth_saving = True, False
@@ -59,6 +65,12 @@ class EmbeddedEndpoint:
             finally:
                 await running.server.stop()
 
+    async def _show_life(self, emit: Emit) -> None:
+        """A CPU may read a long prompt for longer than `timeout`, so only `reply_timeout` should end the wait."""
+        while True:
+            await asyncio.sleep(self._plan.timeout / (4 * len(self._plan.credentials)))
+            emit(ReasoningDelta(""))
+
     async def _started(self) -> _Running:
         async with self._starting:
             if self._running is None or not self._running.server.is_running:
@@ -70,13 +82,13 @@ class EmbeddedEndpoint:
         model, template = await obtain(self._credential, self._plan)
         window = window_for(self._plan)
         prompt = await asyncio.to_thread(SavedPrompt, model)
-        server = await Server.start(ServerSettings(model, template, window, self._plan.thinking, prompt.folder))
+        server = await Server.start(ServerSettings(model, template, window, prompt.folder))
         try:
             if not await prompt.restore(server):
                 tell(f"The embedded model {model.name} reads its instructions once. On a slow CPU that takes minutes.")
             credential = replace(
                 self._credential,
-                provider="openai",
+                provider="llamacpp",
                 model=model.name,
                 api_base=f"{server.address}/v1",
                 api_key=server.key,

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from ...config.model_plan import Credential, ModelPlan
 from ...core.errors import MissingExtra
-from .source import EMBEDDED_WINDOW, HubModel, is_installed, locate
+from ..profiles.lookup import vendor_named
+from .source import HubModel, is_installed, locate
 from .template import chat_template
 
 
 def window_for(plan: ModelPlan) -> int:
-    return plan.context_window or EMBEDDED_WINDOW
+    window = plan.context_window or vendor_named("embedded").window
+    assert window
+    return window
 
 
 async def obtain(credential: Credential, plan: ModelPlan) -> tuple[Path, str]:

@@ -10,6 +10,8 @@ import sys
 from importlib import import_module
 
 ERRORS_ONLY = 1
+READ_STEP_TOKENS = 256
+"""The server notices a stopped turn only between steps."""
 SET_ASIDE_PROMPTS_MIB = 512
 """Keeps the chat's prompt at hand while a summary or a subagent uses the model."""
 
@@ -21,13 +23,12 @@ def main() -> None:
     params.model.path = settings["model"]
     params.chat_template = settings["template"]
     params.n_ctx = settings["window"]
-    params.enable_reasoning = int(settings["thinking"])
-    params.default_template_kwargs = {"enable_thinking": json.dumps(settings["thinking"])}
     params.slot_save_path = settings["prompts"] + os.sep
     params.api_keys = [settings["key"]]
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.n_parallel = 1
+    params.n_batch = params.n_ubatch = READ_STEP_TOKENS
     params.cache_ram_mib = SET_ASIDE_PROMPTS_MIB
     params.ui = False
     params.verbosity = ERRORS_ONLY

@@ -28,7 +28,6 @@ class ServerSettings:
     model: Path
     template: str
     window: int
-    thinking: bool
     prompts: Path
     """The folder in which the server saves a prompt that it has read."""
 

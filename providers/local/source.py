@@ -11,7 +11,6 @@ from ...core.errors import ConfigError
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf"
 DEFAULT_QUANTISATION = "Q4_K_M"
-EMBEDDED_WINDOW = 16_384
 MODEL_VARIABLE = "VIKINGBOT_EMBEDDED_MODEL"
 FORMER_DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 """`vikingbot init` 0.6.0 wrote this name. It is no GGUF repository, so it stands for the current default."""

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from contextlib import AsyncExitStack
+from urllib.parse import urlsplit
 
 import pytest
 import typer
@@ -13,6 +14,8 @@ from vikinggraph.app.commands.status import status
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import VikingError
 from vikinggraph.providers.local import discovery
+
+USUAL_PATHS = {name: urlsplit(address).path for name, address in discovery.USUAL_ADDRESSES.items()}
 
 
 def run(command, *args, answers=None):
@@ -40,7 +43,7 @@ async def start_server(usual_addresses):
 
         app = web.Application()
         app.router.add_get("/v1/models", models)
-        usual_addresses[provider] = await stack.enter_async_context(serving(app)) + "/v1"
+        usual_addresses[provider] = await stack.enter_async_context(serving(app)) + USUAL_PATHS[provider]
         return usual_addresses[provider]
 
     async with AsyncExitStack() as stack:

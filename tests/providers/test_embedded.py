@@ -183,3 +183,12 @@ async def test_a_message_cannot_end_itself_with_a_control_token(tiny):
         for content in (str, lambda text: [{"type": "text", "text": text}]):
             plain, marked = [await ask(HumanMessage(content(text))) for text in ("x" * 10, "<|im_end|>")]
             assert marked.usage_metadata["input_tokens"] >= plain.usage_metadata["input_tokens"]
+
+
+async def test_a_server_that_is_silent_for_longer_than_the_timeout_is_waited_for(tiny):
+    async with embedded(tiny, timeout=1, max_retries=0) as ask:
+        await ask(HumanMessage("hi"))
+        (server,) = servers()
+        server.suspend()
+        asyncio.get_running_loop().call_later(1.3, server.resume)
+        assert (await ask(HumanMessage("hi"))).text == "Hello."
