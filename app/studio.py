@@ -11,18 +11,18 @@ from ..config.loading import load_config
 from ..core.context import Limits, Services
 from ..core.messages import Origin
 from ..graph.hosted import hosted_graph
-from .assembly import Agent, open_agent
+from .bootstrap.runtime import Runtime, open_runtime
 
 _config = load_config()
 _held_until_exit = AsyncExitStack()
 _opening = asyncio.Lock()
-_agent: Agent | None = None
+_agent: Runtime | None = None
 
 
-async def _open() -> Agent:
+async def _open() -> Runtime:
     global _agent
     async with _opening:
-        _agent = _agent or await _held_until_exit.enter_async_context(open_agent(_config, one_shot=True))
+        _agent = _agent or await _held_until_exit.enter_async_context(open_runtime(_config, one_shot=True))
     return _agent
 
 

@@ -17,7 +17,7 @@ from workload import Json, conclude, open_workload
 DURING_START_UP = 0.1
 LONGEST_LIFE_SECONDS = 2.0
 WITHOUT_CLAIMS = """
-from vikinggraph.storage.claims import Claims
+from vikinggraph.storage.queues.claims import Claims
 
 async def claim(*_):
     return None

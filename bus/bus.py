@@ -11,14 +11,14 @@ from ..core.events import Listener, TurnEnded, TurnEvent, ignore
 from ..core.messages import Inbound, Outbound, new_id
 from ..core.session_key import SessionKey
 from ..core.text import storable
-from ..core.tool import OpenVikingConnection
-from ..storage.inbox import Entry
-from . import verdicts
+from ..core.tool import MemoryIdentity
+from ..storage.queues.inbox import Entry
+from . import approvals
 from .commands import AT_ONCE, HELP, command_in
-from .line import Desk, IfBusy, Line
-from .serving import Rules, Server
-from .ticket import Ticket
-from .turns import Workshop
+from .queue.session_queue import Desk, IfBusy, SessionQueue
+from .runner import Rules, Server
+from .submission import Submission
+from .turn import TurnDependencies
 
 log = logging.getLogger(__name__)
 MESSAGE_CHARS = 1_000_000
@@ -26,11 +26,11 @@ Observer = Callable[[Inbound, TurnEvent], None]
 
 
 class Bus:
-    def __init__(self, shop: Workshop, rules: Rules, line: Callable[[Desk, Server], Line]) -> None:
+    def __init__(self, deps: TurnDependencies, rules: Rules, line: Callable[[Desk, Server], SessionQueue]) -> None:
         self.observers: list[Observer] = []
         """Each is told the events of every turn, wherever it runs. Of a heartbeat or a subagent, only its end."""
-        self.line = line(self, Server(shop, rules))
-        self._shop, self._store, self._rules = shop, shop.store, rules
+        self.line = line(self, Server(deps, rules))
+        self._deps, self._store, self._rules = deps, deps.store, rules
         self._closing = False
 
     async def submit(
@@ -39,8 +39,8 @@ class Bus:
         *,
         if_busy: IfBusy = "wait",
         listener: Listener = ignore,
-        openviking: OpenVikingConnection | None = None,
-    ) -> Ticket:
+        openviking: MemoryIdentity | None = None,
+    ) -> Submission:
         """Store the message and return. One whose id was seen before ends at once with no text.
 
         Raises `BadInput`, `SessionBusy`, `Overloaded` or `StorageError`, and then has acknowledged nothing.
@@ -51,21 +51,21 @@ class Bus:
         command, outcome = command_in(message), message
         if command in AT_ONCE:
             outcome = await self._obey_at_once(command, message)
-        elif verdicts.is_typed_verdict(message):
+        elif approvals.is_typed_verdict(message):
             pending = await self._store.approvals.of_session(message.origin.key)
-            outcome = verdicts.bind(message, pending, self._rules.may_answer)
+            outcome = approvals.bind(message, pending, self._rules.may_answer)
         if isinstance(outcome, str):
-            return await self._answer_at_once(self.ticket(Entry.unstored(new_id(), message), listener), outcome)
+            return await self._answer_at_once(self.submission(Entry.unstored(new_id(), message), listener), outcome)
         if self._closing and not outcome.verdict:
             raise ShuttingDown("The agent is shutting down. Try again shortly.")
         if outcome.verdict or (if_busy == "steer" and (command or not message.need_reply)):
             if_busy = "wait"
-        ticket = self.ticket(Entry.unstored(new_id(), outcome), listener)
-        ticket.openviking = openviking
-        await self.line.join(ticket, if_busy)
-        return ticket
+        submission = self.submission(Entry.unstored(new_id(), outcome), listener)
+        submission.openviking = openviking
+        await self.line.join(submission, if_busy)
+        return submission
 
-    async def steer(self, message: Inbound) -> Ticket:
+    async def steer(self, message: Inbound) -> Submission:
         """Join the running turn, or raise `NothingToSteer`."""
         if message.text.lstrip().startswith("/"):
             raise NothingToSteer("A command cannot join a running turn.")
@@ -75,7 +75,7 @@ class Bus:
         """Stop the session's running or paused turn, and its subagents. Messages that wait behind it still run."""
         halted = await self.line.halt(key)
         for approval in (paused := await self._store.approvals.of_session(key)):
-            await self.submit(verdicts.withdrawal_of(approval))
+            await self.submit(approvals.withdrawal_of(approval))
         return halted or bool(paused)
 
     async def idle(self) -> None:
@@ -90,18 +90,18 @@ class Bus:
     async def review_pauses(self, now: float | None = None) -> None:
         """Deny what has waited too long."""
         for approval in await self._store.approvals.expired(now or time.time()):
-            await self.submit(verdicts.expiry_of(approval))
+            await self.submit(approvals.expiry_of(approval))
 
     async def close(self, drain_seconds: float = 0) -> None:
         """Let running turns end for a while. What is left stays stored, for the next start or another gateway."""
         self._closing = True
         await self.line.close(drain_seconds)
 
-    def ticket(self, entry: Entry, listener: Listener = ignore) -> Ticket:
-        ticket = Ticket(entry, [listener, partial(self.announce, entry.message)])
+    def submission(self, entry: Entry, listener: Listener = ignore) -> Submission:
+        submission = Submission(entry, [listener, partial(self.announce, entry.message)])
         if aside := entry.message.aside:
-            ticket.when_ended(lambda: self._shop.services.subagents.leave(aside))
-        return ticket
+            submission.when_ended(lambda: self._deps.services.subagents.leave(aside))
+        return submission
 
     def announce(self, message: Inbound, event: TurnEvent) -> None:
         for observe in self.observers:
@@ -112,7 +112,7 @@ class Bus:
 
     async def _obey_at_once(self, command: str, message: Inbound) -> str:
         if command == "/usage":
-            return await self._shop.meter.statement(message.origin)
+            return await self._deps.meter.statement(message.origin)
         if command == "/help":
             return HELP
         if command == "/start":
@@ -121,8 +121,8 @@ class Bus:
             return ""
         return "Stopped." if await self.stop(message.origin.key) else "Nothing is running."
 
-    async def _answer_at_once(self, ticket: Ticket, text: str) -> Ticket:
-        if (message := ticket.entry.message).deliver:
+    async def _answer_at_once(self, submission: Submission, text: str) -> Submission:
+        if (message := submission.entry.message).deliver:
             await self._store.answer_at_once(message, Outbound(message.origin, text, answers=message.id))
-        ticket.end(TurnEnded("answered", text))
-        return ticket
+        submission.end(TurnEnded("answered", text))
+        return submission

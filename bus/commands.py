@@ -12,10 +12,10 @@ from ..core.messages import Inbound, Origin
 from ..core.state import SessionState
 from ..graph.wiring import Graph
 from ..nodes.compact import pass_to_memory
-from ..nodes.sizes import request_bytes
-from ..nodes.summary import as_text, summarise
+from ..nodes.context.sizes import request_bytes
+from ..nodes.context.summary import as_text, summarise
 from ..storage.store import Store
-from .turns import graph_config
+from .turn import graph_config
 
 HELP = """\
 /new - start a new conversation

@@ -9,14 +9,14 @@ from typing import Any, Protocol
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from .events import Listener, ignore
-from .memory import Memory
 from .messages import Origin, Outbound, new_id
-from .sandbox import Sandbox
+from .ports.memory import Memory
+from .ports.sandbox import Sandbox
 from .session_key import SessionKey
 from .stop import Stop
-from .subagents import Headcount, narrowed
+from .subagents import RunningSubagents, narrowed
 from .telemetry import Telemetry
-from .tool import Arguments, OpenVikingConnection, Tool, ToolContext, ToolResult
+from .tool import Arguments, MemoryIdentity, Tool, ToolContext, ToolResult
 from .usage import Purpose
 
 
@@ -61,7 +61,7 @@ class Toolbox(Protocol):
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult: ...
 
 
-class Place(Protocol):
+class Workspace(Protocol):
     """A workspace folder together with the sandbox that works in it."""
 
     @property
@@ -78,8 +78,8 @@ class Place(Protocol):
     async def prompt_sections(self) -> list[str]: ...
 
 
-class Places(Protocol):
-    async def open(self, origin: Origin) -> Place: ...
+class Workspaces(Protocol):
+    async def open(self, origin: Origin) -> Workspace: ...
 
     def keeping_open(self, origin: Origin) -> AbstractContextManager[None]:
         """Closing a place to make room for others would end its commands."""
@@ -116,12 +116,12 @@ class Services:
 
     models: Models
     tools: Toolbox
-    places: Places
+    places: Workspaces
     limits: Limits = field(default_factory=Limits)
     history: History | None = None
     claims: Claims | None = None
     memory: Memory = field(default_factory=Memory)
-    subagents: Headcount = field(default_factory=Headcount)
+    subagents: RunningSubagents = field(default_factory=RunningSubagents)
     telemetry: Telemetry = field(default_factory=Telemetry)
 
 
@@ -135,7 +135,7 @@ class Run:
     stop: Stop = field(default_factory=Stop)
     steering: Callable[[], Sequence[HumanMessage]] = tuple
     """Every message that has asked to join this turn so far."""
-    openviking: OpenVikingConnection | None = None
+    openviking: MemoryIdentity | None = None
     aside: SessionKey | None = None
     """The thread, when it is not the session's own."""
     is_subagent: bool = False
@@ -162,5 +162,5 @@ class Run:
     def offered_tools(self) -> dict[str, Tool]:
         return self.services.tools.offered(self.origin)
 
-    async def place(self) -> Place:
+    async def place(self) -> Workspace:
         return await self.services.places.open(self.origin)

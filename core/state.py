@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 
 @dataclass(frozen=True, slots=True)
-class Briefing:
+class TurnPrompt:
     """What one turn derives for its model calls. It reaches no checkpoint, so a resumed turn derives it again."""
 
     system: str
@@ -41,10 +41,10 @@ class Conversation(TypedDict):
 class SessionState(Conversation):
     summary: NotRequired[str]
     """Covers the turns that have left `messages`. Absent until the transcript has been consulted."""
-    briefing: NotRequired[Annotated[Briefing, UntrackedValue]]
+    prompt: NotRequired[Annotated[TurnPrompt, UntrackedValue]]
 
 
 class SessionUpdate(TypedDict, total=False):
     messages: Sequence[BaseMessage]
     summary: str
-    briefing: Briefing
+    prompt: TurnPrompt

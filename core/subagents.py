@@ -13,7 +13,7 @@ def narrowed(parent: Origin) -> Origin:
     return replace(parent, only_tools=frozenset(filter(parent.may_use, SUBAGENT_TOOLS)))
 
 
-class Headcount:
+class RunningSubagents:
     """The subagents running in this process, waiting and background ones together."""
 
     def __init__(self, limit: int = 8) -> None:

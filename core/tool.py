@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from .messages import Attachment, Origin, Post
-from .sandbox import CommandOutput, Sandbox
+from .ports.sandbox import CommandOutput, Sandbox
 
 Arguments = dict[str, Any]
 LOAD_TOOLS = "load_tools"
@@ -13,7 +13,7 @@ LOAD_TOOLS = "load_tools"
 
 
 @dataclass(frozen=True, slots=True)
-class OpenVikingConnection:
+class MemoryIdentity:
     """The identity that a turn's memory acts as. It lives in memory only."""
 
     api_key: str | None = field(default=None, repr=False)
@@ -31,7 +31,7 @@ class ToolContext:
     sandbox: Sandbox
     call_id: str
     """Unique across sessions, and the same when a turn resumes."""
-    openviking: OpenVikingConnection | None = None
+    openviking: MemoryIdentity | None = None
     output: CommandOutput = field(default_factory=CommandOutput)
     """What the call has printed so far; the model still gets it if the turn is stopped."""
 

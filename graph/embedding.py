@@ -12,13 +12,13 @@ from ..config.agents import DEFAULT_MODEL
 from ..config.root import Config
 from ..core.context import Limits, Services, Window
 from ..providers.models import Model, NamedModels
-from ..sandboxes.direct import DirectSandbox
-from ..tools.files import file_tools
+from ..sandboxes.host.direct import DirectSandbox
+from ..tools.builtin.files import file_tools
+from ..tools.builtin.shell import exec_tool
 from ..tools.langchain import from_langchain
 from ..tools.registry import ToolRegistry
-from ..tools.shell import exec_tool
 from ..workspace.folders import SHARED
-from ..workspace.places import Places
+from ..workspace.pool import Workspaces
 from .hosted import hosted_graph
 from .wiring import Graph
 
@@ -53,7 +53,7 @@ def build_graph(
     services = Services(
         NamedModels({DEFAULT_MODEL: Model(type(model).__name__, model, Window(window))}),
         ToolRegistry([*builtin, *map(from_langchain, tools)]),
-        Places(SHARED, folder, lambda _, root: DirectSandbox(root)),
+        Workspaces(SHARED, folder, lambda _, root: DirectSandbox(root)),
         Limits(max_tool_iterations=max_tool_iterations),
     )
 

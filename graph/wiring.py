@@ -14,8 +14,8 @@ from ..core.history import calls_tools, is_answer, notes
 from ..core.state import Conversation, SessionState, SessionUpdate
 from ..nodes.compact import compact
 from ..nodes.context_build import context_build
+from ..nodes.guards.recovery import REJECTIONS_ALLOWED, SEARCHES_ALLOWED
 from ..nodes.model_call import model_call
-from ..nodes.recovery import REJECTIONS_ALLOWED, SEARCHES_ALLOWED
 from ..nodes.subagent import Subagent, assignments
 from ..nodes.tool_dispatch import tool_dispatch
 
@@ -84,5 +84,5 @@ def after_tools(state: SessionState) -> Literal["context_build"] | list[Send]:
 
 
 def _is_crowded(state: SessionState) -> bool:
-    briefing = state.get("briefing")
-    return bool(briefing and briefing.crowded)
+    prompt = state.get("prompt")
+    return bool(prompt and prompt.crowded)

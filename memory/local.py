@@ -11,10 +11,10 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from ..core.beneath import Spot, spot_beneath
 from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError, OverBudget
-from ..core.memory import Memory, Recall
+from ..core.ports.memory import Memory, Recall
+from ..core.system.safe_paths import PinnedPath, pinned_path
 from ..core.text import clip
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class LocalMemory(Memory):
 
 def _read_facts(root: Path) -> str:
     try:
-        with spot_beneath(root, "memory/MEMORY.md") as spot, spot.open("r", "utf-8-sig") as file:
+        with pinned_path(root, "memory/MEMORY.md") as pinned, pinned.open("r", "utf-8-sig") as file:
             text = file.read(2 * MEMORY_CHARS)
             # Stripped, the start of a longer file could pass for all of it, and a rewrite would lose the rest.
             return text if file.read(1) else text.strip()
@@ -91,24 +91,24 @@ def _read_facts(root: Path) -> str:
 
 
 def _replace_facts(root: Path, text: str) -> None:
-    with _to_write(root, "memory/MEMORY.md") as spot:
-        draft = Spot(spot.folder, f"{spot.name}.new")
+    with _to_write(root, "memory/MEMORY.md") as pinned:
+        draft = PinnedPath(pinned.folder, f"{pinned.name}.new")
         draft.delete()
         with draft.open("x", "utf-8") as file:
             file.write(f"{text}\n")
-        draft.rename(spot.name)
+        draft.rename(pinned.name)
 
 
 def _append_history(root: Path, entry: str) -> None:
-    with _to_write(root, "memory/HISTORY.md") as spot, spot.open("a", "utf-8") as file:
+    with _to_write(root, "memory/HISTORY.md") as pinned, pinned.open("a", "utf-8") as file:
         file.write(entry)
 
 
 @contextmanager
-def _to_write(root: Path, path: str) -> Generator[Spot]:
+def _to_write(root: Path, path: str) -> Generator[PinnedPath]:
     """Commands can plant a link or a pipe here, and this code is not confined as they may be."""
     try:
-        with spot_beneath(root, path, create=True) as spot:
-            yield spot
+        with pinned_path(root, path, create=True) as pinned:
+            yield pinned
     except OSError as error:
         raise MemoryUnavailable(f"{path} cannot be written: {error.strerror}.") from error

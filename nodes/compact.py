@@ -9,12 +9,12 @@ from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
 from ..core.history import current_turn, notes, opens_turn, split_turns
-from ..core.memory import Digest
+from ..core.ports.memory import Digest
 from ..core.state import SessionState, SessionUpdate
 from ..tools.long_results import shorten
-from .briefing import briefing_for
-from .sizes import size_of, spoken_count, text_size
-from .summary import as_text, summarise
+from .context.sizes import size_of, spoken_count, text_size
+from .context.summary import as_text, summarise
+from .context.turn_prompt import turn_prompt_for
 from .tool_dispatch import MIN_RESULT_CHARS
 
 log = logging.getLogger(__name__)
@@ -24,26 +24,26 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
     messages, summary = state["messages"], state.get("summary", "")
     changes: list[BaseMessage] = []
     async with run.stop.scope():
-        briefing = await briefing_for(state, run)
+        prompt = await turn_prompt_for(state, run)
         digest = await run.services.memory.digest(run, of_everything=False)
         covered = _covered_by(digest, messages) if digest else ()
         if digest and covered:
             summary, messages = digest.text, messages[len(covered) :]
             changes += [RemoveMessage(str(message.id)) for message in covered]
         window = run.services.limits.memory_window
-        is_enough = covered and size_of(messages) <= briefing.room // 2 and spoken_count(messages) <= window
-        old = () if is_enough or briefing.summary_failed else _old_turns(messages, briefing.room, window)
+        is_enough = covered and size_of(messages) <= prompt.room // 2 and spoken_count(messages) <= window
+        old = () if is_enough or prompt.summary_failed else _old_turns(messages, prompt.room, window)
         if old:
             try:
-                summary = await summarise(summary, old, briefing.room, run)
+                summary = await summarise(summary, old, prompt.room, run)
             except ModelError as error:
                 log.warning("Old turns of %s stay, because their summary failed: %s", run.origin.key, error)
-                briefing = replace(briefing, summary_failed=True)
+                prompt = replace(prompt, summary_failed=True)
             else:
                 changes += [RemoveMessage(str(message.id)) for message in old]
                 await pass_to_memory(old, summary, run)
-        changes += await _shrunk_results(current_turn(messages), briefing.room - text_size(summary), run)
-    return {"messages": changes, "summary": summary, "briefing": replace(briefing, crowded=True)}
+        changes += await _shrunk_results(current_turn(messages), prompt.room - text_size(summary), run)
+    return {"messages": changes, "summary": summary, "prompt": replace(prompt, crowded=True)}
 
 
 async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run) -> str | None:

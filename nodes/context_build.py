@@ -12,9 +12,9 @@ from ..core.context import Run
 from ..core.errors import BadInput, ModelError
 from ..core.history import current_turn, noted, notes, replies
 from ..core.state import SessionState, SessionUpdate
-from .briefing import briefing_for
-from .repeats import with_warning
-from .sizes import size_of, spoken_count, text_size
+from .context.sizes import size_of, spoken_count, text_size
+from .context.turn_prompt import turn_prompt_for
+from .guards.repeats import with_warning
 
 MALFORMED_STEPS_ALLOWED = 3
 QUIET_WINDOWS_KEPT = 4
@@ -38,10 +38,10 @@ async def context_build(state: SessionState, run: Run) -> SessionUpdate:
         known = {message.id for message in messages}
         messages += [message for message in run.steering() if message.id not in known]
         async with run.stop.scope():
-            briefing = await briefing_for(cast(SessionState, state | {"messages": messages}), run)
-        too_big = size_of(messages) + text_size(state.get("summary", "")) > briefing.room
-        too_many = spoken_count(messages) > limits.memory_window and not briefing.summary_failed
-        update["briefing"] = replace(briefing, crowded=too_big or too_many)
+            prompt = await turn_prompt_for(cast(SessionState, state | {"messages": messages}), run)
+        too_big = size_of(messages) + text_size(state.get("summary", "")) > prompt.room
+        too_many = spoken_count(messages) > limits.memory_window and not prompt.summary_failed
+        update["prompt"] = replace(prompt, crowded=too_big or too_many)
     if changes := _changes(state["messages"], messages):
         update["messages"] = changes
     return update

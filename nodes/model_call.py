@@ -10,15 +10,15 @@ from ..core.errors import ModelReplyEmpty, ModelRequestInvalid
 from ..core.events import Iteration
 from ..core.history import IMAGES_LEFT_OUT, Notes, current_turn, is_cut, noted, replies, token_counts
 from ..core.messages import new_id
-from ..core.state import Briefing, SessionState, SessionUpdate
+from ..core.state import SessionState, SessionUpdate, TurnPrompt
 from ..core.text import clip
 from ..tools.arguments import with_typed_arguments
-from .briefing import briefing_for, schemas_for
-from .prompt import fitting, render
-from .recovery import after_refusal, check_question_remains
-from .refusals import parts_of
-from .repeats import reason_to_stop
-from .sizes import text_size
+from .context.refusals import parts_of
+from .context.request import fitting, render
+from .context.sizes import text_size
+from .context.turn_prompt import schemas_for, turn_prompt_for
+from .guards.recovery import after_refusal, check_question_remains
+from .guards.repeats import reason_to_stop
 
 EMPTY_REPLY_ATTEMPTS = 3
 NO_VISION = "This model cannot see images, so they were left out."
@@ -33,30 +33,30 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
     number = len(replies(current_turn(messages))) + 1
     why_stop = AT_THE_LIMIT.format(limit) if number > limit else reason_to_stop(messages)
     async with run.stop.scope():
-        briefing = await briefing_for(state, run)
-        check_question_remains(current_turn(messages), briefing)
-        shown = fitting(messages, briefing.room - text_size(summary)) if briefing.crowded else messages
-        request = await render(briefing, summary, shown, run.origin.peer)
+        prompt = await turn_prompt_for(state, run)
+        check_question_remains(current_turn(messages), prompt)
+        shown = fitting(messages, prompt.room - text_size(summary)) if prompt.crowded else messages
+        request = await render(prompt, summary, shown, run.origin.peer)
         run.emit(Iteration(min(number, limit), limit))
         try:
             reply = await (_last_word(request, run, why_stop) if why_stop else _next_step(request, run))
         except ModelRequestInvalid as refusal:
-            return await after_refusal(refusal, briefing, summary, shown, run)
+            return await after_refusal(refusal, prompt, summary, shown, run)
         facts: Notes = {}
-        if not briefing.advised and (advice := await _advice(reply, messages, briefing, run)) is not None:
-            briefing = replace(briefing, advised=True, recall=f"{briefing.recall}\n\n{advice}".strip())
+        if not prompt.advised and (advice := await _advice(reply, messages, prompt, run)) is not None:
+            prompt = replace(prompt, advised=True, recall=f"{prompt.recall}\n\n{advice}".strip())
             if advice:  # the model decides again, now that it knows
                 facts["usage"] = token_counts([reply])
                 run.emit(Iteration(number, limit))
-                reply = await _next_step(await render(briefing, summary, shown, run.origin.peer), run)
+                reply = await _next_step(await render(prompt, summary, shown, run.origin.peer), run)
     if why_stop:
         facts["exhausted"] = True
     if len(shown) < len(messages):
         facts["forgetful"] = True
-    if notices := [*briefing.notices, *_vision_notices(reply, current_turn(messages))]:
+    if notices := [*prompt.notices, *_vision_notices(reply, current_turn(messages))]:
         facts["notices"] = notices
     reply = with_typed_arguments(reply, run.offered_tools())
-    return {"messages": [_for_history(reply, facts, messages)], "briefing": replace(briefing, notices=())}
+    return {"messages": [_for_history(reply, facts, messages)], "prompt": replace(prompt, notices=())}
 
 
 def _vision_notices(reply: AIMessage, turn: Sequence[BaseMessage]) -> list[str]:
@@ -64,12 +64,12 @@ def _vision_notices(reply: AIMessage, turn: Sequence[BaseMessage]) -> list[str]:
     return [NO_VISION] if is_blind and any(part.name.startswith("image:") for part in parts_of(turn, ())) else []
 
 
-async def _advice(reply: AIMessage, history: Sequence[BaseMessage], briefing: Briefing, run: Run) -> str | None:
+async def _advice(reply: AIMessage, history: Sequence[BaseMessage], prompt: TurnPrompt, run: Run) -> str | None:
     if not reply.tool_calls:
         return None
     paths = " ".join(str(call["args"].get("path", "")) for call in reply.tool_calls)
     query = f"{paths}\n{reply.text}\n{current_turn(history)[0].text}"
-    return await run.services.memory.advice(run, query, [call["name"] for call in reply.tool_calls], briefing.recall)
+    return await run.services.memory.advice(run, query, [call["name"] for call in reply.tool_calls], prompt.recall)
 
 
 async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:

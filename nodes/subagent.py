@@ -16,7 +16,7 @@ from ..core.state import Conversation, SessionState, SessionUpdate
 from ..core.telemetry import TurnWork
 from ..core.tool import ToolResult
 from ..tools.long_results import shorten
-from .repair import CANCELLED
+from .context.repair import CANCELLED
 
 
 def assignments(state: SessionState) -> list[Conversation]:

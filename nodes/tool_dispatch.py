@@ -19,8 +19,8 @@ from ..core.state import SessionState, SessionUpdate
 from ..core.telemetry import ToolWork
 from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
-from .approval import denials
-from .repair import CANCELLED
+from .context.repair import CANCELLED
+from .guards.approval import denials
 
 CALLS_AT_ONCE = 32
 STEP_RESULT_CHARS = 32_000

@@ -3,11 +3,11 @@
 from langchain_core.language_models import BaseChatModel
 
 from ..config.model_plan import Credential, ModelPlan
-from .chat_model import EndpointChatModel
-from .direct import DirectEndpoint
+from .direct.endpoint import DirectEndpoint
 from .endpoint import Endpoint
 from .failover import Failover
-from .litellm_endpoint import LiteLLMEndpoint
+from .langchain.chat_model import EndpointChatModel
+from .litellm.endpoint import LiteLLMEndpoint
 from .profiles.lookup import checked, vendor_named, window_of
 
 

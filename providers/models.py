@@ -17,8 +17,8 @@ from ..core.history import summed
 from ..core.telemetry import ModelWork
 from ..core.usage import Charge, Meter, Purpose
 from .continuation import whole_reply
+from .langchain.respond import respond
 from .prices import cost_of
-from .respond import respond
 
 CHARS_PER_TOKEN = 4
 _INTERNAL = ("compaction", "memory")

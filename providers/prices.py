@@ -9,7 +9,7 @@ from langchain_core.messages import UsageMetadata
 
 from ..config.agents import Price
 from ..config.model_plan import Credential
-from .failures import label
+from .wire.failures import label
 
 _LIST = "model_prices_and_context_window_backup.json"
 _LISTED_AS = {

@@ -11,15 +11,15 @@ from langchain_core.messages import AIMessage
 
 from ..config.model_plan import Credential, ModelPlan
 from ..core.history import IMAGES_LEFT_OUT
+from .direct.responses_request import responses_parameters
 from .endpoint import Emit, Json, Request
-from .failures import RuleBroken, label
-from .image_fit import has_images, with_fitting_images
-from .parameters import THINKING_FIELDS, allowed, chat_parameters, names_in, without
 from .profiles.lookup import profile_of
 from .profiles.profile import Profile
-from .rendering import render
-from .responses_request import responses_parameters
-from .vendor_fields import VENDOR
+from .wire.failures import RuleBroken, label
+from .wire.image_fit import has_images, with_fitting_images
+from .wire.parameters import THINKING_FIELDS, allowed, chat_parameters, names_in, without
+from .wire.rendering import render
+from .wire.vendor_fields import VENDOR
 
 log = logging.getLogger(__name__)
 ADAPTATIONS_PER_CALL = 6

@@ -11,9 +11,9 @@ from ..core.errors import Overloaded, StorageError
 from ..core.jobs import Clock, now_ms
 from ..core.messages import Inbound, Origin
 from ..core.session_key import SessionKey
-from ..storage.sessions import SessionInfo
+from ..storage.sessions.index import SessionInfo
+from ..storage.sessions.transcript_lines import timestamp
 from ..storage.store import Store
-from ..storage.transcript_lines import timestamp
 from ..workspace.documents import Problem
 from ..workspace.folders import workspace_folder, workspace_id
 from .heartbeat_tasks import TASK_FILE, read_tasks

@@ -65,7 +65,7 @@ async def migrate(source: Store, target: Store, paths: DataPaths, replace: bool,
 async def _census(store: Store, paths: DataPaths) -> Census:
     digest, counts = hashlib.sha256(), dict.fromkeys(("files", *TABLES, "checkpoints"), 0)
     for path in await asyncio.to_thread(_files, store, paths):
-        digest.update(path.name.encode() + await asyncio.to_thread(store.transcripts.shelf.read, path))
+        digest.update(path.name.encode() + await asyncio.to_thread(store.transcripts.data_files.read, path))
         counts["files"] += 1
     for table in TABLES:
         async for rows in _pages(store, table):
@@ -78,19 +78,19 @@ async def _census(store: Store, paths: DataPaths) -> Census:
 
 
 def _files(store: Store, paths: DataPaths) -> list[Path]:
-    transcripts, shelf = store.transcripts, store.transcripts.shelf
+    transcripts, data_files = store.transcripts, store.transcripts.data_files
     archived = [path for closed in transcripts.archives().values() for path in closed]
-    markers = [path for path in shelf.listing(paths.session_generations) if path.suffix == ".txt"]
-    return [*transcripts.files(), *archived, *markers, *filter(shelf.exists, [paths.cron_jobs])]
+    markers = [path for path in data_files.listing(paths.session_generations) if path.suffix == ".txt"]
+    return [*transcripts.files(), *archived, *markers, *filter(data_files.exists, [paths.cron_jobs])]
 
 
 async def _copy_files(source: Store, target: Store, paths: DataPaths, progress: Progress) -> None:
-    shelf, files = target.transcripts.shelf, await asyncio.to_thread(_files, source, paths)
+    data_files, files = target.transcripts.data_files, await asyncio.to_thread(_files, source, paths)
     for path in set(await asyncio.to_thread(_files, target, paths)).difference(files):
-        await target.database.write(lambda db, path=path: shelf.remove(path))
+        await target.database.write(lambda db, path=path: data_files.remove(path))
     for done, path in enumerate(files, start=1):
-        content = await asyncio.to_thread(source.transcripts.shelf.read, path)
-        await target.database.write(lambda db, path=path, content=content: shelf.replace(path, content))
+        content = await asyncio.to_thread(source.transcripts.data_files.read, path)
+        await target.database.write(lambda db, path=path, content=content: data_files.replace(path, content))
         progress("files", done, len(files))
 
 
@@ -142,8 +142,8 @@ async def _threads(store: Store) -> list[str]:
 
 
 async def _note(store: Store, paths: DataPaths) -> bytes:
-    return await asyncio.to_thread(store.transcripts.shelf.read, paths.migration_note)
+    return await asyncio.to_thread(store.transcripts.data_files.read, paths.migration_note)
 
 
 async def _write_note(store: Store, paths: DataPaths, note: bytes) -> None:
-    await store.database.write(lambda db: store.transcripts.shelf.replace(paths.migration_note, note))
+    await store.database.write(lambda db: store.transcripts.data_files.replace(paths.migration_note, note))

@@ -11,18 +11,18 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from ..config.paths import DataPaths
 from ..core.messages import Inbound, Origin, Outbound, new_id
 from ..core.session_key import SessionKey
-from . import approvals, claims, inbox, outbox
-from .backlog import Backlog
-from .channel_states import ChannelStates
-from .checkpoints import SqliteCheckpoints
-from .database import Connection, Database
-from .pairings import Pairings
-from .presence import LockPresence, Presence
-from .sessions import Sessions
-from .sqlite import SqliteDatabase
-from .transcript_lines import Line, lines_of, question_line, timestamp
-from .transcripts import Transcripts
-from .usage import UsageLog
+from .backends.database import Connection, Database
+from .backends.presence import LockPresence, Presence
+from .backends.sqlite.checkpoints import SqliteCheckpoints
+from .backends.sqlite.database import SqliteDatabase
+from .queues import approvals, claims, inbox, outbox
+from .queues.sync_queue import SyncQueue
+from .records.channel_states import ChannelStates
+from .records.pairings import Pairings
+from .records.usage import UsageLog
+from .sessions.index import Sessions
+from .sessions.transcript_lines import Line, lines_of, question_line, timestamp
+from .sessions.transcripts import Transcripts
 
 UNFINISHED = b"unfinished"
 """The migration note of a store that is being copied into."""
@@ -51,7 +51,7 @@ class Store:
         self.usage = UsageLog(database)
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)
-        self.backlog = Backlog(database, presence, transcripts)
+        self.sync_queue = SyncQueue(database, presence, transcripts)
         self.syncs: Literal["none", "known", "all"] = "none"
         """Whose turns are queued for a memory server. While one is down, only sessions that it knows go on."""
         self._keep_checkpoints = keep_checkpoints
@@ -71,7 +71,7 @@ class Store:
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
-                self.backlog.add(db, origin, lines, enrol=self.syncs == "all")
+                self.sync_queue.add(db, origin, lines, enrol=self.syncs == "all")
             if answer:
                 self.inbox.close(db, answer)
             self._release(db, origin.key, self._keep_checkpoints)

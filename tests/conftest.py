@@ -6,7 +6,7 @@ from hypothesis import settings
 from support.bot import Bot
 from support.model_server import model_server
 from support.postgres import postgres_server
-from vikinggraph.app.storage import open_shelf
+from vikinggraph.app.bootstrap.storage import open_data_files
 from vikinggraph.config.loading import config_from
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -55,12 +55,12 @@ def database_url(request):
 
 
 @pytest.fixture
-def shelf(database_url, tmp_path):
+def data_files(database_url, tmp_path):
     config = config_from(
         {"storage": {"workspace": str(tmp_path)}, "bot": {"gateway": {"database_url": database_url}}}, None
     )
-    with open_shelf(config) as shelf:
-        yield shelf
+    with open_data_files(config) as data_files:
+        yield data_files
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from vikinggraph.app.policy import checked_policy
+from vikinggraph.app.bootstrap.policy import checked_policy
 from vikinggraph.config.loading import load_config
 from vikinggraph.config.root import Config
 from vikinggraph.config.unknown_keys import unknown_keys

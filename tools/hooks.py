@@ -11,7 +11,7 @@ from typing import Any
 from ..core.errors import ConfigError, VikingError
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
-from ..core.tool import OpenVikingConnection
+from ..core.tool import MemoryIdentity
 
 log = logging.getLogger(__name__)
 EVENTS = ("tool.pre_call", "tool.post_call", "message.compact")
@@ -95,7 +95,7 @@ class Hooks:
         self,
         event: str,
         origin: Origin,
-        openviking: OpenVikingConnection | None,
+        openviking: MemoryIdentity | None,
         payload: Payload,
         failed: bool = False,
     ) -> Payload:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 
 from ..core.errors import SandboxError
-from ..core.sandbox import Sandbox
+from ..core.ports.sandbox import Sandbox
 
 RESULT_LIMIT = 8000
 

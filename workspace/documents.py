@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ..core.beneath import LeadsOutside, NotRegular, spot_beneath
+from ..core.system.safe_paths import LeadsOutside, NotRegular, pinned_path
 
 MAX_DOCUMENT_CHARACTERS = 64_000
 _CLOCK_TICK_NS = 50_000_000
@@ -66,7 +66,7 @@ class Documents(Generic[_T]):
 
     def _read(self, path: str) -> _T | Problem:
         try:
-            with spot_beneath(self._root, path) as spot, spot.open("r", "utf-8-sig") as file:
+            with pinned_path(self._root, path) as pinned, pinned.open("r", "utf-8-sig") as file:
                 text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
         except LeadsOutside:
             return Problem(path, "is a link that leads out of the workspace")

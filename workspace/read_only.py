@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..core.errors import SandboxError
-from ..core.sandbox import CommandOutput, DirectoryEntry, Sandbox
+from ..core.ports.sandbox import CommandOutput, DirectoryEntry, Sandbox
 
 _OUR_FOLDERS = (".tool-results", "attachments")
 

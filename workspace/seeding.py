@@ -8,7 +8,7 @@ from collections.abc import Collection, Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..core.beneath import Spot, folder_beneath, spot_beneath
+from ..core.system.safe_paths import PinnedPath, pinned_folder, pinned_path
 from .documents import as_saved
 
 TEMPLATE = Path(__file__).parent.parent / "workspace_template"
@@ -43,22 +43,22 @@ def delete_old_results(root: Path) -> None:
     with (
         _unless_in_the_way(),
         suppress(FileNotFoundError),
-        folder_beneath(root, ".tool-results", resolved=True) as folder,
+        pinned_folder(root, ".tool-results", resolved=True) as folder,
     ):
-        for spot in (Spot(folder, name) for name in os.listdir(folder) if name.endswith(".txt")):  # noqa: PTH208
+        for pinned in (PinnedPath(folder, name) for name in os.listdir(folder) if name.endswith(".txt")):  # noqa: PTH208
             with suppress(FileNotFoundError):
-                if stat.S_ISREG((status := spot.status()).st_mode) and status.st_mtime < oldest:
-                    spot.delete()
+                if stat.S_ISREG((status := pinned.status()).st_mode) and status.st_mtime < oldest:
+                    pinned.delete()
 
 
 def _create(root: Path, name: str, data: bytes) -> None:
-    with _unless_in_the_way(), spot_beneath(root, name, create=True) as spot:
-        file = spot.open("xb")
+    with _unless_in_the_way(), pinned_path(root, name, create=True) as pinned:
+        file = pinned.open("xb")
         try:
             with file:
                 file.write(data)
         except OSError:
-            spot.delete()  # Half a file would never be replaced.
+            pinned.delete()  # Half a file would never be replaced.
             raise
 
 

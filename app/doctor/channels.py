@@ -8,7 +8,7 @@ from functools import partial
 from ...channels.chat.adapter import Adapter, ChannelRefused
 from ...config.channels import ChannelSettings
 from ...config.root import Config
-from ..channels import BUILT_IN, OVER_HTTP, chat_accounts
+from ..bootstrap.channels import BUILT_IN, OVER_HTTP, chat_accounts
 from .check import Check, Failed, Skipped
 
 _FIX = "Check the network, and the addresses in this entry of bot.channels."

@@ -14,10 +14,10 @@ from ...config.root import Config
 from ...core.errors import ModelAccessDenied, ModelError, ModelRateLimited, ModelRequestInvalid
 from ...core.events import ignore
 from ...providers.factory import build_model, close_model
-from ...providers.failures import label
+from ...providers.langchain.respond import respond
 from ...providers.local.readiness import describe_setup
-from ...providers.respond import respond
-from ..first_run import choose_model
+from ...providers.wire.failures import label
+from ..bootstrap.first_run import choose_model
 from .check import Check, Failed, Skipped
 from .rehearsal import FirstRequest, first_request
 

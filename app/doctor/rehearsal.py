@@ -10,11 +10,11 @@ from langchain_core.messages import HumanMessage
 from ...config.root import BotSettings, Config
 from ...core.context import Run
 from ...core.errors import VikingError
-from ...core.memory import Memory
 from ...core.messages import Origin
+from ...core.ports.memory import Memory
 from ...core.session_key import SessionKey
-from ...nodes.briefing import briefing_for, schemas_for
-from ..assembly import open_agent
+from ...nodes.context.turn_prompt import schemas_for, turn_prompt_for
+from ..bootstrap.runtime import open_runtime
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ async def first_request(config: Config) -> FirstRequest:
 
 
 async def _from_agent(config: Config) -> FirstRequest:
-    async with open_agent(config, one_shot=True) as agent:
+    async with open_runtime(config, one_shot=True) as agent:
         run = Run(replace(agent.services, memory=Memory()), Origin(SessionKey("cli", "default", "doctor")))
-        briefing = await briefing_for({"messages": [HumanMessage("")]}, run)
-        return FirstRequest(briefing.system, schemas_for([], run))
+        prompt = await turn_prompt_for({"messages": [HumanMessage("")]}, run)
+        return FirstRequest(prompt.system, schemas_for([], run))

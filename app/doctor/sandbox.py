@@ -12,11 +12,11 @@ import aiohttp
 
 from ...config.root import Config
 from ...core.errors import SandboxError
-from ...core.network.connector import client_session
-from ...core.sandbox import CommandOutput
+from ...core.ports.sandbox import CommandOutput
+from ...core.system.proxy_connector import client_session
 from ...core.text import clip
-from ..policy import configured_policy
-from ..sandboxes import open_sandboxes
+from ..bootstrap.policy import configured_policy
+from ..bootstrap.sandboxes import open_sandboxes
 from .check import Check, Failed, Skipped
 
 _HEALTH_SECONDS = 5

@@ -9,8 +9,8 @@ from ...channels.http.server import check_exposure
 from ...config.root import Config
 from ...config.tools import McpServerSettings
 from ...core.errors import ConfigError
-from ...memory.openviking.link import configured_link
-from ...sandboxes.process import child_environment
+from ...core.system.environment import child_environment
+from ...memory.openviking.connection import configured_link
 from ...tools.mcp.listing import Listed
 from ...tools.mcp.names import exposed_names, spellings
 from .check import Check, Failed, Skipped

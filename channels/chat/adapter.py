@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ...core.delivery import DeliveryDelayed, DeliveryFailed
 from ...core.errors import VikingError
 from ...core.messages import Choice, Origin
+from ...core.ports.delivery import DeliveryDelayed, DeliveryFailed
 
 __all__ = [
     "Adapter", "ChannelDown", "ChannelRefused", "Choice", "DeliveryDelayed", "DeliveryFailed", "File", "Host",

@@ -7,11 +7,11 @@ from collections.abc import AsyncIterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core.context import Places
+from ...core.context import Workspaces
 from ...core.errors import SandboxError, StorageError
 from ...core.media import MAX_IMAGE_BYTES, image_type
 from ...core.messages import Attachment, Origin
-from ...storage.media import save_image
+from ...storage.sessions.media import save_image
 from .adapter import RemoteFile, Unreadable
 
 FILES_PER_MESSAGE = 10
@@ -30,7 +30,7 @@ class Contents:
 @dataclass(frozen=True, slots=True)
 class Unpacker:
     media: Path
-    places: Places
+    places: Workspaces
 
     async def unpack(self, files: Sequence[RemoteFile], origin: Origin) -> Contents:
         contents = Contents()

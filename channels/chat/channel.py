@@ -9,15 +9,15 @@ from pathlib import Path
 
 from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
-from ...core.delivery import Progress
 from ...core.errors import ConfigError, StorageError
 from ...core.events import TurnEvent
 from ...core.messages import Inbound, Origin, Outbound
+from ...core.ports.delivery import Progress
 from ...core.session_key import SessionKey
 from ...storage.store import Store
 from .adapter import Adapter, ChannelDown, ChannelRefused, DeliveryDelayed, Incoming
+from .admission import Admission
 from .attachments import Unpacker
-from .door import Door
 from .intake import type_and_place
 from .replies import Replies
 
@@ -46,7 +46,7 @@ class Channel:
         self._built = asyncio.Event()
         self._reports: set[asyncio.Task[None]] = set()
         self._reporting = asyncio.Lock()
-        self._door: Door
+        self._admission: Admission
 
     async def run(self) -> None:
         """Until cancelled. Whatever goes wrong stays within this channel."""
@@ -58,7 +58,7 @@ class Channel:
             return self._give_up(error)
         finally:
             self._built.set()
-        self._door = Door(self._settings, adapter.traits, self._bus, self._store, self._unpacker)
+        self._admission = Admission(self._settings, adapter.traits, self._bus, self._store, self._unpacker)
         try:
             await self._stay_connected(adapter)
             await asyncio.Future()  # replies may still get through
@@ -72,7 +72,7 @@ class Channel:
         self._report("connected")
 
     async def receive(self, message: Incoming) -> None:
-        await self._door.receive(message)
+        await self._admission.receive(message)
 
     async def recent_chats(self, count: int) -> list[str]:
         sessions = await self._store.sessions.starting_with(str(self._session("")))

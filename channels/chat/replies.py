@@ -5,9 +5,9 @@ from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.delivery import Progress
 from ...core.events import Iteration, TurnEnded, TurnEvent
 from ...core.messages import Attachment, Inbound, Origin, Outbound
+from ...core.ports.delivery import Progress
 from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part
 from .draft import Draft
 from .generated import take_images

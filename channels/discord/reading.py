@@ -6,7 +6,7 @@ from typing import Any
 
 import aiohttp
 
-from ...core.network.connector import client_session
+from ...core.system.proxy_connector import client_session
 from ..chat.adapter import Incoming, RemoteFile, Unreadable
 from ..chat.attachments import read_download
 from ..chat.buttons import is_button_command

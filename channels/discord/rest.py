@@ -10,7 +10,7 @@ import discord
 from discord.http import HTTPClient, Route
 
 from ...config.channels import DiscordChannel
-from ...core.network.connector import ProxyConnector
+from ...core.system.proxy_connector import ProxyConnector
 from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed
 
 CALL_SECONDS = 45

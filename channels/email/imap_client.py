@@ -6,8 +6,8 @@ import ssl
 
 from imapclient import IMAPClient
 
-from ...core.network.proxies import Proxy, proxy_for_mail
-from ...core.network.tunnel import open_blocking_tunnel
+from ...core.system.proxies import Proxy, proxy_for_mail
+from ...core.system.tunnel import open_blocking_tunnel
 
 
 class ProxiedImapClient(IMAPClient):

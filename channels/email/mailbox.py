@@ -12,7 +12,7 @@ from imapclient import SEEN
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from ...config.channels import EmailChannel
-from ...core.network.proxies import ProxyFailure
+from ...core.system.proxies import ProxyFailure
 from ..chat.adapter import ChannelDown, ChannelRefused
 from .headers import HEADER_BYTES
 from .imap_client import ProxiedImapClient

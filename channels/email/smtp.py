@@ -7,8 +7,8 @@ from typing import Any
 import aiosmtplib
 
 from ...config.channels import EmailChannel
-from ...core.network.proxies import proxy_for_mail
-from ...core.network.tunnel import open_tunnel
+from ...core.system.proxies import proxy_for_mail
+from ...core.system.tunnel import open_tunnel
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed
 from .composing import Mail
 from .headers import one_line

@@ -11,7 +11,7 @@ import aiohttp
 import orjson
 
 from ...config.channels import FeishuChannel
-from ...core.network.connector import client_session
+from ...core.system.proxy_connector import client_session
 from ...core.text import clip
 from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download

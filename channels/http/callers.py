@@ -9,7 +9,7 @@ from aiohttp.typedefs import Middleware
 
 from ...core.messages import Principal
 from ...core.text import storable
-from ...core.tool import OpenVikingConnection
+from ...core.tool import MemoryIdentity
 from .access import bearer_token, is_loopback, same_secret
 from .requests import ProxiedIdentity
 from .wire import Handler, Refusal
@@ -32,7 +32,7 @@ class Caller:
     user_id: str = "anonymous"
     """The sender, when the request names none."""
     principal: Principal | None = None
-    openviking: OpenVikingConnection | None = None
+    openviking: MemoryIdentity | None = None
     banned_tools: frozenset[str] = frozenset()
 
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from aiohttp import web
 
-from ...bus.ticket import Ticket
+from ...bus.submission import Submission
 from ...core.events import TurnEnded, TurnEvent
 from ...core.messages import Inbound, Origin, new_id
 from ...core.session_key import SessionKey
@@ -34,7 +34,7 @@ ALWAYS_DISABLED = frozenset({"message"})
 class Started:
     session_id: str
     key: SessionKey
-    ticket: Ticket
+    submission: Submission
     feed: Feed
 
 
@@ -131,7 +131,7 @@ class ChatRoutes:
         if channel:
             channel.enter(feed)
         try:
-            ticket = await self._api.bus.submit(
+            submission = await self._api.bus.submit(
                 message, if_busy="refuse", listener=listen, openviking=caller.openviking
             )
         except BaseException:
@@ -140,7 +140,7 @@ class ChatRoutes:
             raise
         if feed.ended == TurnEnded("answered"):
             raise Refusal(409, ALREADY_ACCEPTED)
-        return Started(session_id, message.origin.key, ticket, feed)
+        return Started(session_id, message.origin.key, submission, feed)
 
     async def _stream(self, request: web.Request, turn: Started) -> web.StreamResponse:
         return await stream(request, turn.session_id, turn.feed, partial(self._api.bus.stop, turn.key))
@@ -148,7 +148,7 @@ class ChatRoutes:
     async def _answer(self, turn: Started) -> web.Response:
         try:
             async with asyncio.timeout(MAX_TURN_SECONDS):
-                ended = await turn.ticket.ended()
+                ended = await turn.submission.ended()
         except TimeoutError:
             if not (ended := turn.feed.ended):
                 await self._api.bus.stop(turn.key)

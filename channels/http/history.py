@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ...core.messages import Attachment
 from ...core.session_key import SessionKey
 from ...core.text import clip, storable
-from ...storage.sessions import SessionInfo
-from ...storage.transcript_lines import Line, from_a_person, records_in, tool_calls_in
-from ...storage.transcripts import Transcript, Transcripts
+from ...storage.sessions.index import SessionInfo
+from ...storage.sessions.transcript_lines import Line, from_a_person, records_in, tool_calls_in
+from ...storage.sessions.transcripts import Transcript, Transcripts
 from .files import links
 from .responses import SessionMessage, ToolUse
 

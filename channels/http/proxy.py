@@ -7,7 +7,7 @@ from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from ...core.network.connector import client_session
+from ...core.system.proxy_connector import client_session
 from .access import TOKEN_HEADER
 from .api import Api
 from .wire import Refusal, Route, hang_up

@@ -11,7 +11,7 @@ from ...bus.bus import Bus
 from ...config.root import Config
 from ...core.errors import ConfigError
 from ...core.jobs import JobStore
-from ...memory.openviking.link import Link
+from ...memory.openviking.connection import OpenVikingConnection
 from ...storage.store import Store
 from .access import guard, is_loopback
 from .api import Api
@@ -35,7 +35,7 @@ LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 
 
-def check_exposure(config: Config, host: str, link: Link | None = None) -> None:
+def check_exposure(config: Config, host: str, link: OpenVikingConnection | None = None) -> None:
     if not is_loopback(host) and link and link.auth_mode == "dev":
         raise ConfigError(f"OpenViking's auth mode dev verifies nobody, so the gateway cannot listen on '{host}'.")
     if not is_loopback(host) and not config.bot.gateway.token.get_secret_value():
@@ -49,7 +49,7 @@ async def serve_http(
     config: Config,
     host: str,
     port: int,
-    link: Link | None = None,
+    link: OpenVikingConnection | None = None,
     more_routes: Sequence[Route] = (),
     jobs: JobStore | None = None,
 ) -> AsyncGenerator[int]:

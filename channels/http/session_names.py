@@ -12,7 +12,7 @@ from aiohttp import web
 from ...core.errors import StorageError
 from ...core.messages import new_id
 from ...core.session_key import SessionKey
-from ...storage.sessions import SessionInfo
+from ...storage.sessions.index import SessionInfo
 from ...storage.store import Store
 from .bot_channels import BotChannel
 from .callers import TWIN_SCOPES, Caller
@@ -37,7 +37,7 @@ class SessionNames:
     """The markers are read once, so that naming a session costs no trip to the disk. Shared ones are read again."""
 
     def __init__(self, store: Store, folder: Path) -> None:
-        self._store, self._shelf, self._folder = store, store.transcripts.shelf, folder
+        self._store, self._data_files, self._folder = store, store.transcripts.data_files, folder
         self._generations: dict[str, str] = {}
         self._carried_over: set[SessionKey] = set()
         """Sessions that exist only under the twin of the open scope. They go on under that name."""
@@ -75,7 +75,7 @@ class SessionNames:
     async def sessions_of(self, caller: Caller) -> list[tuple[str, SessionInfo]]:
         """The caller's sessions with their ids, oldest first."""
         if self._store.is_shared:
-            await asyncio.to_thread(lambda: self._read_markers(self._shelf.listing(self._folder)))
+            await asyncio.to_thread(lambda: self._read_markers(self._data_files.listing(self._folder)))
         stored = await self._store.sessions.starting_with(str(plain_key(f"{caller.scope}:")))
         if self._carried_over and (twin := TWIN_SCOPES.get(caller.scope)):
             earlier = await self._store.sessions.starting_with(str(plain_key(f"{twin}:")))
@@ -97,14 +97,16 @@ class SessionNames:
                 return False
             await self._store.sessions.erase(key)
             marker, generation = self._marker(name), new_id()
-            await self._store.database.write(lambda db: self._shelf.replace(marker, generation.encode()), about=key)
+            await self._store.database.write(
+                lambda db: self._data_files.replace(marker, generation.encode()), about=key
+            )
             self._generations[marker.stem] = generation
             return True
         finally:
             self._deleting.pop(name).set()
 
     def _read(self, open_scope: str) -> None:
-        self._read_markers(self._shelf.listing(self._folder))
+        self._read_markers(self._data_files.listing(self._folder))
         transcripts, twin = self._store.transcripts, TWIN_SCOPES[open_scope]
         named = (*transcripts.files(str(plain_key(twin))), *transcripts.files("bot_api__"))
         for path in (each for each in named if twin in each.name):
@@ -130,7 +132,9 @@ class SessionNames:
 
     def _read_markers(self, paths: Iterable[Path]) -> None:
         for path in paths:
-            if path.suffix == ".txt" and (generation := self._shelf.read(path).decode("utf-8-sig", "replace").strip()):
+            if path.suffix == ".txt" and (
+                generation := self._data_files.read(path).decode("utf-8-sig", "replace").strip()
+            ):
                 self._generations[path.stem] = generation
 
 

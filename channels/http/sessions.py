@@ -5,21 +5,14 @@ import uuid
 from aiohttp import web
 
 from ...core.errors import SessionBusy
-from ...storage.feedback import Feedback, record_feedback
-from ...storage.sessions import SessionInfo
-from ...storage.transcript_lines import timestamp
+from ...storage.sessions.feedback import Feedback, record_feedback
+from ...storage.sessions.index import SessionInfo
+from ...storage.sessions.transcript_lines import timestamp
 from .api import Api
 from .callers import TWIN_SCOPES
 from .history import Titles, messages_of, title_of
 from .requests import FeedbackRequest, NewSessionRequest
-from .responses import (
-    Deleted,
-    FeedbackResponse,
-    SessionCreated,
-    SessionDetail,
-    SessionList,
-    SessionSummary,
-)
+from .responses import Deleted, FeedbackResponse, SessionCreated, SessionDetail, SessionList, SessionSummary
 from .session_names import SESSION_PATH, plain_key, session_in_path
 from .wire import Refusal, Route, read_body, reply
 

@@ -12,9 +12,9 @@ from aiohttp import web
 
 from ...core.errors import MemoryUnavailable
 from ...core.messages import Principal
-from ...core.tool import OpenVikingConnection
+from ...core.tool import MemoryIdentity
 from ...memory.openviking.client import Health, Identity, KeyRejected, Refused, Unreachable
-from ...memory.openviking.link import Link
+from ...memory.openviking.connection import OpenVikingConnection
 from .access import bearer_token
 from .callers import DEV_SCOPE, Caller, check_proxy, scope_of
 from .requests import ProxiedIdentity, check_id
@@ -41,7 +41,7 @@ class _Verified:
     asked_at: float
 
 
-def source_of(link: Link) -> str:
+def source_of(link: OpenVikingConnection) -> str:
     """To OpenViking's clients, a managed link is an inherited one."""
     return "explicit" if link.source == "explicit" else "inherited"
 
@@ -57,7 +57,7 @@ def credentials(request: web.Request, proxied: ProxiedIdentity | None = None) ->
 
 
 class Upstream:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: OpenVikingConnection) -> None:
         self.link = link
         self.source = source_of(link)
         self._verified: OrderedDict[bytes, _Verified] = OrderedDict()
@@ -76,14 +76,14 @@ class Upstream:
         await self.check_mode()
         if self.link.auth_mode == "dev":
             principal = Principal(peer_id=peer) if peer else None
-            return Caller(DEV_SCOPE, principal=principal, openviking=OpenVikingConnection(actor_peer_id=peer))
+            return Caller(DEV_SCOPE, principal=principal, openviking=MemoryIdentity(actor_peer_id=peer))
         claim = credentials(request, proxied)
         who = await self._verify(claim)
         return Caller(
             scope_of(f"openviking:{who.account_id}:{who.user_id}"),
             str(who.user_id),
             Principal(who.account_id, who.user_id, peer),
-            OpenVikingConnection(claim.api_key, who.account_id, who.user_id, peer, who.role),
+            MemoryIdentity(claim.api_key, who.account_id, who.user_id, peer, who.role),
             frozenset({"exec"} if who.role == "user" else ()),
         )
 

@@ -13,7 +13,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from ...config.channels import SlackChannel
-from ...core.network.connector import client_session
+from ...core.system.proxy_connector import client_session
 from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download
 

@@ -11,8 +11,8 @@ from telegram.error import BadRequest, Conflict, EndPointNotFound, Forbidden, In
 from telegram.request import HTTPXRequest
 
 from ...config.channels import TelegramChannel
-from ...core.network.httpx_transports import ProxyTransport
-from ...core.network.proxies import ProxyFailure, parse_proxy
+from ...core.system.httpx_transports import ProxyTransport
+from ...core.system.proxies import ProxyFailure, parse_proxy
 from ...core.text import clip
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed
 

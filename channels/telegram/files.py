@@ -9,7 +9,7 @@ from telegram import Bot, Message
 from telegram.error import TelegramError
 
 from ...core.errors import ModelError
-from ...providers.transcription import transcribe
+from ...providers.media.transcription import transcribe
 from ..chat.adapter import RemoteFile, Unreadable
 from .client import TRANSFER_SECONDS, cause_of
 

@@ -116,8 +116,8 @@ def _text_of(message: Message) -> str:
     lines += [f"[Link: {words} {entity.url}]" for entity, words in _entities(message).items() if entity.url]
     if venue := message.venue:
         lines.append(f"[Place: {venue.title}, {venue.address}]")
-    if spot := message.location:
-        lines.append(f"[Location: {spot.latitude}, {spot.longitude}]")
+    if pinned := message.location:
+        lines.append(f"[Location: {pinned.latitude}, {pinned.longitude}]")
     if contact := message.contact:
         lines.append(
             f"[Contact: {contact.first_name} {contact.last_name or ''}".rstrip() + f", {contact.phone_number}]"

@@ -140,12 +140,12 @@ async def _run_turn(bus: "Bus", message: Inbound, listener: Listener) -> TurnEnd
 
     with on_signal(signal.SIGINT, interrupted.set):
         try:
-            ticket = await bus.submit(message, listener=listener)
+            submission = await bus.submit(message, listener=listener)
         except VikingError as refusal:
             return TurnEnded("failed", str(refusal))
         stopper = asyncio.create_task(stop_when_interrupted())
         try:
-            ended = await ticket.ended()
+            ended = await submission.ended()
             log.debug("Turn of %s %s; tools: %s; %s", message.origin.key, ended.status, ended.tools_used, ended.usage)
             if interrupted.is_set():
                 await stopper

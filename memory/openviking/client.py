@@ -14,7 +14,7 @@ import orjson
 from yarl import URL
 
 from ...core.errors import MemoryUnavailable
-from ...core.network.connector import ProxyConnector
+from ...core.system.proxy_connector import ProxyConnector
 from ...core.text import clip
 
 Json = dict[str, Any]

@@ -9,11 +9,11 @@ from ...config.root import BotSettings
 from ...core.context import Run
 from ...core.errors import MemoryUnavailable
 from ...core.events import ToolCalled, ToolFinished
-from ...core.memory import Backlog, Digest, Memory, Recall, SyncState
 from ...core.messages import Origin, new_id
-from ...core.tool import OpenVikingConnection
+from ...core.ports.memory import Digest, Memory, Recall, SyncQueue, SyncState
+from ...core.tool import MemoryIdentity
 from .client import Client
-from .link import Link
+from .connection import OpenVikingConnection
 from .recall import QUERY_CHARS, Recaller
 from .sync import Syncer
 
@@ -24,8 +24,8 @@ COMMAND_SECONDS = 120
 
 @dataclass(frozen=True, slots=True)
 class OpenVikingMemory(Memory):
-    link: Link
-    backlog: Backlog
+    link: OpenVikingConnection
+    backlog: SyncQueue
     syncer: Syncer
     settings: BotSettings
     recalls_for: Callable[[Origin], bool]
@@ -52,9 +52,7 @@ class OpenVikingMemory(Memory):
             return None
         return await self.experience(run.origin, run.openviking, query, known)
 
-    async def experience(
-        self, origin: Origin, connection: OpenVikingConnection | None, query: str, known: str = ""
-    ) -> str:
+    async def experience(self, origin: Origin, connection: MemoryIdentity | None, query: str, known: str = "") -> str:
         client = self._client(origin, connection)
         return await Recaller(self.settings.ov_server).experience(client, query, known) if client else ""
 
@@ -105,7 +103,7 @@ class OpenVikingMemory(Memory):
         except TimeoutError:
             raise MemoryUnavailable(f"OpenViking has not finished after {COMMAND_SECONDS} s; it may yet.") from None
 
-    def _client(self, origin: Origin, connection: OpenVikingConnection | None) -> Client | None:
+    def _client(self, origin: Origin, connection: MemoryIdentity | None) -> Client | None:
         try:
             return self.link.client_for(origin, connection) if self.recalls_for(origin) else None
         except MemoryUnavailable as error:

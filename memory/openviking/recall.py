@@ -9,7 +9,7 @@ from typing import Any
 
 from ...config.openviking import OvServerSettings
 from ...core.errors import MemoryUnavailable
-from ...core.memory import Recall
+from ...core.ports.memory import Recall
 from ...core.text import clip
 from .client import Client, Hit, NotFound, peer_id
 

@@ -9,11 +9,11 @@ from weakref import WeakValueDictionary
 
 from ...config.agents import AgentSettings
 from ...core.errors import MemoryUnavailable, StorageError
-from ...core.memory import Backlog, Digest, SyncState, Unsent
 from ...core.messages import Origin
+from ...core.ports.memory import Digest, SyncQueue, SyncState, Unsent
 from ...core.session_key import SessionKey
 from .client import AlreadyExists, Client, Forbidden, Json, NotFound, Refused, peer_id
-from .link import Link
+from .connection import OpenVikingConnection
 
 log = logging.getLogger(__name__)
 BATCH = 100
@@ -27,7 +27,7 @@ Synced = Callable[[Origin, bool], Awaitable[None]]
 
 
 class Syncer:
-    def __init__(self, link: Link, backlog: Backlog, settings: AgentSettings, synced: Synced) -> None:
+    def __init__(self, link: OpenVikingConnection, backlog: SyncQueue, settings: AgentSettings, synced: Synced) -> None:
         self._link, self._backlog, self._settings, self._synced = link, backlog, settings, synced
         self._workers: dict[SessionKey, asyncio.Task[None]] = {}
         self._asked_again: set[SessionKey] = set()

@@ -14,14 +14,14 @@ from ...core.tool import Tool, ToolContext, ToolResult
 from . import tools_find as find
 from . import tools_read as read
 from . import tools_write as write
-from .link import Link
+from .connection import OpenVikingConnection
 from .scope import Scope
 
 _Action = Callable[[Any, Scope, ToolContext], Awaitable[str | ToolResult]]
 
 
 def openviking_tools(
-    link: Link, is_enabled: Callable[[Origin], bool], readonly: bool, save_image: read.SaveImage
+    link: OpenVikingConnection, is_enabled: Callable[[Origin], bool], readonly: bool, save_image: read.SaveImage
 ) -> list[Tool]:
     def define(name: str, model: type[BaseModel], action: _Action, **traits: bool) -> Tool:
         async def run(arguments: BaseModel, context: ToolContext) -> str | ToolResult:
@@ -49,7 +49,7 @@ def openviking_tools(
     ]
 
 
-async def _scope(link: Link, context: ToolContext) -> Scope:
+async def _scope(link: OpenVikingConnection, context: ToolContext) -> Scope:
     client = link.client_for(context.origin, context.openviking)
     user_id = client.identity.user_id
     if link.auth_mode == "api_key":  # only the server knows whose key it is

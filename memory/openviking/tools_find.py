@@ -13,7 +13,7 @@ from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import ToolContext
 from .client import Client, Json, NotFound
-from .scope import SCHEME, Parts, Place, Scope
+from .scope import SCHEME, MemoryScope, Parts, Scope
 
 RESULT_CHARS = 7500
 """Below the size at which the graph cuts a private result."""
@@ -75,7 +75,7 @@ async def search(given: Search, scope: Scope, _: ToolContext) -> str:
     limit = min(given.limit, HITS_PER_ROOT)
     body = {"query": given.query[:QUERY_CHARS], "limit": limit, "score_threshold": given.min_score}
 
-    async def ask(client: Client, place: Place) -> list[Json]:
+    async def ask(client: Client, place: MemoryScope) -> list[Json]:
         found = await client.call("POST", "/search/find", json=body | {"target_uri": place.uri})
         return [
             {
@@ -110,7 +110,7 @@ async def list_folder(given: List, scope: Scope, _: ToolContext) -> str:
 
 
 async def entries(scope: Scope, uri: str, recursive: bool, limit: int = LISTED) -> list[Json]:
-    async def ask(client: Client, place: Place) -> list[Json]:
+    async def ask(client: Client, place: MemoryScope) -> list[Json]:
         # The server's own recursion stops three folders down, without saying so.
         found: list[Json] = []
         folders = [place.uri]
@@ -128,7 +128,7 @@ async def grep(given: Grep, scope: Scope, _: ToolContext) -> str:
     body = {"pattern": _bounded(given.pattern), "case_insensitive": given.case_insensitive, "node_limit": ENTRIES}
     body["level_limit"] = GREP_DEPTH
 
-    async def ask(client: Client, place: Place) -> list[Json]:
+    async def ask(client: Client, place: MemoryScope) -> list[Json]:
         return (await client.call("POST", "/search/grep", json=body | {"uri": place.uri}))["matches"]
 
     lines: list[str] = []
@@ -143,7 +143,7 @@ async def glob(given: Glob, scope: Scope, _: ToolContext) -> str:
         raise ToolFailure(f"The pattern must be relative to `uri`, without '..', and at most {PATTERN_DEPTH} deep.")
     depth = len(scope.parse(given.uri) or ())
 
-    async def ask(client: Client, place: Place) -> list[Json]:
+    async def ask(client: Client, place: MemoryScope) -> list[Json]:
         found: set[str] = set()
         for pattern in {given.pattern, *_remainders(steps, place.parts[depth:])}:
             body = {"pattern": pattern, "uri": place.uri, "node_limit": ENTRIES}
@@ -194,10 +194,10 @@ async def _changes(client: Client, given: DiffPaths, paths: list[str], wanted: i
     return changes
 
 
-async def visible(scope: Scope, uri: str, ask: Callable[[Client, Place], Awaitable[list[Json]]]) -> list[Json]:
+async def visible(scope: Scope, uri: str, ask: Callable[[Client, MemoryScope], Awaitable[list[Json]]]) -> list[Json]:
     """Ask at every place that `uri` stands for, and keep what the sender may see."""
 
-    async def at(place: Place) -> list[Json]:
+    async def at(place: MemoryScope) -> list[Json]:
         try:
             return await ask(scope.client_at(place), place)
         except NotFound:

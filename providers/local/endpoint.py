@@ -7,9 +7,9 @@ from langchain_core.messages import AIMessage
 
 from ...config.model_plan import Credential, ModelPlan
 from ...core.events import ReasoningDelta
-from ..direct import DirectEndpoint
+from ..direct.endpoint import DirectEndpoint
 from ..endpoint import Emit, Request
-from ..failures import label
+from ..wire.failures import label
 from .notice import tell
 from .plain_text import as_plain_text
 from .readiness import obtain, window_for

@@ -15,8 +15,8 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from ...core.errors import ModelError
+from ...core.system.environment import child_environment
 from ...core.text import clip
-from ...sandboxes.process import child_environment
 
 PROGRAM = Path(__file__).with_name("serve.py")
 PASSED_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES")

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, ToolMessage
 from ...core.events import ContentDelta, Delta, ReasoningDelta
 from ...core.text import storable
 from ..endpoint import Emit, Request
-from ..tool_calls import ToolCalls
+from ..wire.tool_calls import ToolCalls
 from .reader import Reader
 
 _STARTS_IN_REASONING = "starts_in_reasoning"

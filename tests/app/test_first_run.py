@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from vikinggraph.app import first_run
-from vikinggraph.app.first_run import KNOWN_PROVIDERS, choose_model
+from vikinggraph.app.bootstrap import first_run
+from vikinggraph.app.bootstrap.first_run import KNOWN_PROVIDERS, choose_model
 from vikinggraph.config.loading import config_from
 from vikinggraph.config.root import Config
 from vikinggraph.core.errors import ConfigError

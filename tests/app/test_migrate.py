@@ -7,7 +7,7 @@ import pytest
 from support.bot import KEY, Bot, until
 from support.command import Command
 from support.model_server import calls, says, script
-from vikinggraph.app.migration import copy_store
+from vikinggraph.app.bootstrap.migration import copy_store
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import BadInput, StorageError
 from vikinggraph.core.messages import Origin

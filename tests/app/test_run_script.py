@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vikinggraph.app.first_run import KNOWN_PROVIDERS
+from vikinggraph.app.bootstrap.first_run import KNOWN_PROVIDERS
 
 
 @pytest.fixture

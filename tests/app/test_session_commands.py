@@ -5,7 +5,7 @@ import pytest
 
 from support.command import Command
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.storage.transcripts import Transcripts
+from vikinggraph.storage.sessions.transcripts import Transcripts
 
 SAMPLE = Path(__file__).parents[1] / "storage/samples/http_session.jsonl"
 DEMO = SessionKey("cli", "default", "5b565a33b80b75dc462328a6:demo")

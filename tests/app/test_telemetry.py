@@ -17,7 +17,7 @@ from support.bot import until
 from support.command import Command
 from support.gateway import gateway
 from support.model_server import calls, says, script, serving
-from vikinggraph.app.logs import _HandOver
+from vikinggraph.app.telemetry.logs import _HandOver
 from vikinggraph.core.errors import ConfigError
 from vikinggraph.core.session_key import SessionKey
 

@@ -6,7 +6,7 @@ import pytest
 
 from support.bot import KEY, Bot, until
 from support.model_server import calls, says, script
-from vikinggraph.bus import local_line
+from vikinggraph.bus.queue import local
 from vikinggraph.core.errors import BadInput, NothingToSteer, Overloaded, SessionBusy, StorageError
 from vikinggraph.core.messages import Inbound, Origin
 
@@ -19,9 +19,9 @@ def session(name):
 
 async def held(bot, *later, **options):
     """A turn that waits in a command until `release`."""
-    ticket = await bot.send(script(HOLD, *later), **options)
+    submission = await bot.send(script(HOLD, *later), **options)
     await until((bot.workspace / "held").exists)
-    return ticket
+    return submission
 
 
 def release(bot):
@@ -36,7 +36,7 @@ async def test_a_session_answers_in_order_while_others_go_ahead(bot):
     with pytest.raises(SessionBusy):
         await bot.send("no", if_busy="refuse")
     release(bot)
-    assert [(await ticket.ended()).text for ticket in (first, *later)] == ["0", "1", "2", "3"]
+    assert [(await submission.ended()).text for submission in (first, *later)] == ["0", "1", "2", "3"]
     assert [text for role, text in bot.said() if role == "assistant"] == ["0", "1", "2", "3"]
     assert await bot.rows("SELECT * FROM inbox") == []
 
@@ -57,10 +57,10 @@ async def test_under_the_cap_sessions_take_turns_and_a_stop_does_not_queue(bot):
 
 async def test_a_steering_message_joins_before_the_next_model_call(bot):
     await bot.start()
-    ticket = await held(bot)
+    submission = await held(bot)
     joined = await bot.bus.steer(Inbound(Origin(KEY), script(says("steered"))))
     release(bot)
-    assert (await ticket.ended()).text == (await joined.ended()).text == "steered"
+    assert (await submission.ended()).text == (await joined.ended()).text == "steered"
     assert [role for role, _ in bot.said()] == ["user", "user", "assistant"]
     with pytest.raises(NothingToSteer):
         await bot.bus.steer(Inbound(Origin(KEY), "too late"))
@@ -68,10 +68,10 @@ async def test_a_steering_message_joins_before_the_next_model_call(bot):
 
 async def test_steering_during_the_last_model_call_extends_the_turn(bot):
     await bot.start()
-    ticket = await bot.send(script(says("first", delay=0.3)))
+    submission = await bot.send(script(says("first", delay=0.3)))
     await until(lambda: bot.model.seen)
     await bot.bus.steer(Inbound(Origin(KEY), script(says("second"))))
-    assert (await ticket.ended()).text == "second"
+    assert (await submission.ended()).text == "second"
 
 
 async def test_in_a_chat_only_the_same_sender_steers(bot):
@@ -89,11 +89,11 @@ async def test_in_a_chat_only_the_same_sender_steers(bot):
 async def test_f8_a_stop_cancels_running_calls_and_keeps_finished_ones(bot):
     await bot.start()
     both = {"call": [["exec", {"command": "echo once >> log; echo finished"}], *HOLD["call"]]}
-    ticket = await bot.send(script(both, says("never")))
+    submission = await bot.send(script(both, says("never")))
     await until((bot.workspace / "held").exists)
     await until(lambda: bot.rows("SELECT 1 FROM claims WHERE result IS NOT NULL"))
     assert await bot.bus.stop(KEY)
-    assert (await ticket.ended()).status == "stopped"
+    assert (await submission.ended()).status == "stopped"
 
     assert (await bot.hear(script(says("next")))).text == "next"
     finished, cancelled = bot.tool_results()
@@ -137,15 +137,15 @@ async def test_past_the_limits_a_message_is_refused_and_not_stored(bot):
 
 @pytest.mark.only_on("sqlite")
 async def test_a_full_disk_acknowledges_nothing_and_loses_nothing(bot, monkeypatch):
-    monkeypatch.setattr(local_line, "STORAGE_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(local, "STORAGE_RETRY_SECONDS", 0.05)
     await bot.start()
-    ticket = await held(bot, {"words": 20_000})
+    submission = await held(bot, {"words": 20_000})
     await bot.rows("PRAGMA max_page_count = 1")  # SQLite's own "database or disk is full"
     with pytest.raises(StorageError, match="full"):
         await bot.send("x" * 100_000, key=session("refused"))
     assert not await bot.bus.is_busy(session("refused"))
     release(bot)
-    assert (await ticket.ended()).status == "postponed"
+    assert (await submission.ended()).status == "postponed"
     await asyncio.sleep(0.5)
     await bot.rows("PRAGMA max_page_count = 1000000")
     await bot.settled()
@@ -185,7 +185,7 @@ async def test_a_turn_recorded_just_before_a_crash_is_not_recorded_again(bot, mo
         raise sqlite3.OperationalError("disk I/O error")
 
     with monkeypatch.context() as patch:
-        patch.setattr("vikinggraph.storage.inbox.Inbox.close", die)
+        patch.setattr("vikinggraph.storage.queues.inbox.Inbox.close", die)
         assert (await bot.hear("hi")).status == "postponed"
         await bot.start()
     await bot.bus.recover()

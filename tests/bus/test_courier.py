@@ -3,10 +3,10 @@ from dataclasses import replace
 
 from support.bot import KEY, until
 from support.command import Command
-from vikinggraph.app.background import in_background
-from vikinggraph.bus.courier import ATTEMPTS, Courier
-from vikinggraph.core.delivery import DeliveryDelayed, DeliveryFailed
+from vikinggraph.app.server.background import in_background
+from vikinggraph.bus.outbox_sender import ATTEMPTS, OutboxSender
 from vikinggraph.core.messages import Origin, Outbound
+from vikinggraph.core.ports.delivery import DeliveryDelayed, DeliveryFailed
 
 
 class Words:
@@ -31,7 +31,7 @@ async def delivering(bot, sender):
     async def emptied():
         return not await bot.store.outbox.waiting_sessions()
 
-    async with in_background(Courier(bot.store.outbox, {KEY.channel_key(): sender}, sender.sleep).run()):
+    async with in_background(OutboxSender(bot.store.outbox, {KEY.channel_key(): sender}, sender.sleep).run()):
         yield
         await until(emptied)
 

@@ -12,7 +12,7 @@ from vikinggraph.config.agents import BudgetSettings
 from vikinggraph.core.errors import ConfigError
 from vikinggraph.core.messages import Origin, Said
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.storage.meter import Meter
+from vikinggraph.storage.records.meter import Meter
 
 ANN, BOB = (Origin(SessionKey("cli", "default", name), name) for name in ("ann", "bob"))
 MODELS = {"Cheap": {"model": "tiny", "price": {"input": 1, "output": 2}}, "big": {"model": "huge"}}
@@ -37,10 +37,10 @@ async def test_a_call_is_recorded_at_the_listed_price(bot):
 async def test_a_stopped_call_and_one_without_counts_are_estimated(bot):
     await bot.start(agents={"model": "unlisted", "extra_request_body": {"stream_options": None}})
     await bot.hear("hi")
-    ticket = await bot.send(script(says("late", delay=60)))
+    submission = await bot.send(script(says("late", delay=60)))
     await until(lambda: len(bot.model.seen) == 2)
     await bot.bus.stop(KEY)
-    await ticket.ended()
+    await submission.ended()
     assert await bot.rows("SELECT tokens > 500, cost FROM model_calls") == [(True, None)] * 2
     assert "price unknown" in (await bot.hear("/usage")).text
 

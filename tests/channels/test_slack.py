@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from support.bot import until
 from support.slack_platform import APP_TOKEN, open_platform
-from vikinggraph.app.gateway import open_gateway
+from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.chat.adapter import (
     ChannelDown,
     ChannelRefused,

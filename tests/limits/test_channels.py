@@ -10,7 +10,7 @@ from support.bot import until
 from support.model_server import calls
 from support.platforms import open_platform
 from support.replies import PNG
-from vikinggraph.app.gateway import open_gateway
+from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.chat import attachments, channel, draft, writer
 from vikinggraph.channels.chat.adapter import ChannelDown, Part
 from vikinggraph.channels.discord.adapter import DiscordAdapter

@@ -5,7 +5,9 @@ from aiohttp import web
 
 from support.bot import until
 from support.model_server import says, serving
-from vikinggraph.providers import failover, pool, reply, transport
+from vikinggraph.providers import failover
+from vikinggraph.providers.direct import pool, transport
+from vikinggraph.providers.wire import reply
 
 MIB = 2**20
 

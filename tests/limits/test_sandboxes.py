@@ -3,7 +3,7 @@
 import pytest
 
 from support import aiosandbox_rig, docker_rig
-from vikinggraph.sandboxes import mirror, remote_link
+from vikinggraph.sandboxes.remote import connection, mirror
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ async def test_files_copied_and_an_answer(bot, remote, use, monkeypatch):
     assert "note" in await use("exec", command="echo more > note")
     assert not (bot.workspace / "note").exists()
     with monkeypatch.context() as patch:
-        patch.setattr(remote_link, "MAX_ANSWER_BYTES", 1)
+        patch.setattr(connection, "MAX_ANSWER_BYTES", 1)
         assert "over the limit of 1 bytes" in await use("list_dir", path=".")
 
 

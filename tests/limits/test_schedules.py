@@ -4,7 +4,7 @@ import os
 import pytest
 from filelock import FileLock
 
-from vikinggraph.storage import shelf
+from vikinggraph.storage.sessions import files
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ async def test_jobs_in_all_and_their_file(bot, add):
 
 
 async def test_the_wait_for_the_files_lock(bot, add, shorten):
-    shorten(shelf, "LOCK_SECONDS", 10)
+    shorten(files, "LOCK_SECONDS", 10)
     (bot.data / "cron").mkdir(exist_ok=True)
     with FileLock(bot.data / "cron/jobs.lock"):
         assert "cannot be used" in await add(every_seconds=3600)

@@ -14,16 +14,17 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from support.bot import KEY, until
 from support.model_server import serving
-from vikinggraph.app import logs
-from vikinggraph.app.background import in_background
-from vikinggraph.bus import courier
-from vikinggraph.bus.relay import Relay
+from vikinggraph.app.server.background import in_background
+from vikinggraph.app.telemetry import logs
+from vikinggraph.bus import outbox_sender
+from vikinggraph.bus.queue.relay import Relay
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import ConfigError, StorageError
 from vikinggraph.core.events import ContentDelta
 from vikinggraph.core.messages import Inbound, Origin, Outbound
-from vikinggraph.storage import outbox, sqlite
-from vikinggraph.storage.inbox import Entry
+from vikinggraph.storage.backends.sqlite import database as sqlite
+from vikinggraph.storage.queues import outbox
+from vikinggraph.storage.queues.inbox import Entry
 
 DAY = 86400
 
@@ -77,12 +78,12 @@ async def test_deliveries_that_hang_and_failures_kept(bot, monkeypatch):
         return not await bot.store.outbox.waiting_sessions()
 
     pauses = []
-    monkeypatch.setattr(courier, "ATTEMPT_SECONDS", 0)
+    monkeypatch.setattr(outbox_sender, "ATTEMPT_SECONDS", 0)
     monkeypatch.setattr(outbox, "FAILURES_KEPT", 1)
     await bot.start()
     for text in ("older", "newer"):
         await bot.store.outbox.put(Outbound(Origin(KEY), text))
-    async with in_background(courier.Courier(bot.store.outbox, {KEY.channel_key(): Silent()}, sleep).run()):
+    async with in_background(outbox_sender.OutboxSender(bot.store.outbox, {KEY.channel_key(): Silent()}, sleep).run()):
         await until(emptied)
     (kept,) = await bot.store.outbox.failures()
     assert (kept.message.text, "in time. (tried 20 times)" in kept.failure, max(pauses)) == ("newer", True, 600)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from support.bot import KEY
 from support.model_server import says, script
 from support.replies import PNG
-from vikinggraph.app.cli import app
+from vikinggraph.app.cli.main import app
 from vikinggraph.channels.terminal import conversation, prompt
 from vikinggraph.channels.terminal.images import attach_images
 from vikinggraph.channels.terminal.view import TurnView
@@ -18,7 +18,7 @@ from vikinggraph.core.errors import BadInput, VikingError
 from vikinggraph.core.events import ReasoningDelta, ToolFinished
 from vikinggraph.core.messages import Origin, Outbound
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.storage.transcripts import Transcripts
+from vikinggraph.storage.sessions.transcripts import Transcripts
 
 
 def test_images(tmp_path):

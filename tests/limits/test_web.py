@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from support.model_server import serving
-from vikinggraph.tools.web import extract, search
+from vikinggraph.tools.builtin.web import extract, search
 
 MIB = 2**20
 

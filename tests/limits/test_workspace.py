@@ -5,7 +5,7 @@ import pytest
 from support.bot import KEY, until
 from support.model_server import calls, script
 from vikinggraph.core.messages import Origin
-from vikinggraph.workspace import places
+from vikinggraph.workspace import pool
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ async def test_entries_in_skills(bot, prompt, caplog):
 
 
 async def test_workspaces_held(bot, monkeypatch):
-    monkeypatch.setattr(places, "PLACES_HELD", 1)
+    monkeypatch.setattr(pool, "PLACES_HELD", 1)
     await bot.start(sandbox={"mode": "per-user"})
     alices = await bot.send(
         script(calls("exec", command="touch held; until [ -e go ]; do sleep 0.02; done; echo spared")),

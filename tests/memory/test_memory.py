@@ -60,7 +60,7 @@ async def ov(trusted, bot):
 
 
 async def nothing_waits(bot):
-    return not await bot.store.backlog.unfinished_sessions()
+    return not await bot.store.sync_queue.unfinished_sessions()
 
 
 @pytest.mark.parametrize(("sender", "peer"), [("a.b@c.d", "a.b@c.d"), ("tg:1", "ext-dGc6MQ"), ("..", "ext-Li4")])
@@ -154,7 +154,7 @@ async def test_the_servers_summary_replaces_old_turns_only_after_its_commit_succ
         await bot.hear(f"message {n}", origin=ALICE)
 
     async def digest():
-        return (await bot.store.backlog.state_of(KEY)).digest
+        return (await bot.store.sync_queue.state_of(KEY)).digest
 
     await until(digest, 60)
     assert len(await ov.messages()) == 2
@@ -172,7 +172,7 @@ async def test_new_starts_a_fresh_session_on_the_server(bot, ov):
     await ov.start()
     for text in ("old", "/new", "new"):
         await bot.hear(text, origin=ALICE)
-    fresh = (await bot.store.backlog.state_of(KEY)).remote_id
+    fresh = (await bot.store.sync_queue.state_of(KEY)).remote_id
     assert [[text for _, text in await ov.messages(*name)] for name in ([], [fresh])] == [["old", "ok"], ["new", "ok"]]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vikinggraph.core.network.proxies import Proxy, ProxyFailure, proxy_for, proxy_for_mail, proxy_for_model
+from vikinggraph.core.system.proxies import Proxy, ProxyFailure, proxy_for, proxy_for_mail, proxy_for_model
 
 
 @pytest.mark.parametrize(

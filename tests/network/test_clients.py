@@ -9,9 +9,9 @@ import aiohttp
 import httpx
 import pytest
 
-from vikinggraph.core.network import httpx_transports, tunnel
-from vikinggraph.core.network.httpx_transports import BlockingProxyTransport, ProxyTransport
-from vikinggraph.providers.pool import Pool
+from vikinggraph.core.system import httpx_transports, tunnel
+from vikinggraph.core.system.httpx_transports import BlockingProxyTransport, ProxyTransport
+from vikinggraph.providers.direct.pool import Pool
 
 
 async def with_aiohttp(url):
@@ -67,5 +67,5 @@ async def test_a_silent_proxy_is_given_up_on(proxy, monkeypatch, get):
 
 
 def test_the_socks_library_is_not_imported_up_front():
-    program = "import sys, vikinggraph.core.network.connector; sys.exit('python_socks' in sys.modules)"
+    program = "import sys, vikinggraph.core.system.proxy_connector; sys.exit('python_socks' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -14,16 +14,16 @@ from support.bot import until
 from support.model_server import serving
 from support.platforms import TYPES, open_platform
 from support.replies import PNG
-from vikinggraph.app.gateway import open_gateway
+from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.email import smtp
 from vikinggraph.config.channels import EmailChannel
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import ToolFailure
 from vikinggraph.memory.openviking.client import Server
-from vikinggraph.providers.litellm_endpoint import load_litellm
-from vikinggraph.providers.litellm_proxies import follow_proxy_variables
-from vikinggraph.providers.transcription import transcribe
-from vikinggraph.tools.web.fetcher import Fetcher
+from vikinggraph.providers.litellm.endpoint import load_litellm
+from vikinggraph.providers.litellm.proxies import follow_proxy_variables
+from vikinggraph.providers.media.transcription import transcribe
+from vikinggraph.tools.builtin.web.fetcher import Fetcher
 
 
 def remote(settings):

@@ -14,10 +14,10 @@ from vikinggraph.channels.chat.splitting import split
 from vikinggraph.channels.discord.markup import DiscordMarkup
 from vikinggraph.channels.slack.mrkdwn import Mrkdwn, decode, escape
 from vikinggraph.channels.telegram.markup import TelegramHtml
-from vikinggraph.nodes.repair import paired
+from vikinggraph.nodes.context.repair import paired
 from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.profiles.profile import Profile
-from vikinggraph.providers.rendering import render as for_model
+from vikinggraph.providers.wire.rendering import render as for_model
 
 BLOCKS = ("\n", "\n\n", "\n```\n", "\n~~~\n", "\n> ", "\n- ", "\n1. ", "\n# ", "    ", "\n|a|b|\n|-|-|\n", "\n[1]: ")
 markdown = joined(*BLOCKS, *"*_`|<>&[\\ ", "**", "~~", "](http://a)", " 語 ", "語", "a" * 30, most=25)

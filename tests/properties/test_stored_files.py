@@ -16,9 +16,9 @@ from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey, portable_name
 from vikinggraph.core.text import storable
 from vikinggraph.schedulers.timing import check, next_run, schedule_of
-from vikinggraph.storage.jobs_format import job_in, new_record, updated_record
-from vikinggraph.storage.transcript_lines import lines_of, message_of
-from vikinggraph.storage.transcripts import Transcripts
+from vikinggraph.storage.records.jobs_format import job_in, new_record, updated_record
+from vikinggraph.storage.sessions.transcript_lines import lines_of, message_of
+from vikinggraph.storage.sessions.transcripts import Transcripts
 
 KEY = SessionKey("cli", "default", "a")
 NOW = 1_800_000_000_000

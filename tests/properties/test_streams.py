@@ -15,13 +15,13 @@ from support.strategies import damaged, joined, json_values, scalars, searching,
 from vikinggraph.config.model_plan import Credential
 from vikinggraph.core.errors import ModelError
 from vikinggraph.core.events import ContentDelta
+from vikinggraph.providers.direct.transport import Transport
 from vikinggraph.providers.endpoint import Request
-from vikinggraph.providers.failures import refusal
 from vikinggraph.providers.profiles.profile import Profile
-from vikinggraph.providers.rendering import render as for_model
-from vikinggraph.providers.reply import Reply
-from vikinggraph.providers.transport import Transport
-from vikinggraph.providers.wire import encode
+from vikinggraph.providers.wire.encoding import encode
+from vikinggraph.providers.wire.failures import refusal
+from vikinggraph.providers.wire.rendering import render as for_model
+from vikinggraph.providers.wire.reply import Reply
 
 CREDENTIAL = Credential("a", "openai", "m")
 TRANSPORT = Transport(CREDENTIAL, "http://127.0.0.1/", {})

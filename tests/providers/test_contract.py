@@ -12,7 +12,7 @@ from support.anthropic_server import THINKING, anthropic_server
 from support.model_server import calls, model_server, says, script, serving
 from vikinggraph.core import errors
 from vikinggraph.core.events import ignore
-from vikinggraph.providers.respond import respond
+from vikinggraph.providers.langchain.respond import respond
 
 PARAMETERS = {"type": "object", "properties": {"path": {"type": "string"}}}
 TOOLS = [{"type": "function", "function": {"name": "read_file", "description": "Read.", "parameters": PARAMETERS}}]

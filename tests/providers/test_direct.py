@@ -11,8 +11,8 @@ from langchain_core.messages import AIMessage, HumanMessage
 from support.model_server import script, serving
 from vikinggraph.core import errors
 from vikinggraph.core.events import ignore
-from vikinggraph.providers import reply as reply_module
-from vikinggraph.providers.respond import respond
+from vikinggraph.providers.langchain.respond import respond
+from vikinggraph.providers.wire import reply as reply_module
 
 HELLO = [HumanMessage("Hello")]
 CHUNK = {"choices": [{"delta": {"content": "é€"}, "finish_reason": "stop"}]}

@@ -16,9 +16,9 @@ from vikinggraph.config.model_plan import plan_from
 from vikinggraph.core.errors import MissingExtra, ModelRequestTooLong, VikingError
 from vikinggraph.core.events import ignore
 from vikinggraph.providers.factory import build_model, close_model
+from vikinggraph.providers.langchain.respond import respond
 from vikinggraph.providers.local import readiness, saved_prompt
 from vikinggraph.providers.local.source import cache_folder
-from vikinggraph.providers.respond import respond
 
 PARAMETERS = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
 TOOLS = [{"type": "function", "function": {"name": "read_file", "description": "Read.", "parameters": PARAMETERS}}]

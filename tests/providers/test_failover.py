@@ -9,7 +9,7 @@ from vikinggraph.core import errors
 from vikinggraph.core.events import ignore
 from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.failover import Failover
-from vikinggraph.providers.respond import respond
+from vikinggraph.providers.langchain.respond import respond
 
 TIMEOUT, LIMITED = errors.ModelUnavailable("timed out"), errors.ModelRateLimited("slow down", retry_after=5)
 

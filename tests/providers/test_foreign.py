@@ -5,7 +5,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from vikinggraph.core.errors import ModelRequestTooLong
 from vikinggraph.core.events import ContentDelta, ReasoningDelta, ignore
-from vikinggraph.providers.respond import respond
+from vikinggraph.providers.langchain.respond import respond
 
 HELLO = [HumanMessage("Hello")]
 TOOLS = [{"type": "function", "function": {"name": "a", "description": "", "parameters": {"type": "object"}}}]

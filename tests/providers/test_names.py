@@ -7,8 +7,8 @@ from vikinggraph.core.errors import ModelError
 from vikinggraph.core.events import ignore
 from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.factory import context_window
-from vikinggraph.providers.litellm_endpoint import LiteLLMEndpoint, load_litellm
-from vikinggraph.providers.litellm_names import litellm_name
+from vikinggraph.providers.litellm.endpoint import LiteLLMEndpoint, load_litellm
+from vikinggraph.providers.litellm.names import litellm_name
 
 ROUTES = frozenset({"openai", "anthropic", "groq", "openrouter", "ollama", "ollama_chat", "bedrock", "zai"})
 

@@ -11,7 +11,7 @@ from support.model_server import calls, says, script
 from support.srt_rig import put_srt_on_path
 from vikinggraph.core.errors import ConfigError
 from vikinggraph.core.messages import Origin
-from vikinggraph.sandboxes import confinement
+from vikinggraph.sandboxes.host import confinement
 from vikinggraph.sandboxes.network import allows
 
 

@@ -11,11 +11,11 @@ import pytest
 
 from support.bot import KEY, until
 from support.srt_rig import put_srt_on_path
-from vikinggraph.app.sandboxes import open_sandboxes
+from vikinggraph.app.bootstrap.sandboxes import open_sandboxes
 from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import SandboxError
 from vikinggraph.core.messages import Origin
-from vikinggraph.core.sandbox import STREAM_LIMIT_BYTES, CommandOutput
+from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput
 from vikinggraph.tools.policy import Policy
 
 LOCAL = {

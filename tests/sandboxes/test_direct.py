@@ -7,9 +7,9 @@ import pytest
 from blockbuster import blockbuster_ctx
 
 from vikinggraph.core.errors import SandboxError
-from vikinggraph.core.sandbox import STREAM_LIMIT_BYTES, CommandOutput
-from vikinggraph.sandboxes.direct import DirectSandbox
-from vikinggraph.sandboxes.process import Processes
+from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput
+from vikinggraph.sandboxes.host.direct import DirectSandbox
+from vikinggraph.sandboxes.host.process import Processes
 
 
 @pytest.fixture

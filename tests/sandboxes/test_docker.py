@@ -19,10 +19,10 @@ from support.docker_rig import open_daemon
 from vikinggraph.config.loading import load_config
 from vikinggraph.config.sandbox import DockerSettings
 from vikinggraph.core.errors import ConfigError, MissingExtra, SandboxError
-from vikinggraph.core.sandbox import CommandOutput
-from vikinggraph.sandboxes.docker import open_backend
-from vikinggraph.sandboxes.docker_container import Container
-from vikinggraph.sandboxes.docker_engine import examine
+from vikinggraph.core.ports.sandbox import CommandOutput
+from vikinggraph.sandboxes.docker.backend import open_backend
+from vikinggraph.sandboxes.docker.container import Container
+from vikinggraph.sandboxes.docker.engine import examine
 
 REAL_DAEMON = os.environ.get("VIKINGGRAPH_TEST_DOCKER_HOST")
 SLEEPERS = "cat /proc/[0-9]*/cmdline | tr '\\0' ' ' | grep -o 'sleep 9[0-9]* ' | sort"
@@ -152,8 +152,8 @@ async def test_a_container_that_someone_removed_is_replaced(root, daemon):
 CRASHING = """
 import asyncio, os, pathlib, sys
 from vikinggraph.config.loading import load_config
-from vikinggraph.core.sandbox import CommandOutput
-from vikinggraph.sandboxes.docker import open_backend
+from vikinggraph.core.ports.sandbox import CommandOutput
+from vikinggraph.sandboxes.docker.backend import open_backend
 
 async def main(config, root):
     async with open_backend(load_config(config)) as backend:

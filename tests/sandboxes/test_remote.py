@@ -21,8 +21,8 @@ from support.bot import KEY, until
 from support.model_server import calls, says, script
 from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import ConfigError, SandboxError
-from vikinggraph.core.sandbox import CommandOutput
-from vikinggraph.sandboxes import mirror
+from vikinggraph.core.ports.sandbox import CommandOutput
+from vikinggraph.sandboxes.remote import mirror
 
 
 @asynccontextmanager

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import pytest
 
-from vikinggraph.core import beneath
 from vikinggraph.core.errors import MemoryUnavailable, SandboxError
+from vikinggraph.core.system import safe_paths
 from vikinggraph.memory import local
-from vikinggraph.sandboxes.host_files import HostFiles
+from vikinggraph.sandboxes.host.files import HostFiles
 from vikinggraph.workspace import seeding
 from vikinggraph.workspace.documents import Documents
 
@@ -29,7 +29,7 @@ OPERATIONS = {
 @pytest.mark.parametrize("planted", ["folder link", "file link", "pipe"])
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_nothing_outside_is_read_or_changed(tmp_path, monkeypatch, operation, planted):
-    folder, outside, walk, swaps = tmp_path / "root/memory", tmp_path / "outside", beneath._walk, []
+    folder, outside, walk, swaps = tmp_path / "root/memory", tmp_path / "outside", safe_paths._walk, []
     before = dict.fromkeys(("MEMORY.md", "top-secret"), "top-secret")
     folder.mkdir(parents=True)
     outside.mkdir()
@@ -46,7 +46,7 @@ def test_nothing_outside_is_read_or_changed(tmp_path, monkeypatch, operation, pl
                 os.mkfifo(folder / name) if planted == "pipe" else (folder / name).symlink_to(outside / "MEMORY.md")
         return walk(*arguments, **options)
 
-    monkeypatch.setattr(beneath, "_walk", swap_then_walk)
+    monkeypatch.setattr(safe_paths, "_walk", swap_then_walk)
     with suppress(OSError, SandboxError, MemoryUnavailable):
         assert "top-secret" not in str(OPERATIONS[operation](folder.parent))
     assert swaps and {path.name: path.read_text() for path in outside.iterdir()} == before

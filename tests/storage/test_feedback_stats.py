@@ -4,9 +4,9 @@ import pytest
 
 from support.bot import KEY
 from vikinggraph.core.messages import Origin
-from vikinggraph.storage.feedback_stats import metrics, tallies
-from vikinggraph.storage.outcomes import outcomes
-from vikinggraph.storage.transcripts import Transcripts
+from vikinggraph.storage.sessions.feedback_stats import metrics, tallies
+from vikinggraph.storage.sessions.outcomes import outcomes
+from vikinggraph.storage.sessions.transcripts import Transcripts
 
 
 def line(role, minute, **fields):

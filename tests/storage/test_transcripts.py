@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.storage.transcripts import Transcripts
+from vikinggraph.storage.sessions.transcripts import Transcripts
 
 KEY = SessionKey("telegram", "1", "a/b")
 
@@ -16,8 +16,8 @@ def user(text):
 
 
 @pytest.fixture
-def transcripts(tmp_path, shelf):
-    return Transcripts(tmp_path / "bot/sessions", shelf)
+def transcripts(tmp_path, data_files):
+    return Transcripts(tmp_path / "bot/sessions", data_files)
 
 
 @pytest.mark.parametrize(
@@ -26,22 +26,22 @@ def transcripts(tmp_path, shelf):
 def test_a_damaged_line_is_reported_skipped_and_kept(transcripts, caplog, junk):
     transcripts.append(KEY, [user("before")])
     path = transcripts.path(KEY)
-    transcripts.shelf.replace(path, transcripts.shelf.read(path) + junk)
+    transcripts.data_files.replace(path, transcripts.data_files.read(path) + junk)
     transcripts.append(KEY, [user("after")])
     transcripts.change_metadata(KEY, lambda metadata: metadata.update(mine=1))
     assert transcripts.read(KEY).lines == transcripts.tail(KEY, 9) == [user("before"), user("after")]
     assert "damaged line 3" in caplog.text
-    assert transcripts.shelf.read(path).split(b"\n")[2] == junk
+    assert transcripts.data_files.read(path).split(b"\n")[2] == junk
 
 
 def test_a_session_whose_first_line_is_damaged_is_known_by_its_file_name(transcripts):
-    transcripts.shelf.replace(transcripts.path(KEY), b'{"_type": "meta\n' + json.dumps(user("kept")).encode())
+    transcripts.data_files.replace(transcripts.path(KEY), b'{"_type": "meta\n' + json.dumps(user("kept")).encode())
     assert transcripts.sessions() == [KEY]
     assert transcripts.read(KEY).lines == [user("kept")]
 
 
 def test_an_empty_file_gets_its_first_line(transcripts):
-    transcripts.shelf.replace(transcripts.path(KEY), b"")
+    transcripts.data_files.replace(transcripts.path(KEY), b"")
     transcripts.append(KEY, [user("hello")])
     assert transcripts.read(KEY).key == KEY
 
@@ -57,7 +57,7 @@ def test_rewriting_keeps_a_private_file_private(transcripts):
 
 
 async def test_recent_messages_are_read_from_the_end(transcripts, caplog):
-    transcripts.shelf.replace(transcripts.path(KEY), b"a damaged line that a full read would report\n")
+    transcripts.data_files.replace(transcripts.path(KEY), b"a damaged line that a full read would report\n")
     transcripts.append(KEY, [user(str(number)) for number in range(5000)])
     assert [message.text for message in await transcripts.recent(KEY, 2)] == ["4998", "4999"]
     assert not caplog.records

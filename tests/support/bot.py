@@ -4,7 +4,7 @@ import asyncio
 import json
 from contextlib import AsyncExitStack
 
-from vikinggraph.app.assembly import open_agent
+from vikinggraph.app.bootstrap.runtime import open_runtime
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.messages import Inbound, Origin
 from vikinggraph.core.session_key import SessionKey
@@ -43,7 +43,7 @@ class Bot:
         await self.close()
         if bot or not self.config_file.exists():
             self.configure(**bot)
-        self.agent = await self._stack.enter_async_context(open_agent(load_config(self.config_file)))
+        self.agent = await self._stack.enter_async_context(open_runtime(load_config(self.config_file)))
         self.bus, self.store = self.agent.bus, self.agent.store
         return self
 

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from playwright.async_api import async_playwright, expect
 
-from vikinggraph.app.gateway import open_gateway
+from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.config.loading import load_config
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

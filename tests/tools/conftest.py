@@ -3,10 +3,10 @@ import pytest
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.core.tool import ToolContext
-from vikinggraph.sandboxes.direct import DirectSandbox
-from vikinggraph.tools.files import file_tools
+from vikinggraph.sandboxes.host.direct import DirectSandbox
+from vikinggraph.tools.builtin.files import file_tools
+from vikinggraph.tools.builtin.shell import exec_tool
 from vikinggraph.tools.registry import ToolRegistry
-from vikinggraph.tools.shell import exec_tool
 
 
 @pytest.fixture

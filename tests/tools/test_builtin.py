@@ -4,10 +4,10 @@ import re
 import pytest
 
 from vikinggraph.core.tool import ToolResult
-from vikinggraph.tools.files import MAX_FILE_BYTES, file_tools
+from vikinggraph.tools.builtin.files import MAX_FILE_BYTES, file_tools
+from vikinggraph.tools.builtin.shell import exec_tool
 from vikinggraph.tools.long_results import shorten
 from vikinggraph.tools.registry import ToolRegistry
-from vikinggraph.tools.shell import exec_tool
 
 
 def test_the_schemas_are_compact():

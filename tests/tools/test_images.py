@@ -8,12 +8,12 @@ from aiohttp import web
 from pydantic import SecretStr
 
 from support.model_server import calls, says, script, serving
-from vikinggraph.app.reach import reaching_tools
+from vikinggraph.app.bootstrap.external_tools import external_tools
 from vikinggraph.config.agents import AgentSettings
 from vikinggraph.config.loading import load_config
 from vikinggraph.config.model_plan import Credential, ModelPlan, plan_from
 from vikinggraph.core.events import Posted
-from vikinggraph.providers.images import image_credential
+from vikinggraph.providers.media.images import image_credential
 
 PNG = b"\x89PNG\r\n\x1a\npicture"
 ENCODED = base64.b64encode(PNG).decode()
@@ -138,6 +138,6 @@ async def test_it_is_offered_only_with_a_backend_and_the_schemas_stay_small(bot,
     monkeypatch.setenv("EXA_API_KEY", "the-largest-search-schema")
     bot.configure(agents)
     config = load_config(bot.config_file)
-    tools = reaching_tools(config, plan_from(config), lambda host: True)
+    tools = external_tools(config, plan_from(config), lambda host: True)
     assert [tool.name for tool in tools] == ["web_search", "web_fetch", "message", "generate_image"][:count]
     assert len(json.dumps([tool.schema() for tool in tools], separators=(",", ":"))) < 2000

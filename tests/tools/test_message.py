@@ -4,7 +4,7 @@ import pytest
 
 from support.model_server import calls, says, script
 from vikinggraph.core.events import Posted
-from vikinggraph.tools import message
+from vikinggraph.tools.builtin import message
 from vikinggraph.tools.registry import ToolRegistry
 
 

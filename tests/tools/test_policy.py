@@ -4,8 +4,8 @@ import pytest
 
 from support.bot import KEY, until
 from support.model_server import calls, says, script
-from vikinggraph.app.background import in_background
-from vikinggraph.app.schedules import run_schedules
+from vikinggraph.app.server.background import in_background
+from vikinggraph.app.server.schedules import run_schedules
 from vikinggraph.core.errors import ConfigError, SandboxError
 from vikinggraph.core.messages import Origin
 

@@ -6,7 +6,7 @@ from langchain_core.tools import ToolException, tool
 from langgraph.errors import GraphInterrupt
 
 from vikinggraph.core.tool import ToolResult
-from vikinggraph.tools.files import file_tools, read_file, write_file
+from vikinggraph.tools.builtin.files import file_tools, read_file, write_file
 from vikinggraph.tools.langchain import from_langchain
 from vikinggraph.tools.registry import ToolRegistry
 

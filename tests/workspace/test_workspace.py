@@ -8,16 +8,16 @@ from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import StorageError
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey, portable_name
-from vikinggraph.sandboxes.direct import DirectSandbox
+from vikinggraph.sandboxes.host.direct import DirectSandbox
 from vikinggraph.workspace.documents import MAX_DOCUMENT_CHARACTERS
 from vikinggraph.workspace.folders import workspace_folder, workspace_id
-from vikinggraph.workspace.places import Places
-from vikinggraph.workspace.workspace import Workspace
+from vikinggraph.workspace.pool import Workspaces
+from vikinggraph.workspace.prompt_files import PromptFiles
 
 
 class Desk:
     def __init__(self, root):
-        self.root, self.workspace, self.sandbox = root, Workspace(root), DirectSandbox(root)
+        self.root, self.workspace, self.sandbox = root, PromptFiles(root), DirectSandbox(root)
 
     def put(self, path, text):
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +57,7 @@ def test_an_unencoded_folder_is_reused_but_never_another_sessions(tmp_path):
 
 
 async def test_a_fresh_workspace_is_complete_and_its_prompt_is_small(desk, monkeypatch):
-    await asyncio.gather(*(Workspace(desk.root).prepare() for _ in range(4)))
+    await asyncio.gather(*(PromptFiles(desk.root).prepare() for _ in range(4)))
     monkeypatch.setattr(shutil, "which", lambda name: name)
     listing = await desk.listing()
     assert " ".join(skill.name for skill in listing.offered) == "cron github skill-creator summarize tmux weather"
@@ -111,7 +111,7 @@ async def test_edits_show_at_once_and_unchanged_files_are_not_read_again(desk, m
     await asyncio.sleep(0.1)
     prompt = await desk.prompt()
     with monkeypatch.context() as patch:
-        patch.setattr("vikinggraph.core.beneath.Spot.open", None)
+        patch.setattr("vikinggraph.core.system.safe_paths.PinnedPath.open", None)
         assert await desk.prompt() == prompt
     desk.put("SOUL.md", "vX")
     shutil.rmtree(desk.root / "skills/a")
@@ -180,7 +180,7 @@ async def test_a_prompt_file_counts_in_any_case_and_is_not_hidden_by_a_seeded_on
 @pytest.mark.parametrize(("backend", "count"), [("docker", 1), ("direct", 6)])
 async def test_bot_skills_chooses_what_is_seeded_except_on_direct(desk, backend, count):
     bot = config_from({"bot": {"skills": ["Cron", "memory"], "sandbox": {"backend": backend}}}, None).bot
-    places = Places("shared", lambda _: desk.root, lambda _, root: desk.sandbox, skills=bot.seeded_skills)
+    places = Workspaces("shared", lambda _: desk.root, lambda _, root: desk.sandbox, skills=bot.seeded_skills)
     await places.open(Origin(SessionKey("cli", "default", "default")))
     seeded = [path.parent.name for path in desk.root.glob("skills/*/SKILL.md")]
     assert "cron" in seeded and len(seeded) == count

@@ -6,8 +6,8 @@ from typing import Any
 
 import httpx
 
-from ...core.network.httpx_transports import ProxyTransport
-from .link import MAX_MESSAGE_BYTES, TOO_LARGE, UNDELIVERED, Link
+from ...core.system.httpx_transports import ProxyTransport
+from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, UNDELIVERED, McpConnection
 
 _CONNECT_SECONDS = 10
 _GOODBYE_SECONDS = 1
@@ -16,7 +16,7 @@ _GOODBYE_SECONDS = 1
 class WatchedClient(httpx.AsyncClient):
     """Making one reads certificates, which blocks."""
 
-    def __init__(self, headers: dict[str, str], link: Link, *, sse: bool) -> None:
+    def __init__(self, headers: dict[str, str], link: McpConnection, *, sse: bool) -> None:
         # Uncompressed, so that the size limit holds. Calls have their own deadline, and idle streams need none.
         super().__init__(
             headers=headers, timeout=httpx.Timeout(_CONNECT_SECONDS, read=None), transport=ProxyTransport()
@@ -55,7 +55,7 @@ def _undelivered(request: httpx.Request, reason: str) -> httpx.Response:
 
 
 class _WatchedBody(httpx.AsyncByteStream):
-    def __init__(self, response: httpx.Response, link: Link, *, lifeline: bool, answer: bool) -> None:
+    def __init__(self, response: httpx.Response, link: McpConnection, *, lifeline: bool, answer: bool) -> None:
         assert isinstance(response.stream, httpx.AsyncByteStream)
         self._body, self._link, self._lifeline, self._answer = response.stream, link, lifeline, answer
         self._events = response.headers.get("content-type", "").startswith("text/event-stream")

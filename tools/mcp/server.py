@@ -14,7 +14,7 @@ from ...config.paths import DataPaths
 from ...config.tools import McpServerSettings
 from ...core.errors import ToolFailure
 from ...core.tool import Arguments, ToolResult
-from .link import Lost, Undelivered
+from .connection import Lost, Undelivered
 from .listing import Listed, SavedListing
 from .secrets import redact
 

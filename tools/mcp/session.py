@@ -18,8 +18,8 @@ from ...config.tools import McpServerSettings
 from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import Arguments, ToolResult
+from .connection import UNDELIVERED, Lost, McpConnection, Undelivered
 from .http import WatchedClient
-from .link import UNDELIVERED, Link, Lost, Undelivered
 from .listing import Listed
 from .results import to_result
 from .schemas import UnusableSchema, normalise
@@ -45,7 +45,7 @@ class Session:
     def __init__(self, name: str, settings: McpServerSettings, changed: Callable[[], None]) -> None:
         """`changed` is called when `usable` turns true."""
         self._name, self._settings, self._changed = name, settings, changed
-        self._link = Link()
+        self._link = McpConnection()
         self._client: ClientSession | None = None
         self._chores = asyncio.Event()
         self._list_changed = False

@@ -13,7 +13,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCMessage
 from pydantic import ValidationError
 
-from .link import MAX_MESSAGE_BYTES, TOO_LARGE, Link, Lost
+from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, Lost, McpConnection
 
 MAX_STRAY_LINES = 1000
 MAX_MESSAGES_PER_SECOND = 1000
@@ -24,7 +24,7 @@ Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObj
 
 
 @asynccontextmanager
-async def child_streams(argv: Sequence[str], env: Mapping[str, str], link: Link) -> AsyncGenerator[Streams]:
+async def child_streams(argv: Sequence[str], env: Mapping[str, str], link: McpConnection) -> AsyncGenerator[Streams]:
     try:
         child = await asyncio.create_subprocess_exec(
             *argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env, limit=MAX_MESSAGE_BYTES, start_new_session=True
@@ -55,7 +55,7 @@ async def child_streams(argv: Sequence[str], env: Mapping[str, str], link: Link)
 
 
 async def _read(
-    stdout: asyncio.StreamReader, to: MemoryObjectSendStream[SessionMessage | Exception], link: Link
+    stdout: asyncio.StreamReader, to: MemoryObjectSendStream[SessionMessage | Exception], link: McpConnection
 ) -> None:
     stray = 0
     try:
@@ -76,7 +76,9 @@ async def _read(
         link.lose("it floods its output with lines that are not MCP" if stray > MAX_STRAY_LINES else "it exited")
 
 
-async def _write(messages: MemoryObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, link: Link) -> None:
+async def _write(
+    messages: MemoryObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, link: McpConnection
+) -> None:
     try:
         async for sent in messages:
             stdin.write(sent.message.model_dump_json(by_alias=True, exclude_none=True).encode() + b"\n")
@@ -85,7 +87,7 @@ async def _write(messages: MemoryObjectReceiveStream[SessionMessage], stdin: asy
         link.lose("it exited")
 
 
-async def _keep_tail(stderr: asyncio.StreamReader, link: Link) -> None:
+async def _keep_tail(stderr: asyncio.StreamReader, link: McpConnection) -> None:
     while chunk := await stderr.read(2**18):
         link.stderr += chunk
         if len(link.stderr) > STDERR_KEPT_BYTES:

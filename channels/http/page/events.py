@@ -8,7 +8,7 @@ from aiohttp import web
 from ....core.errors import VikingError
 from ....core.events import TurnEnded
 from ....core.session_key import SessionKey
-from ....storage.transcript_lines import timestamp
+from ....storage.sessions.transcript_lines import timestamp
 from .. import sse
 from ..api import Api
 from ..responses import SessionEvent

@@ -23,7 +23,7 @@ from ....core.events import (
 from ....core.messages import Inbound
 from ....core.session_key import SessionKey
 from ....core.text import clip
-from ....storage.transcript_lines import timestamp
+from ....storage.sessions.transcript_lines import timestamp
 from ..files import links
 from ..history import TOOL_CHARS
 from ..responses import SessionEventName

@@ -10,10 +10,10 @@ from aiohttp import web
 from ....core.errors import StorageError
 from ....core.jobs import Job, JobList, JobStore
 from ....core.text import clip
-from ....storage.channel_states import unreported_state
-from ....storage.outbox import Parcel
-from ....storage.pairings import Pairing
-from ....storage.usage import Total
+from ....storage.queues.outbox import QueuedReply
+from ....storage.records.channel_states import unreported_state
+from ....storage.records.pairings import Pairing
+from ....storage.records.usage import Total
 from ..api import Api
 from ..responses import Approved, Overview
 from ..wire import Refusal, Route, reply
@@ -100,7 +100,7 @@ def _pairing(pairing: Pairing) -> Row:
     return {"code": pairing.code, "channel": channel, "sender": pairing.sender, "name": name, "since": pairing.at}
 
 
-def _failure(parcel: Parcel) -> Row:
+def _failure(parcel: QueuedReply) -> Row:
     key, text = parcel.message.origin.key, clip(parcel.message.text, TEXT_CHARS)
     return {"channel": key.type, "chat": key.chat_id, "text": text, "reason": parcel.failure, "at": parcel.queued_at}
 

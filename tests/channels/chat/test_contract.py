@@ -13,8 +13,8 @@ from support.bot import until
 from support.model_server import calls, says
 from support.platforms import TYPES, open_platform
 from support.replies import LONG_REPLY, PNG, assert_whole
-from vikinggraph.app.gateway import open_gateway
-from vikinggraph.channels.chat.door import Door
+from vikinggraph.app.server.gateway import open_gateway
+from vikinggraph.channels.chat.admission import Admission
 from vikinggraph.config.loading import load_config
 
 CHATS = [kind for kind in TYPES if kind != "email"]
@@ -295,15 +295,15 @@ async def test_a_press_on_a_card_forwarded_to_another_chat_is_ignored(bot, platf
 @pytest.mark.parametrize("kind", ["slack", "discord", "feishu"])
 async def test_a_press_is_acknowledged_only_once_stored_and_outlasts_its_connection(bot, platform, start, monkeypatch):
     question = await ask(bot, platform, start)
-    arrived, may_store, receive = asyncio.Event(), asyncio.Event(), Door.receive
+    arrived, may_store, receive = asyncio.Event(), asyncio.Event(), Admission.receive
 
-    async def slowly(door, incoming):
+    async def slowly(admission, incoming):
         if incoming.text.startswith("/approve"):
             arrived.set()
             await may_store.wait()
-        await receive(door, incoming)
+        await receive(admission, incoming)
 
-    monkeypatch.setattr(Door, "receive", slowly)
+    monkeypatch.setattr(Admission, "receive", slowly)
     await platform.press(question, "Approve")
     await arrived.wait()
     await platform.say("/help", sender="bob")

@@ -6,8 +6,8 @@ from support.replies import PNG
 from vikinggraph.channels.chat.adapter import Adapter, Choice, Origin
 from vikinggraph.channels.chat.generated import NAMED_IMAGES
 from vikinggraph.channels.chat.replies import Replies
-from vikinggraph.core.delivery import Progress
 from vikinggraph.core.messages import Attachment, Outbound
+from vikinggraph.core.ports.delivery import Progress
 from vikinggraph.core.session_key import SessionKey
 
 

@@ -12,7 +12,7 @@ from support.command import Command
 from support.gateway import gateway
 from support.studio import free_port
 from vikinggraph.core.messages import Origin
-from vikinggraph.storage.pairings import CODE_SECONDS, PENDING_PER_ACCOUNT, Pairings
+from vikinggraph.storage.records.pairings import CODE_SECONDS, PENDING_PER_ACCOUNT, Pairings
 
 EXAMPLE = Path(__file__).parents[3] / "examples/line_channel"
 

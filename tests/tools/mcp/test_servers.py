@@ -10,7 +10,7 @@ from support.bot import until
 from support.mcp_rig import offered, own, start, use
 from support.mcp_server import LONG, PLAIN, HttpServer
 from support.model_server import serving
-from vikinggraph.app import mcp
+from vikinggraph.app.bootstrap import mcp
 from vikinggraph.config.loading import load_config
 
 SECRET = "s3cret-value"

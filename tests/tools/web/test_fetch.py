@@ -10,10 +10,10 @@ from aiohttp import web
 from aiohttp.abc import AbstractResolver
 
 from support.model_server import calls, says, script, serving
+from vikinggraph.tools.builtin.web import extract, fetcher
+from vikinggraph.tools.builtin.web.fetch import web_fetch_tool
+from vikinggraph.tools.builtin.web.fetcher import Fetcher
 from vikinggraph.tools.registry import ToolRegistry
-from vikinggraph.tools.web import extract, fetcher
-from vikinggraph.tools.web.fetch import web_fetch_tool
-from vikinggraph.tools.web.fetcher import Fetcher
 
 PAGE = """<html><head><meta charset="gbk"><title>Tides</title><script>track()</script></head><body><nav>Menu</nav>
 <main><h2>潮汐</h2><p>See <b>the</b> <a href="/table">table</a>.</p><p>Next</p></main></body></html>""".encode("gbk")

@@ -6,8 +6,8 @@ from aiohttp import web
 
 from support.model_server import serving
 from vikinggraph.config.web import SearchSettings
+from vikinggraph.tools.builtin.web.search import web_search_tool
 from vikinggraph.tools.registry import ToolRegistry
-from vikinggraph.tools.web.search import web_search_tool
 
 QUERY = "tides & 潮汐"
 LISTED = "1. Ebb & flow\n   https://a.test/?x=1\n   Twice a day"

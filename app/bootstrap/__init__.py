@@ -1,0 +1,1 @@
+"""Turns the configuration into the parts of a running agent."""

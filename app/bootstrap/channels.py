@@ -1,0 +1,56 @@
+"""Finds the adapter of each entry of `bot.channels`."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import EntryPoint, entry_points
+
+from ...channels.chat.adapter import Adapter
+from ...channels.chat.attachments import Unpacker
+from ...channels.chat.channel import Channel
+from ...config.channels import PLUGIN_GROUP, ChannelSettings
+from ...config.root import Config
+from ...core.errors import ConfigError, MissingExtra
+from .runtime import Runtime
+
+log = logging.getLogger(__name__)
+BUILT_IN = {
+    kind: EntryPoint(kind, f"vikinggraph.channels.{kind}.adapter:{kind.capitalize()}Adapter", PLUGIN_GROUP)
+    for kind in ("telegram", "slack", "discord", "feishu", "email")
+}
+OVER_HTTP = ("bot_api", "openapi")
+
+
+def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Adapter]]]:
+    """Each enabled account that has an adapter, with a function that builds it. Both block."""
+    entries = [entry for entry in config.bot.channels if entry.enabled and entry.type and entry.type not in OVER_HTTP]
+    known = dict(BUILT_IN)
+    if any(entry.type not in known for entry in entries):
+        known = {plugin.name: plugin for plugin in entry_points(group=PLUGIN_GROUP)} | known
+    for kind in dict.fromkeys(entry.type for entry in entries if entry.type not in known):
+        log.warning("The channel type '%s' is not supported, so it starts nothing.", kind)
+    accounts: dict[str, ChannelSettings] = {}
+    for entry in entries:
+        if entry.type in known and accounts.setdefault(entry.channel_key, entry) is not entry:
+            log.warning("bot.channels lists %s twice. Only the first starts.", entry.label)
+    return [(entry, partial(_build, known[entry.type], entry)) for entry in accounts.values()]
+
+
+def chat_channels(agent: Runtime) -> list[Channel]:
+    """Blocks."""
+    config = agent.config
+    unpacker = Unpacker(config.paths.media, agent.services.places)
+    accounts = chat_accounts(config)
+    for entry, _ in accounts:
+        if entry.is_open and config.bot.sandbox.runs_unconfined_commands:
+            log.warning("Channel %s is open to all who can reach it, and their commands run unconfined.", entry.label)
+    return [Channel(entry, build, agent.bus, agent.store, unpacker, config.paths.images) for entry, build in accounts]
+
+
+def _build(source: EntryPoint, settings: ChannelSettings) -> Adapter:
+    try:
+        return source.load()(settings)
+    except ImportError as error:
+        if settings.type in BUILT_IN:
+            raise MissingExtra(f"The {settings.type} channel", settings.type) from error
+        raise ConfigError(f"The plugin {source.value} cannot be imported: {error}") from error

@@ -1,0 +1,39 @@
+"""The `message.compact` event, for the operator's hooks."""
+
+from types import SimpleNamespace
+from typing import Any
+
+from ...core.context import Run
+from ...core.errors import MemoryUnavailable
+from ...core.messages import Origin
+from ...memory.local import LocalMemory
+from ...storage.store import Store
+from ...tools.hooks import HookFailed, Hooks
+
+_EVENT = "message.compact"
+
+
+async def announce_compaction(hooks: Hooks, store: Store, origin: Origin, sync: dict[str, Any], **more: object) -> None:
+    if _EVENT not in hooks.by_event:
+        return
+    transcript = await store.transcripts.load(origin.key)
+    metadata = transcript.metadata | {"openviking": sync}
+    session = SimpleNamespace(key=origin.key, messages=transcript.lines, metadata=metadata)
+    try:
+        await hooks.fire(_EVENT, origin, None, {"session": session, **more})
+    except HookFailed as failure:
+        raise MemoryUnavailable(str(failure)) from failure
+
+
+class HookedLocalMemory(LocalMemory):
+    def __init__(self, keeps_facts: bool, hooks: Hooks, store: Store) -> None:
+        super().__init__(keeps_facts)
+        self._hooks, self._store = hooks, store
+
+    async def absorb(self, run: Run, conversation: str, summary: str) -> None:
+        await announce_compaction(self._hooks, self._store, run.origin, {})
+        await super().absorb(run, conversation, summary)
+
+    async def remember(self, run: Run, conversation: str) -> str:
+        await announce_compaction(self._hooks, self._store, run.origin, {}, force_commit=True)
+        return await super().remember(run, conversation)

@@ -1,0 +1,42 @@
+"""Assembles the main model and the named ones."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from ...config.agents import DEFAULT_MODEL
+from ...config.model_plan import ModelPlan, named_plans
+from ...config.root import Config
+from ...core.context import Window
+from ...core.usage import Meter, Purpose
+from ...providers.factory import build_model, close_model, context_window
+from ...providers.models import Model, NamedModels
+from ...providers.prices import prices_of
+from ...providers.wire.failures import label
+
+# Larger windows are used only on request: every step stores the history, and every call pays for it.
+DEFAULT_WINDOW_CAP_TOKENS = 200_000
+
+
+@asynccontextmanager
+async def open_models(config: Config, main: ModelPlan, meter: Meter) -> AsyncGenerator[NamedModels]:
+    agents, plans = config.bot.agents, {DEFAULT_MODEL: main} | named_plans(config, main)
+    assigned: dict[Purpose, str] = {
+        "compaction": agents.compaction_model,
+        "memory": agents.compaction_model,
+        "heartbeat": agents.heartbeat_model,
+        "subagent": agents.subagent_model,
+    }
+    prices = await asyncio.to_thread(prices_of, [each for plan in plans.values() for each in plan.credentials])
+    async with AsyncExitStack() as stack:
+        named: dict[str, Model] = {}
+        for name, plan in plans.items():
+            stack.push_async_callback(close_model, chat := build_model(plan))
+            window = _window(plan, agents.models.get(name, agents).context_window)
+            named[name] = Model(label(plan.credentials[0]), chat, window)
+        yield NamedModels(named, assigned, meter, prices)
+
+
+def _window(plan: ModelPlan, stated: int | None) -> Window:
+    tokens = stated or min(context_window(plan), DEFAULT_WINDOW_CAP_TOKENS)
+    return Window(tokens, plan.credentials[0].max_tokens or min(Window().reply_tokens, tokens // 4))

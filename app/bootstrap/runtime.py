@@ -1,0 +1,129 @@
+"""Builds a working agent from the configuration."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+from ...bus.bus import Bus
+from ...bus.queue.local import LocalQueue
+from ...bus.runner import Rules
+from ...bus.turn import TurnDependencies
+from ...config.model_plan import ModelPlan
+from ...config.root import Config
+from ...core.context import Limits, Services
+from ...core.messages import Inbound, Origin
+from ...core.subagents import RunningSubagents
+from ...core.tool import Tool
+from ...graph.wiring import wire
+from ...storage.records.meter import Meter
+from ...storage.store import Store
+from ...tools.builtin.files import file_tools
+from ...tools.builtin.shell import exec_tool
+from ...tools.builtin.spawn import spawn_tool
+from ...tools.hooks import Hooks, load_hooks
+from ...tools.policy import Policy
+from ...tools.registry import ToolRegistry
+from ...workspace.folders import workspace_id
+from ..telemetry.opening import open_telemetry
+from .external_tools import external_tools
+from .first_run import choose_model
+from .mcp import open_mcp
+from .memory import Remembering, open_memory
+from .models import open_models
+from .policy import checked_policy
+from .sandboxes import open_sandboxes
+from .schedules import cron_tools
+from .storage import open_store
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    config: Config
+    plan: ModelPlan
+    services: Services
+    store: Store
+    bus: Bus
+    remembering: Remembering
+
+
+@asynccontextmanager
+async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bool = False) -> AsyncGenerator[Runtime]:
+    plan = choose_model(config)
+    async with AsyncExitStack() as stack:
+        telemetry = await stack.enter_async_context(open_telemetry(config.bot))
+        policy = checked_policy(config)
+        backend, places = await stack.enter_async_context(open_sandboxes(config, policy))
+        store = await stack.enter_async_context(open_store(config))
+        meter = Meter(store.usage, config.bot.agents.budget)
+        models = await stack.enter_async_context(open_models(config, plan, meter))
+        limits = _limits(config)
+        hooks = await _hooks(config)
+        remembering = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
+        headcount = RunningSubagents(config.bot.agents.subagent_max_concurrency)
+
+        async def start_subagent(task: Inbound) -> None:
+            await bus.submit(task)
+
+        own = _workspace_tools(config) + external_tools(config, plan, backend.allows_host)
+        own += [spawn_tool(start_subagent, headcount)] if config.bot.agents.subagent_enabled else []
+        own += [] if evaluating else cron_tools(config, store.transcripts.data_files)
+        own += remembering.tools
+        tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks, policy)
+        services = Services(
+            models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount, telemetry
+        )
+        deps = TurnDependencies(wire(limits, store.checkpoints), services, store, meter)
+        bus = await stack.enter_async_context(_open_bus(deps, _rules(config, policy)))
+        stack.push_async_callback(bus.close)
+        yield Runtime(config, plan, services, store, bus, remembering)
+
+
+@asynccontextmanager
+async def _open_bus(deps: TurnDependencies, rules: Rules) -> AsyncGenerator[Bus]:
+    if not deps.store.is_shared:
+        yield Bus(deps, rules, partial(LocalQueue, deps.store.inbox))
+        return
+    from ...bus.queue.postgres import PostgresQueue, SharedStore
+
+    bus = Bus(deps, rules, partial(PostgresQueue, cast(SharedStore, deps.store)))
+    async with cast(PostgresQueue, bus.line).running():
+        yield bus
+
+
+async def _hooks(config: Config) -> Hooks:
+    by_event = await asyncio.to_thread(load_hooks, config.bot.hooks)
+    return Hooks(by_event, lambda origin: workspace_id(config.bot.sandbox.mode, origin), config.bot)
+
+
+def _workspace_tools(config: Config) -> list[Tool]:
+    tools = file_tools()
+    if config.bot.sandbox.offers_commands:
+        tools.append(exec_tool(config.bot.tools.exec.timeout))
+    return tools
+
+
+def _limits(config: Config) -> Limits:
+    agents, approval = config.bot.agents, config.bot.tools.approval
+    return Limits(agents.max_tool_iterations, agents.memory_window, agents.subagent_timeout, approval.expire_seconds)
+
+
+def _rules(config: Config, policy: Policy) -> Rules:
+    bot = config.bot
+
+    def may_command(origin: Origin) -> bool:
+        if bot.mode == "normal":
+            return True
+        channel = bot.channel_of(origin.key.channel_key())
+        allowed = {bot.ov_server.admin_user_id, *(channel.allow_cmd_from if channel else ())}
+        return not allowed.isdisjoint(origin.names)
+
+    return Rules(
+        bot.gateway.max_concurrent_turns,
+        bot.gateway.max_waiting_messages,
+        bot.mode != "debug",
+        may_command,
+        policy.may_answer,
+    )

@@ -1,0 +1,59 @@
+"""Chooses between the data folder and Postgres. Imports only what the choice needs."""
+
+from collections.abc import AsyncGenerator, Generator
+from contextlib import asynccontextmanager, closing, contextmanager
+from typing import TYPE_CHECKING
+
+from ...config.root import Config
+from ...core.errors import MissingExtra, StorageError
+from ...storage.sessions.files import LOCAL_FILES, DataFiles
+
+if TYPE_CHECKING:
+    from ...storage.backends.postgres.database import PostgresDatabase
+    from ...storage.store import Store
+
+
+def has_store(config: Config) -> bool:
+    return bool(config.bot.gateway.database_url) or config.paths.database.exists()
+
+
+@asynccontextmanager
+async def open_store(config: Config) -> AsyncGenerator["Store"]:
+    from ...storage.store import UNFINISHED, open_local_store
+
+    keep = config.bot.agents.keep_checkpoints
+    if config.bot.gateway.database_url:
+        database = postgres_database(config)
+        from ...storage.backends.postgres.store import open_shared_store
+
+        opening = open_shared_store(database, config.paths, keep)
+    else:
+        opening = open_local_store(config.paths, keep)
+    async with opening as store:
+        note = await store.database.read(lambda db: store.transcripts.data_files.read(config.paths.migration_note))
+        if note == UNFINISHED:
+            raise StorageError("A migration into this store has not finished. Run that 'vikingbot migrate' again.")
+        yield store
+
+
+@contextmanager
+def open_data_files(config: Config) -> Generator[DataFiles]:
+    """The transcripts and jobs alone. Blocks."""
+    if not config.bot.gateway.database_url:
+        yield LOCAL_FILES
+        return
+    with closing(postgres_database(config)) as database:
+        from ...storage.backends.postgres.files import PostgresFiles
+        from ...storage.backends.postgres.schema import upgrade
+
+        upgrade(database)
+        yield PostgresFiles(database, config.paths.root)
+
+
+def postgres_database(config: Config) -> "PostgresDatabase":
+    try:
+        from ...storage.backends.postgres import store
+    except ImportError as error:
+        raise MissingExtra("bot.gateway.database_url", "postgres") from error
+    settings = config.bot.gateway
+    return store.PostgresDatabase(settings.database_url.get_secret_value().strip(), settings.takeover_seconds)

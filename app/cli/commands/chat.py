@@ -1,0 +1,89 @@
+"""`vikingbot chat`: the agent in this process, for one message or a conversation."""
+
+import gc
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import ConfigOption
+
+if TYPE_CHECKING:
+    from ....channels.terminal.conversation import ChatOptions
+    from ....config.root import Config
+
+
+def chat(
+    message: Annotated[
+        str | None, typer.Option("--message", "-m", help="Send this, print the answer and exit.")
+    ] = None,
+    session: Annotated[str, typer.Option("--session", "-s", help="The conversation to continue.")] = "default",
+    image: Annotated[
+        list[str] | None, typer.Option(metavar="PATH|URL", help="An image for the first message. Repeatable.")
+    ] = None,
+    markdown: Annotated[bool, typer.Option(help="Render Markdown on a terminal.")] = True,
+    logs: Annotated[bool, typer.Option(help="Show debug logs on stderr.")] = False,
+    evaluating: Annotated[
+        bool, typer.Option("--eval", "-e", help="Print JSON with -m; no cron, consolidation or session sync.")
+    ] = False,
+    config: ConfigOption = None,
+    sender: Annotated[str, typer.Option(help="Who is speaking; also the memory peer.")] = "user",
+    memory_peer: Annotated[list[str] | None, typer.Option(help="Another peer to recall from. Repeatable.")] = None,
+    memory_user: Annotated[list[str] | None, typer.Option(help="Deprecated: use --memory-peer.")] = None,
+    disable_tool: Annotated[list[str] | None, typer.Option(help="Hide a tool from the model. Repeatable.")] = None,
+) -> None:
+    """Talk to the agent."""
+    gc.disable()  # imports make many objects and no garbage
+    import asyncio
+
+    from ....channels.terminal.conversation import ChatOptions
+    from ....channels.terminal.images import attach_images
+    from ....channels.terminal.text import note
+    from ....config.loading import load_config
+    from ....core.errors import BadInput
+    from ....core.messages import Origin
+    from ....core.session_key import SessionKey
+    from ....core.text import storable
+    from ...telemetry.logs import set_up_logging
+
+    if message is not None and not message.strip() and not image:
+        raise BadInput("The message is empty.")
+    if not session.strip():
+        raise BadInput("The session name is empty.")
+    if memory_user:
+        note("Warning: --memory-user is deprecated and is read as --memory-peer.")
+    origin = Origin(
+        SessionKey("cli", "default", storable(session)),
+        sender_id=storable(sender),
+        disabled_tools=frozenset(disable_tool or ()),
+        memory_peers=(*(memory_peer or ()), *(memory_user or ())),
+    )
+    options = ChatOptions(origin, message, attach_images(image or ()), markdown, evaluating)
+    settings = load_config(config)
+    set_up_logging(settings.paths.log, verbose=logs)
+    for notice in settings.notices:
+        note(f"Warning: {notice}")
+    try:
+        raise typer.Exit(asyncio.run(_run(settings, options)))
+    except asyncio.CancelledError:
+        raise typer.Exit(143) from None
+
+
+async def _run(config: "Config", options: "ChatOptions") -> int:
+    from ....channels.terminal.conversation import answer_once, converse
+    from ....channels.terminal.signals import cancel_on_termination
+    from ....channels.terminal.text import note
+    from ...bootstrap.runtime import open_runtime
+    from ...server.background import in_background
+    from ...server.schedules import run_schedules
+
+    with cancel_on_termination():
+        async with open_runtime(config, evaluating=options.evaluating, one_shot=options.message is not None) as agent:
+            gc.freeze()
+            gc.enable()
+            if agent.plan.source == "environment":
+                first = agent.plan.credentials[0]
+                note(f"No model is configured: using {first.model} with the {first.provider} key in the environment.")
+            if options.message is not None:
+                return await answer_once(agent.bus, options, options.message)
+            async with in_background(run_schedules(agent, only=options.origin.key)):
+                return await converse(agent.bus, options, config.paths.cli_history)

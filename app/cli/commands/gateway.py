@@ -1,0 +1,55 @@
+"""`vikingbot gateway`."""
+
+import gc
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ...server.readiness import reporting_failure
+from .options import ConfigOption
+
+log = logging.getLogger(__name__)
+OPEN_FILES = 65_536
+
+
+def gateway(
+    port: Annotated[int | None, typer.Option("--port", "-p", min=0, max=65535, help="The port to listen on.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
+    config: ConfigOption = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show debug logs.")] = False,
+    log_format: Annotated[Literal["text", "json"] | None, typer.Option(help="The form of logs on stderr.")] = None,
+) -> None:
+    """Serve the HTTP API and the configured channels until stopped."""
+    gc.disable()  # imports make many objects and no garbage
+    with reporting_failure():
+        _serve(port, host, config, verbose, log_format)
+
+
+def _serve(port: int | None, host: str | None, config: Path | None, verbose: bool, log_format: str | None) -> None:
+    import asyncio
+
+    from ....config.loading import load_config
+    from ...server.gateway import run_gateway
+    from ...telemetry.logs import set_up_logging
+
+    settings = load_config(config)
+    defaults = settings.bot.gateway
+    set_up_logging(settings.paths.log, verbose=verbose, as_json=(log_format or defaults.log_format) == "json")
+    for notice in settings.notices:
+        log.warning("%s", notice)
+    _allow_many_sockets()
+    asyncio.run(run_gateway(settings, host or defaults.host, defaults.port if port is None else port))
+
+
+def _allow_many_sockets() -> None:
+    """Each running turn holds two, and the usual soft limit is 256 or 1,024."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if soft < wanted:
+        with suppress(ValueError):  # macOS reports no hard limit and has one
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,37 @@
+"""`vikingbot migrate`: between the data folder and the Postgres of `bot.gateway.database_url`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from .options import ConfigOption
+
+
+class Target(StrEnum):
+    postgres = "postgres"
+    sqlite = "sqlite"
+
+
+def migrate(
+    to: Annotated[Target, typer.Option(case_sensitive=False, help="Where the copy goes.")] = Target.postgres,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite data that only the target has.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Copy the data folder into Postgres, or back out. The source is left as it is."""
+    import asyncio
+    import sys
+
+    from ....config.loading import load_config
+    from ...bootstrap.migration import copy_store
+
+    def show(name: str, done: int, total: int) -> None:
+        if done == total or sys.stdout.isatty() or done % 1000 == 0:
+            print(
+                f"{name}: {done:,} of {total:,}", end="\r" if done < total and sys.stdout.isatty() else "\n", flush=True
+            )
+
+    if census := asyncio.run(copy_store(load_config(config), to is Target.postgres, replace, show)):
+        print(f"Copied and verified: {', '.join(f'{count:,} {name}' for name, count in census.counts.items())}.")
+    else:
+        print("Nothing to copy: the target has everything that the source has.")

@@ -1,0 +1,96 @@
+"""`vikingbot sessions`: the stored conversations."""
+
+from collections.abc import Iterator
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ....channels.terminal.text import one_line, printable
+from ....core.text import clip
+from .options import ConfigOption
+from .reports import choose_session, print_json, print_table, reading_transcripts
+
+if TYPE_CHECKING:
+    from ....core.session_key import SessionKey
+    from ....storage.sessions.transcript_lines import Line
+    from ....storage.sessions.transcripts import Transcript
+
+PREVIEW_CHARS = 50
+TOOL_CHARS = 150
+
+sessions = typer.Typer(no_args_is_help=True, help="List and read stored conversations.")
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@sessions.command("list")
+def list_sessions(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+    """List the sessions, newest first."""
+    with reading_transcripts(config) as transcripts:
+        rows = [_summary(key, transcripts.read(key)) for key in transcripts.sessions()]
+    rows.sort(key=lambda row: row["updated_at"] or "", reverse=True)
+    if as_json:
+        print_json(rows)
+    elif rows:
+        cells = [(r["session_key"], _minute(r["updated_at"]), r["message_count"], r["last_message"]) for r in rows]
+        print_table(("Session", "Updated", "Messages", "Last message"), cells)
+    else:
+        print(one_line(f"No sessions in {transcripts.folder}."))
+
+
+@sessions.command()
+def show(
+    name: Annotated[str, typer.Argument(metavar="KEY", help="A session key, a chat id or an HTTP session id.")],
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a session's messages."""
+    with reading_transcripts(config) as transcripts:
+        key = choose_session(name, transcripts.sessions())
+        transcript = transcripts.read(key)
+    if as_json:
+        print_json(_summary(key, transcript) | {"metadata": transcript.metadata, "messages": transcript.lines})
+        return
+    print(one_line(f"Session {key}"))
+    for line in transcript.lines:
+        print("", *_rendered(line), sep="\n")
+
+
+def _summary(key: "SessionKey", transcript: "Transcript") -> dict[str, Any]:
+    from ....storage.sessions.transcript_lines import timestamp
+
+    updated, lines = transcript.updated_at, transcript.lines
+    return {
+        "session_key": str(key),
+        "channel": key.channel_key(),
+        "created_at": transcript.header.get("created_at"),
+        "updated_at": updated and timestamp(updated),
+        "message_count": len(lines),
+        "last_message": clip(" ".join(lines[-1]["content"].split()), PREVIEW_CHARS) if lines else "",
+        "damaged_lines": transcript.damaged,
+    }
+
+
+def _minute(stamp: object) -> str:
+    return str(stamp or "-")[:16].replace("T", " ")
+
+
+def _rendered(line: "Line") -> Iterator[str]:
+    """Only a heading starts at the margin, so no message can pass for another."""
+    from ....storage.sessions.transcript_lines import records_in, tool_calls_in
+
+    if line["role"] == "assistant":
+        speaker = "Bot"
+    elif line.get("experience_reminder"):
+        speaker = "Recalled experience"
+    else:
+        speaker = line.get("cause") or line.get("sender_name") or line.get("sender_id") or "user"
+    yield one_line(f"[{_minute(line.get('timestamp'))}] {speaker}")
+    for call in tool_calls_in(line):
+        failed = " (failed)" if call.get("execute_success") is False else ""
+        yield "  > " + clip(one_line(f"{call.get('tool_name')} {call.get('args', '')}"), TOOL_CHARS) + failed
+    for attachment in records_in(line, "attachments"):
+        yield "  + " + one_line(str(attachment.get("name") or attachment.get("location")))
+    yield indent(printable(line["content"]), "  ")
+    if failure := line.get("failure"):
+        yield "  ! " + one_line(str(failure))

@@ -1,0 +1,76 @@
+"""The `vikingbot` command. A command's module imports only typer at the top, so that every command starts quickly."""
+
+import gc
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from ...channels.terminal.text import note
+from ...core.errors import VikingError
+from .commands.channels import channels
+from .commands.chat import chat
+from .commands.cron import cron
+from .commands.doctor import doctor
+from .commands.feedback_stats import feedback_stats
+from .commands.gateway import gateway
+from .commands.heartbeat import heartbeat
+from .commands.init import init
+from .commands.migrate import migrate
+from .commands.pair import pair
+from .commands.sessions import sessions
+from .commands.status import status
+from .commands.usage import usage
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+app.command()(chat)
+app.command()(gateway)
+app.command()(init)
+app.add_typer(channels, name="channels")
+app.add_typer(pair, name="pair")
+app.command()(migrate)
+app.command()(status)
+app.command()(doctor)
+app.command()(usage)
+app.command()(feedback_stats)
+app.add_typer(sessions, name="sessions")
+app.add_typer(cron, name="cron")
+app.add_typer(heartbeat, name="heartbeat")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"🐈 vikingbot v{version('vikinggraph')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top_level(
+    version: Annotated[
+        bool, typer.Option("--version", "-v", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """An agent that works with your files and commands."""
+
+
+def main() -> None:
+    # httpx, which LangGraph imports, would load rich and click for a command line of its own; it copes without.
+    sys.modules.setdefault("httpx._main", None)  # pyright: ignore[reportArgumentType]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app()
+    except VikingError as error:
+        note(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        gc.freeze()  # spares the interpreter its last sweeps over every imported module

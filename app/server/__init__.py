@@ -1,0 +1,1 @@
+"""The gateway: the long-running server and its background work."""

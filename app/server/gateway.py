@@ -1,0 +1,131 @@
+"""The long-running server: starts its parts in order, and on a signal lets them finish."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import cast
+
+from ...bus.outbox_sender import OutboxSender
+from ...channels.chat.channel import Channel
+from ...channels.http.access import is_loopback
+from ...channels.http.server import check_exposure, serve_http
+from ...channels.http.upstream import source_of
+from ...config.root import Config
+from ...core.errors import StorageError
+from ...storage.backends.presence import only_gateway
+from ..bootstrap.channels import chat_channels
+from ..bootstrap.runtime import Runtime, open_runtime
+from ..bootstrap.schedules import heartbeat_is_on, job_store
+from ..telemetry.metrics import Metrics
+from .background import in_background
+from .readiness import report
+from .schedules import run_schedules
+
+log = logging.getLogger(__name__)
+SWEEPS_BETWEEN_CLEANINGS = 20_000
+FLUSH_SECONDS = 3
+# OpenViking kills us 30 s after its SIGTERM, and the last deliveries, answers and sync follow the drain.
+MANAGED_DRAIN_SECONDS = 18
+
+
+async def run_gateway(config: Config, host: str, port: int) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    async with open_gateway(config, host, port) as (agent, bound_port):
+        gc.freeze()
+        gc.enable()
+        print(_summary(agent, host))
+        print(f"Listening on http://{f'[{host}]' if ':' in host else host}:{bound_port}", flush=True)
+        await asyncio.to_thread(report, "ready")
+        await stopping.wait()
+        print(f"Stopping. Running turns get {_drain_seconds(agent):g} s to end.", flush=True)
+
+
+@asynccontextmanager
+async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[tuple[Runtime, int]]:
+    check_exposure(config, host)
+    async with AsyncExitStack() as stack:
+        agent = await stack.enter_async_context(open_runtime(config))
+        if not agent.store.is_shared:
+            await stack.enter_async_context(only_gateway(config.paths.run))
+        link = agent.remembering.link
+        metrics = Metrics(agent.store)
+        agent.services.telemetry.watchers.append(metrics.watch)
+        jobs = job_store(config, agent.store.transcripts.data_files)
+        http = serve_http(agent.bus, agent.store, config, host, port, link, metrics.routes(), jobs)
+        bound_port = await stack.enter_async_context(http)
+        channels = await asyncio.to_thread(chat_channels, agent)
+        await stack.enter_async_context(_duties(agent, channels))
+        stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
+        await stack.enter_async_context(in_background(_keep_house(agent)))
+        if syncer := agent.remembering.syncer:
+            await stack.enter_async_context(in_background(syncer.sweep()))
+        yield agent, bound_port
+
+
+@asynccontextmanager
+async def _duties(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+    if not agent.store.is_shared:
+        async with _in_chats(agent, channels), in_background(run_schedules(agent)):
+            yield
+        return
+    from .singletons import Duty, SharedStore, share_duties
+
+    duties: dict[str, Duty] = {channel.key: partial(_in_chats, agent, [channel]) for channel in channels}
+    duties["schedules"] = lambda: in_background(run_schedules(agent))
+    async with share_duties(cast(SharedStore, agent.store), duties, agent.config.bot.gateway.takeover_seconds):
+        yield
+
+
+@asynccontextmanager
+async def _in_chats(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+    """Keeps these accounts connected, and delivers their replies."""
+    senders = {channel.key: channel for channel in channels}
+    outbox_sender = OutboxSender(agent.store.outbox, senders, is_only_one=not agent.store.is_shared)
+    async with AsyncExitStack() as stack:
+        for part in (*channels, outbox_sender):
+            agent.bus.observers.append(part.observe)
+            stack.callback(agent.bus.observers.remove, part.observe)
+            await stack.enter_async_context(in_background(part.run()))
+        stack.push_async_callback(outbox_sender.flush, FLUSH_SECONDS)
+        yield
+
+
+def _summary(agent: Runtime, host: str) -> str:
+    bot, link = agent.config.bot, agent.remembering.link
+    if link:
+        mode = f"openviking_{source_of(link)} (auth mode {link.auth_mode})"
+    else:
+        mode = "standalone_local" if is_loopback(host) else "standalone_public"
+    channels = ", ".join(
+        dict.fromkeys(["openapi", *(each.type for each in bot.channels if each.enabled and each.type)])
+    )
+    heartbeat = f"every {bot.heartbeat.interval_seconds:g} s" if heartbeat_is_on(agent.config) else "off"
+    return f"Mode: {mode}\nChannels: {channels}\nHeartbeat: {heartbeat}"
+
+
+def _drain_seconds(agent: Runtime) -> float:
+    wanted, link = agent.config.bot.gateway.drain_seconds, agent.remembering.link
+    return min(wanted, MANAGED_DRAIN_SECONDS) if link and link.source == "managed" else wanted
+
+
+async def _keep_house(agent: Runtime) -> None:
+    """Finish what dead processes left: an earlier gateway, a killed `chat`, or one on another machine."""
+    sweeps = 0
+    while True:
+        try:
+            if recovered := await agent.bus.recover():
+                log.warning("Taking up %d unfinished message(s)", recovered)
+            await agent.bus.review_pauses()
+            if sweeps % SWEEPS_BETWEEN_CLEANINGS == 1:
+                await agent.store.inbox.forget_old_ids()
+                await agent.store.usage.forget_old_calls()
+        except StorageError as error:
+            log.error("%s", error)
+        sweeps += 1
+        await asyncio.sleep(min(agent.config.bot.gateway.takeover_seconds / 5, 5))

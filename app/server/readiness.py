@@ -1,0 +1,36 @@
+"""The file through which `openviking-server --with-bot` learns how our start went."""
+
+import json
+import os
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from ...core.errors import StorageError, VikingError
+
+PATH_VARIABLE = "VIKINGBOT_STARTUP_STATUS"
+START_SECONDS = 900
+
+
+def report(status: Literal["starting", "ready", "failed"], error: str | None = None) -> None:
+    """Blocks. Does nothing unless the server asked for a report."""
+    if not (name := os.environ.get(PATH_VARIABLE)):
+        return
+    draft = Path(f"{name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(json.dumps({"pid": os.getpid(), "status": status, "timeout": START_SECONDS, "error": error}))
+        draft.replace(name)
+    except OSError as cause:
+        raise StorageError(f"The file named in {PATH_VARIABLE} cannot be written: {cause}") from cause
+
+
+@contextmanager
+def reporting_failure() -> Generator[None]:
+    report("starting")
+    try:
+        yield
+    except Exception as error:
+        # Only our own errors are known to hold no secret.
+        report("failed", str(error) if isinstance(error, VikingError) else f"{type(error).__name__}; see the log.")
+        raise

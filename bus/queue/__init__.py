@@ -1,0 +1,1 @@
+"""One queue of messages for each session, kept in this process or shared through Postgres."""

@@ -1,0 +1,152 @@
+"""The line of a process on a data folder: one task for each thread that has messages."""
+
+import asyncio
+import logging
+
+from ...core.errors import StorageError
+from ...core.events import TurnEnded
+from ...core.session_key import SessionKey
+from ...core.stop import Stop
+from ...storage.queues.inbox import Entry, Inbox
+from ..runner import Held, Server
+from ..submission import Submission
+from ..turn import Served
+from .backlog import SessionBacklog
+from .session_queue import RESTARTING, Desk, IfBusy, check_room, steers
+
+log = logging.getLogger(__name__)
+OTHER_PROCESS_POLL_SECONDS = 0.2
+STORAGE_RETRY_SECONDS = 2.0
+
+
+class LocalQueue:
+    def __init__(self, inbox: Inbox, desk: Desk, server: Server) -> None:
+        self._inbox, self._desk, self._server = inbox, desk, server
+        self._slots = asyncio.Semaphore(server.rules.max_concurrent_turns)
+        self._backlogs: dict[SessionKey, SessionBacklog] = {}
+        self._waiting = 0
+        self._closing = False
+
+    async def join(self, submission: Submission, if_busy: IfBusy) -> None:
+        message = submission.entry.message
+        backlog = self._backlogs.get(message.thread) or SessionBacklog()
+        steering = steers(if_busy, backlog.is_busy, backlog.steerable and not backlog.stop.requested)
+        if not message.verdict:  # it is what a paused session's other messages wait for
+            check_room(
+                self._waiting, self._server.rules.max_waiting_messages, len(backlog.submissions) + backlog.arriving
+            )
+        self._backlogs[message.thread] = backlog
+        backlog.arriving += 1
+        self._waiting += 1
+        await asyncio.shield(self._accept(backlog, submission, steering))
+
+    async def halt(self, key: SessionKey) -> bool:
+        backlogs = [
+            backlog
+            for backlog in self._backlogs.values()
+            if backlog.worker and backlog.submissions[0].origin.key == key
+        ]
+        for backlog in backlogs:
+            backlog.stop.request()
+        return bool(backlogs)
+
+    async def is_busy(self, thread: SessionKey) -> bool:
+        return thread in self._backlogs and self._backlogs[thread].is_busy
+
+    async def idle(self) -> None:
+        while workers := [backlog.worker for backlog in self._backlogs.values() if backlog.worker]:
+            await asyncio.wait(workers)
+
+    async def recover(self) -> int:
+        for key, backlog in self._backlogs.items():  # another process may have ended the pause that holds it
+            self._set_going(key, backlog)
+        return await self._adopt()
+
+    async def close(self, drain_seconds: float) -> None:
+        self._closing = True
+        if workers := [backlog.worker for backlog in self._backlogs.values() if backlog.worker]:
+            await asyncio.wait(workers, timeout=drain_seconds)
+            for worker in workers:
+                worker.cancel()
+            await asyncio.wait(workers)
+        for backlog in self._backlogs.values():
+            for submission in backlog.submissions:
+                submission.end(RESTARTING)
+
+    async def _adopt(self, thread: SessionKey | None = None) -> int:
+        entries = await self._inbox.adopt(thread and str(thread))
+        for entry in entries:
+            self._take_up(entry)
+        return len(entries)
+
+    async def _accept(self, backlog: SessionBacklog, submission: Submission, steering: bool) -> None:
+        message, entry = submission.entry.message, None
+        try:
+            entry = await self._inbox.accept(submission.entry.id, message, steering)
+        finally:
+            backlog.arriving -= 1
+            if entry is None:
+                self._waiting -= 1
+                self._drop_if_idle(message.thread, backlog)
+        if entry is None:
+            submission.end_as_repeat()
+        else:
+            submission.entry = entry
+            backlog.add(submission)
+            self._set_going(message.thread, backlog)
+
+    def _take_up(self, entry: Entry) -> None:
+        self._waiting += 1
+        backlog = self._backlogs.setdefault(entry.message.thread, SessionBacklog())
+        backlog.add(self._desk.submission(entry))
+        self._set_going(entry.message.thread, backlog)
+
+    def _set_going(self, key: SessionKey, backlog: SessionBacklog) -> None:
+        if backlog.submissions and backlog.worker is None:
+            backlog.worker = asyncio.create_task(self._work(key, backlog))
+
+    def _drop_if_idle(self, key: SessionKey, backlog: SessionBacklog) -> None:
+        if not backlog.submissions and not backlog.arriving:
+            del self._backlogs[key]
+
+    async def _work(self, key: SessionKey, backlog: SessionBacklog) -> None:
+        while backlog.submissions and not self._closing:
+            submission = backlog.submissions[0]
+            try:
+                if not await self._advance(backlog, submission):
+                    break
+            except StorageError as error:
+                log.error("A turn on %s will be tried again. %s", key.type, error)
+                submission.end(TurnEnded("postponed", f"Your message is kept and will be answered later. {error}"))
+                await asyncio.sleep(STORAGE_RETRY_SECONDS * 2 ** min(submission.setbacks, 6))
+                submission.setbacks += 1
+        backlog.worker = None
+        self._drop_if_idle(key, backlog)
+
+    async def _advance(self, backlog: SessionBacklog, submission: Submission) -> bool:
+        """Serve the backlog's first message if it can be. False if the backlog must rest until its pause ends."""
+        waiting = len(backlog.submissions)
+        async with backlog.stop.slot(self._slots):
+            outcome = Held() if self._closing else await self._server.serve(backlog, submission)
+        match outcome:
+            case Served():
+                self._conclude(backlog, outcome)
+            case Held():
+                if outcome.first:
+                    await self._desk.submit(outcome.first)
+                backlog.stop = Stop()
+                return len(backlog.submissions) > waiting
+            case None if await self._adopt(submission.entry.message.thread):
+                log.warning("Finishing a turn that an earlier run left undone in this session")
+            case None:
+                await asyncio.sleep(OTHER_PROCESS_POLL_SECONDS)
+        return True
+
+    def _conclude(self, backlog: SessionBacklog, served: Served) -> None:
+        backlog.stop = Stop()
+        backlog.submissions = [waiting for waiting in backlog.submissions if waiting not in served.submissions]
+        self._waiting -= len(served.submissions)
+        if served.follow_up:
+            self._take_up(served.follow_up)
+        for done in served.submissions:
+            done.end(served.ended)

@@ -1,0 +1,88 @@
+"""Carries turns' events, and word that a thread has changed, to the other gateways."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field, ValidationError
+
+from ...core.errors import StorageError
+from ...core.events import TurnEvent
+from ...core.messages import Inbound
+from ...core.session_key import SessionKey
+from ...core.text import clip
+from ...storage.backends.postgres.signals import Signals
+from ...storage.codec import decode, encode
+from ...storage.queues.inbox import Entry
+
+BATCH_SECONDS = 0.02
+EVENTS_HELD = 100_000
+TEXT_CHARS = 2000
+"""Of the message that the events belong to, which goes with every batch."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Progress:
+    message: Inbound
+    events: list[Annotated[TurnEvent, Field(discriminator="type")]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Batch:
+    turns: dict[str, _Progress] = field(default_factory=dict)
+    changed: list[SessionKey] = field(default_factory=list)
+
+
+class Relay:
+    """Our own events and changes reach the callbacks too, and at once."""
+
+    def __init__(
+        self,
+        signals: Signals,
+        on_event: Callable[[str, Inbound, TurnEvent], None],
+        on_change: Callable[[SessionKey], None],
+    ) -> None:
+        self._signals, self._on_event, self._on_change = signals, on_event, on_change
+        self._batch, self._held = _Batch(), 0
+        self._news = asyncio.Event()
+        signals.on_message = self._receive
+
+    def publish(self, entry: Entry, event: TurnEvent) -> None:
+        self._on_event(entry.id, entry.message, event)
+        if entry.id not in self._batch.turns:
+            brief = replace(entry.message, text=clip(entry.message.text, TEXT_CHARS), instructions="")
+            self._batch.turns[entry.id] = _Progress(replace(brief, earlier=brief.earlier and ()), [])
+        if self._held < EVENTS_HELD:
+            self._batch.turns[entry.id].events.append(event)
+            self._held += 1
+            self._news.set()
+
+    def changed(self, thread: SessionKey) -> None:
+        self._on_change(thread)
+        self._batch.changed.append(thread)
+        self._news.set()
+
+    async def run(self) -> None:
+        while await self._news.wait():
+            await self.flush()
+            await asyncio.sleep(BATCH_SECONDS)
+
+    async def flush(self) -> None:
+        if self._news.is_set():
+            batch, self._batch, self._held = self._batch, _Batch(), 0
+            self._news.clear()
+            with suppress(StorageError):  # endings and changes are stored too, and progress can be missed
+                await self._signals.send(encode(batch))
+
+    def _receive(self, text: str) -> None:
+        try:
+            batch = decode(_Batch, text)
+        except ValidationError:  # from a gateway of another release; the database has what matters
+            return
+        for thread in batch.changed:
+            self._on_change(thread)
+        for entry_id, progress in batch.turns.items():
+            for event in progress.events:
+                self._on_event(entry_id, progress.message, event)

@@ -1,0 +1,99 @@
+"""Takes one account's messages in: decides who may talk, and hands the rest to the bus."""
+
+import asyncio
+import logging
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from ...bus.bus import Bus
+from ...config.channels import ChannelSettings
+from ...core.errors import BadInput, Overloaded, ShuttingDown, StorageError
+from ...core.messages import Inbound, Origin, Outbound
+from ...core.session_key import SessionKey
+from ...core.text import clip, storable
+from ...storage.store import Store
+from .adapter import Incoming, Traits
+from .attachments import Unpacker
+
+log = logging.getLogger(__name__)
+RETRY_SECONDS = 5
+NAME_CHARS = 60
+
+
+class Admission:
+    def __init__(self, settings: ChannelSettings, traits: Traits, bus: Bus, store: Store, unpacker: Unpacker) -> None:
+        self._settings, self._traits = settings, traits
+        self._bus, self._store, self._unpacker = bus, store, unpacker
+        self._chats = WeakValueDictionary[str, asyncio.Lock]()
+
+    async def receive(self, incoming: Incoming) -> None:
+        """A chat's messages keep their order. One that cannot be stored is held, so it is never acknowledged."""
+        async with self._chats.setdefault(incoming.chat_id, asyncio.Lock()):
+            while True:
+                try:
+                    return await self._take(incoming)
+                except (StorageError, ShuttingDown) as error:
+                    log.warning("A %s message waits: %s", self._settings.type, error)
+                    await asyncio.sleep(RETRY_SECONDS)
+
+    async def _take(self, incoming: Incoming) -> None:
+        origin = self._origin(incoming)
+        message = Inbound(origin, incoming.text, id=incoming.id, need_reply=incoming.addressed, deliver=True)
+        sender = origin.person
+        if not (self._is_listed(incoming) or await self._store.pairings.admits(origin.key.channel_key(), sender)):
+            log.debug("Turned away %s sender %s", origin.key.type, sender)
+            if incoming.is_direct and self._traits.offers_pairing:
+                await self._store.pairings.request(sender, replace(origin, sender_name=_name(incoming)))
+        elif incoming.addressed:
+            await self._answer(message, incoming)
+        elif incoming.text.strip():
+            await self._submit(message)
+
+    def _is_listed(self, incoming: Incoming) -> bool:
+        listed = self._settings.allow_from
+        if listed:
+            return incoming.listed is not False and not {"*", incoming.sender_id, *incoming.aliases}.isdisjoint(listed)
+        return self._settings.is_open if incoming.listed is None else incoming.listed
+
+    def _origin(self, incoming: Incoming) -> Origin:
+        return Origin(
+            SessionKey(self._settings.type, self._settings.channel_id, storable(incoming.chat_id)),
+            storable(incoming.sender_id),
+            "" if incoming.is_direct else _name(incoming),
+            incoming.route,
+            memory_peers=tuple(self._settings.memory_peer),
+            aliases=incoming.aliases,
+        )
+
+    async def _answer(self, message: Inbound, incoming: Incoming) -> None:
+        if incoming.files and await self._store.inbox.has_seen(message):
+            return
+        contents = await self._unpacker.unpack(incoming.files, message.origin)
+        text = "\n".join(filter(str.strip, (incoming.text, *contents.lines)))
+        problems = [*incoming.unreadable, *contents.problems]
+        notice = f"I could not read {', '.join(problems)}." if problems else ""
+        if not text:
+            return await self._tell(message, notice or "That message had nothing in it that I can read.")
+        if notice:
+            text += f"\n[{notice}]"
+            origin = replace(message.origin, metadata=message.origin.metadata | {"notices": [notice]})
+            message = replace(message, origin=origin)
+        await self._submit(replace(message, text=text, attachments=tuple(contents.images)))
+
+    async def _submit(self, message: Inbound) -> None:
+        try:
+            await self._bus.submit(message, if_busy="steer")
+        except ShuttingDown:
+            raise
+        except (BadInput, Overloaded) as refusal:
+            if message.need_reply:
+                await self._tell(message, f"I could not take your message. {refusal}")
+
+    async def _tell(self, message: Inbound, text: str) -> None:
+        await self._store.answer_at_once(message, Outbound(message.origin, storable(text)))
+
+
+def _name(incoming: Incoming) -> str:
+    """People choose their names, so one must not pass for the end of our `[name]: ` label."""
+    name = " ".join(incoming.sender_name.replace("[", "(").replace("]", ")").split())
+    return storable(clip(name or incoming.sender_id, NAME_CHARS))

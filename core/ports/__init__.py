@@ -1,0 +1,1 @@
+"""The protocols through which the parts meet, one to a file."""

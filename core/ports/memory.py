@@ -1,0 +1,107 @@
+"""Long-term memory, as the graph and the bus see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..errors import MemoryUnavailable
+from ..messages import Origin
+from ..session_key import SessionKey
+
+if TYPE_CHECKING:
+    from ..context import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    profile: str = ""
+    """Changes seldom, so it closes the system prompt."""
+    memories: str = ""
+    """Memories and experiences that bear on this turn. They travel with its message and are never stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """A summary that memory has made of a conversation, up to and with the message `through`."""
+
+    text: str
+    through: str
+
+
+class Memory:
+    """Remembers nothing. A subclass overrides what it can do. Only `recall` and `advice` never raise."""
+
+    async def recall(self, run: "Run", query: str, opens_session: bool) -> Recall:
+        return Recall()
+
+    async def advice(self, run: "Run", query: str, tools: Sequence[str], known: str) -> str | None:
+        """Experience beyond `known` to heed before calling these tools; None if they need no look-up."""
+        return None
+
+    async def inherited_summary(self, run: "Run") -> str:
+        """The summary of a conversation whose early messages another program kept only in memory."""
+        return ""
+
+    async def digest(self, run: "Run", of_everything: bool) -> Digest | None:
+        """The newest summary that is safely stored. Raises `MemoryUnavailable`."""
+        return None
+
+    async def absorb(self, run: "Run", conversation: str, summary: str) -> None:
+        """Take note of turns that our own summary is replacing. Raises `MemoryUnavailable`."""
+
+    async def remember(self, run: "Run", conversation: str) -> str:
+        """Save the conversation now, and say where."""
+        raise MemoryUnavailable("Memory is off.")
+
+    def turn_stored(self, run: "Run") -> None:
+        """Called on the reply's path, so it returns at once."""
+
+
+@dataclass(slots=True)
+class SyncState:
+    """How far one conversation has got on the memory server."""
+
+    remote_id: str
+    origin: Origin
+    created: bool = False
+    unsure: bool = False
+    """The oldest waiting messages were sent, and may or may not have arrived."""
+    live: list[str] = field(default_factory=list)
+    """The ids of the messages that the server holds and has not archived."""
+    commit_task: str | None = None
+    commit_failed: bool = False
+    digest: Digest | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Unsent:
+    position: int
+    peer: str
+    line: dict[str, Any]
+
+
+class SyncQueue(Protocol):
+    """Transcript lines on their way to the memory server. They are queued in the transaction that ends their turn."""
+
+    async def state_of(self, key: SessionKey) -> SyncState | None: ...
+
+    async def unfinished(self, key: SessionKey, with_current: bool) -> list[str]:
+        """The session's remote ids that have messages waiting or a commit under way."""
+        ...
+
+    async def unfinished_sessions(self) -> list[SessionKey]: ...
+
+    async def take(self, remote_id: str) -> SyncState | None:
+        """None while another live process holds it."""
+        ...
+
+    async def release(self, remote_id: str) -> None: ...
+
+    async def oldest(self, remote_id: str, count: int) -> list[Unsent]: ...
+
+    async def save(self, state: SyncState, sent: Sequence[Unsent] = ()) -> None: ...
+
+    async def committed_elsewhere(self, key: SessionKey) -> str | None:
+        """The remote id, if VikingBot has committed a part of this conversation."""
+        ...

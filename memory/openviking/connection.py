@@ -1,0 +1,134 @@
+"""Which OpenViking server we are linked to, and whom a turn acts as there."""
+
+import logging
+import os
+from collections import OrderedDict
+from dataclasses import replace
+from ipaddress import ip_address
+from typing import Literal
+
+from yarl import URL
+
+from ...config.root import Config
+from ...core.errors import ConfigError, MemoryUnavailable
+from ...core.messages import Origin
+from ...core.tool import MemoryIdentity
+from .client import Client, Identity, KeyRejected, Refused, Server, Unreachable, peer_id
+
+log = logging.getLogger(__name__)
+Source = Literal["explicit", "inherited", "managed"]
+MODES = ("dev", "api_key", "trusted")
+CALLER_KEYS_HELD = 10_000
+
+
+class OpenVikingConnection:
+    def __init__(self, config: Config, source: Source, url: str) -> None:
+        self.source: Source = source
+        self.server = Server(url)
+        self.auth_mode = config.server.effective_auth_mode if config.server and source != "explicit" else "dev"
+        self._config = config
+        self._caller_keys: OrderedDict[tuple[str | None, str | None], str] = OrderedDict()
+
+    @property
+    def key_source(self) -> str:
+        if self._inherited_root_key():
+            return "server.root_api_key"
+        return "bot.ov_server.api_key" if self._config.bot.ov_server.api_key else "none"
+
+    def own_identity(self) -> Identity:
+        settings = self._config.bot.ov_server
+        key = None if self.auth_mode == "dev" else self._inherited_root_key() or settings.api_key.get_secret_value()
+        identity = Identity(key, key_name=f"the key in {self.key_source} (auth mode {self.auth_mode})")
+        if self.auth_mode == "trusted":
+            return replace(identity, account_id=settings.account_id, user_id=settings.admin_user_id)
+        return identity
+
+    def client_for(self, origin: Origin, connection: MemoryIdentity | None = None) -> Client:
+        """Work that an HTTP caller began, such as a cron job, stays theirs: it never falls back to our identity."""
+        identity, caller = self.own_identity(), origin.caller
+        if caller and self.auth_mode == "trusted":
+            identity = replace(identity, account_id=caller.account_id, user_id=caller.user_id)
+        elif caller and self.auth_mode == "api_key":
+            key = self._caller_key((caller.account_id, caller.user_id), connection and connection.api_key)
+            identity = Identity(key, key_name="the caller's key (auth mode api_key)")
+        return Client(self.server, replace(identity, peer=peer_id(origin.peer)))
+
+    async def verify(self) -> None:
+        """Raises `ConfigError` for a link that cannot work, and `Unreachable`."""
+        reported = (await self.server.health(Identity())).auth_mode
+        if self.source != "explicit" and reported != self.auth_mode:
+            raise ConfigError(
+                f"OpenViking runs in auth mode {reported}, but `server` in ov.conf says {self.auth_mode}."
+            )
+        self.auth_mode = reported
+        self.check_settings()
+        if self.auth_mode == "dev":
+            return
+        identity = self.own_identity()
+        try:
+            role = (await self.server.health(identity)).role
+        except (KeyRejected, Refused):
+            role = None
+        if role is None:
+            raise ConfigError(f"OpenViking rejected {identity.key_name}.")
+        if self.auth_mode == "api_key" and role not in ("user", "admin"):
+            raise ConfigError(f"{self.key_source} is a {role} key. Auth mode api_key needs a user or admin key.")
+
+    def check_settings(self) -> None:
+        if self._config.bot.ov_server.case_recall_limit:
+            log.warning("bot.ov_server.case_recall_limit has no effect: a case would show one person's task to others.")
+        if self.auth_mode not in MODES:
+            raise ConfigError(f"OpenViking's auth mode {self.auth_mode} is not supported. Use {', '.join(MODES)}.")
+        if self.auth_mode == "dev" and not _is_loopback(URL(self.server.url).host or ""):
+            raise ConfigError("OpenViking's auth mode dev is allowed only with a server on loopback.")
+        if self.auth_mode != "dev" and self.key_source == "none":
+            needed = "the root key" if self.auth_mode == "trusted" else "a user or admin key"
+            raise ConfigError(f"OpenViking's auth mode {self.auth_mode} needs {needed} in bot.ov_server.api_key.")
+
+    def _inherited_root_key(self) -> str:
+        server = self._config.server
+        inherits = server and self.source != "explicit" and self.auth_mode == "trusted"
+        return server.root_api_key.get_secret_value() if server and inherits else ""
+
+    def _caller_key(self, who: tuple[str | None, str | None], given: str | None) -> str:
+        if not (key := given or self._caller_keys.get(who)):
+            raise MemoryUnavailable("The caller's key is never stored, so their memory waits for their next request.")
+        self._caller_keys[who] = key
+        self._caller_keys.move_to_end(who)
+        if len(self._caller_keys) > CALLER_KEYS_HELD:
+            self._caller_keys.popitem(last=False)
+        return key
+
+
+def configured_link(config: Config) -> OpenVikingConnection | None:
+    """Does no I/O."""
+    if os.environ.get("VIKINGBOT_WITH_OPENVIKING_SERVER") == "1":
+        url = os.environ.get("VIKINGBOT_MANAGED_OV_SERVER_URL") or (config.server and config.server.url)
+        return OpenVikingConnection(config, "managed", url) if url else None
+    if url := config.bot.ov_server.server_url.strip():
+        if not url.lower().startswith(("http://", "https://")):
+            raise ConfigError("bot.ov_server.server_url must start with http:// or https://.")
+        return OpenVikingConnection(config, "explicit", url)
+    return OpenVikingConnection(config, "inherited", config.server.url) if config.server else None
+
+
+async def establish(link: OpenVikingConnection) -> bool:
+    """Whether to use the link. A managed server listens only once we are ready, so it is not asked."""
+    if link.source == "managed":
+        link.check_settings()
+        return True
+    try:
+        await link.verify()
+    except (Unreachable, Refused, KeyRejected) as error:
+        if link.source == "explicit":
+            raise ConfigError(f"bot.ov_server.server_url cannot be used. {error}") from error
+        log.warning("Running without long-term memory. %s", error)
+        return False
+    return True
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,1 @@
+"""The views of a session's history that the nodes share."""

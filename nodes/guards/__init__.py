@@ -1,0 +1,1 @@
+"""What pauses, repairs or ends a turn: approvals, refusals and repeated calls."""

@@ -1,0 +1,66 @@
+"""What `model_call` changes after a provider has refused its request, so that the next attempt can succeed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import BaseMessage, HumanMessage
+
+from ...core.context import Run
+from ...core.errors import ModelRequestInvalid, ModelRequestTooLong
+from ...core.history import notes
+from ...core.state import SessionUpdate, TurnPrompt
+from ..context.refusals import LEFT_OUT, MEMORY, SUMMARY, Part, find_refused, marked, notice_of, parts_of
+from ..context.request import render
+from ..context.sizes import size_of, text_size
+from ..context.turn_prompt import schemas_for
+
+REJECTIONS_ALLOWED = 4
+SEARCHES_ALLOWED = 3
+
+
+async def after_refusal(
+    refusal: ModelRequestInvalid, prompt: TurnPrompt, summary: str, shown: Sequence[BaseMessage], run: Run
+) -> SessionUpdate:
+    """Raises the refusal if nothing in the history explains it, or if this turn has tried often enough."""
+    if not isinstance(refusal, ModelRequestTooLong):
+        try:
+            return await _leave_out_refused(refusal, prompt, summary, shown, run)
+        except ModelRequestTooLong as overflow:
+            refusal = overflow
+    if prompt.rejections == REJECTIONS_ALLOWED:
+        raise refusal
+    # The provider knows better than our estimate of the size.
+    room = (size_of(shown) + text_size(summary)) // 2
+    return {"prompt": replace(prompt, room=room, crowded=True, rejections=prompt.rejections + 1)}
+
+
+def check_question_remains(turn: Sequence[BaseMessage], prompt: TurnPrompt) -> None:
+    """Fails the turn if the provider refused the very message that it is to answer."""
+    questions = [message for message in turn if isinstance(message, HumanMessage)]
+    if prompt.notices and all("text" in notes(message).get("refused", ()) for message in questions):
+        raise ModelRequestInvalid(prompt.notices[-1])
+
+
+async def _leave_out_refused(
+    refusal: ModelRequestInvalid, prompt: TurnPrompt, summary: str, shown: Sequence[BaseMessage], run: Run
+) -> SessionUpdate:
+    parts = parts_of(shown, [SUMMARY] * bool(summary) + [MEMORY] * bool(prompt.recall or prompt.profile))
+
+    def without(refused: Sequence[Part]) -> tuple[TurnPrompt, str, list[BaseMessage]]:
+        kept = replace(prompt, recall="", profile="") if MEMORY in refused else prompt
+        return kept, LEFT_OUT if SUMMARY in refused else summary, marked(shown, refused)
+
+    async def accepts(left_out: set[int]) -> bool:
+        request = await render(*without([parts[index] for index in left_out]), run.origin.peer)
+        return await run.services.models.accepts(run, run.purpose, request, schemas_for(request, run))
+
+    if prompt.searches == SEARCHES_ALLOWED or (found := await find_refused(len(parts), accepts)) is None:
+        raise refusal
+    refused = [parts[index] for index in sorted(found)]
+    prompt, summary, after = without(refused)
+    notices = (*prompt.notices, notice_of(refused, refusal)) if refused else prompt.notices
+    return {
+        "messages": [new for old, new in zip(shown, after, strict=True) if new is not old],
+        "summary": summary,
+        "prompt": replace(prompt, crowded=False, searches=prompt.searches + 1, notices=notices),
+    }

@@ -1,0 +1,1 @@
+"""Our own client for the chat-completions and Responses APIs."""

@@ -1,0 +1,126 @@
+"""Builds one message from the events of a Responses API stream."""
+
+from collections import defaultdict
+
+from ...core.text import storable
+from ..endpoint import Emit, Json
+from ..wire.encoding import encode
+from ..wire.reply import Reply
+from ..wire.tool_calls import is_too_deep
+
+_DELTA_FIELDS = {
+    "response.output_text.delta": "content",
+    "response.refusal.delta": "content",
+    "response.reasoning_summary_text.delta": "reasoning_content",
+    "response.reasoning_text.delta": "reasoning_content",
+}
+_ENDINGS = ("response.completed", "response.incomplete")
+_KEPT = {
+    "reasoning": ("type", "id", "summary", "content", "encrypted_content"),
+    "message": ("type", "id", "status", "phase"),
+    "function_call": ("type", "id"),
+}
+
+
+class ResponsesReply(Reply):
+    format = "Responses"
+
+    def __init__(self, issuer: str, emit: Emit) -> None:
+        super().__init__(issuer, emit)
+        self._streamed: dict[int, set[str]] = defaultdict(set)
+        self._items: dict[int, Json] = {}
+        self._last_text_at: dict[str, object] = {}
+
+    @staticmethod
+    def error_in(chunk: Json) -> Json | None:
+        if chunk.get("type") == "response.failed":
+            return (chunk.get("response") or {}).get("error") or {"message": "The response failed."}
+        return chunk.get("error") or (chunk if chunk.get("type") == "error" else None)
+
+    @staticmethod
+    def is_whole(body: Json) -> bool:
+        return "output" in body
+
+    def _read(self, chunk: Json) -> None:
+        kind, index = chunk.get("type"), chunk.get("output_index", 0)
+        if kind in _DELTA_FIELDS:
+            self._add_text(index, _DELTA_FIELDS[kind], chunk["delta"], chunk.get("summary_index"))
+        elif kind == "response.function_call_arguments.delta" and chunk["delta"]:
+            self._streamed[index].add("arguments")
+            self._add_call({"index": index, "function": {"arguments": chunk["delta"]}})
+        elif kind == "response.output_item.added" and chunk["item"]["type"] == "function_call":
+            self._add_call(
+                {"index": index, "id": chunk["item"]["call_id"], "function": {"name": chunk["item"]["name"]}}
+            )
+        elif kind == "response.output_item.done":
+            self._add_item(index, chunk["item"])
+        elif kind in _ENDINGS or "output" in chunk:
+            self._end(chunk.get("response", chunk))
+
+    def _add_text(self, index: int, field: str, text: str, part: int | None = None) -> None:
+        if not text:
+            return
+        self._streamed[index].add(field)
+        if self._last_text_at.setdefault(field, (index, part)) != (index, part):
+            self._last_text_at[field], text = (index, part), f"\n\n{text}"
+        self._add_delta({field: text})
+
+    def _add_item(self, index: int, item: Json) -> None:
+        """Takes from a finished item what its deltas did not bring, since some servers send none."""
+        kind, streamed = item["type"], self._streamed[index]
+        if index in self._items or kind not in _KEPT:
+            return
+        if kind == "function_call":
+            arguments = None if "arguments" in streamed else item.get("arguments")
+            self._add_call(
+                {"index": index, "id": item["call_id"], "function": {"name": item["name"], "arguments": arguments}}
+            )
+        elif (field := "content" if kind == "message" else "reasoning_content") not in streamed:
+            parts = item.get("summary") or item.get("content") or ()
+            self._add_text(index, field, "".join(part.get("text") or part.get("refusal") or "" for part in parts))
+        kept = {key: item[key] for key in _KEPT[kind] if item.get(key) is not None}
+        if kind == "message":  # The text is stored once, in the message itself.
+            kept["chars"] = len(str(self._content)) - sum(each.get("chars", 0) for each in self._items.values())
+        if is_too_deep(kept):
+            raise ValueError("nested too deeply")
+        self._count(len(encode(kept)))
+        self._items[index] = kept
+
+    def _end(self, response: Json) -> None:
+        if not self._items:
+            for index, item in enumerate(response.get("output") or ()):
+                self._add_item(index, item)
+        reason = (response.get("incomplete_details") or {}).get("reason")
+        if response.get("status") == "incomplete" or reason:
+            self.finish_reason = "content_filter" if reason == "content_filter" else "length"
+        else:
+            self.finish_reason = "tool_calls" if self._calls else "stop"
+        usage = response.get("usage") or {}
+        self._set_usage(
+            {
+                "prompt_tokens": usage.get("input_tokens"),
+                "completion_tokens": usage.get("output_tokens"),
+                "total_tokens": usage.get("total_tokens"),
+                "prompt_tokens_details": usage.get("input_tokens_details"),
+            }
+        )
+
+    def _replayed(self) -> Json:
+        """An outline of the items. Without stored responses, reasoning can go back only if it came with its content."""
+        items = [*self._items.values()]
+        reasoning = [item for item in items if item["type"] == "reasoning"]
+        is_whole = all(item.get("encrypted_content") or item.get("content") for item in reasoning)
+        if not (reasoning and is_whole and items[-1]["type"] != "reasoning"):
+            # An item that is sent with its id is refused unless the reasoning before it is sent too.
+            items = [{key: item[key] for key in item if key != "id"} for item in items if item["type"] != "reasoning"]
+            if not any("phase" in item for item in items):
+                return {}
+        return {"items": _storable(items)}
+
+
+def _storable(value: object) -> object:
+    if isinstance(value, dict):
+        return {storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_storable, value)]
+    return storable(value) if isinstance(value, str) else value

@@ -1,0 +1,107 @@
+"""Posts one chat request and reads its event stream. Importing this loads certificates, so do it in a thread."""
+
+import asyncio
+import codecs
+import contextlib
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from ...config.model_plan import Credential
+from ...core.errors import ModelError, ModelUnavailable
+from ..wire.encoding import decode
+from ..wire.failures import connection_failure, label, refusal
+from ..wire.reply import Reply
+from .pool import Pool
+
+MAX_EVENT_BYTES = 16 * 2**20
+MAX_STREAM_BYTES = 256 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+_DRAIN_SECONDS = 0.25
+
+
+class Transport:
+    def __init__(self, credential: Credential, url: str, headers: dict[str, str]) -> None:
+        self.pool = Pool(url, credential.keepalive_expiry)
+        self._credential = credential
+        self._name = label(credential)
+        self._host = urlsplit(url).netloc.rpartition("@")[2]
+        self._headers = headers
+
+    async def post(self, url: str, body: bytes, reply: Reply) -> None:
+        session = await self.pool.session()
+        try:
+            # A redirect would carry the key to an address that nobody configured.
+            async with session.post(url, data=body, headers=self._headers, allow_redirects=False) as response:
+                if response.status != 200:
+                    raise await self._refusal(response)
+                if response.content_type in ("application/json", "text/html"):  # the server does not stream
+                    self._add(await _read(response, MAX_EVENT_BYTES + 1), reply, whole=True)
+                else:
+                    await self._read_events(response, reply)
+        except (aiohttp.ClientError, TimeoutError) as fault:
+            cause = fault.message if isinstance(fault, aiohttp.ClientResponseError) else str(fault)
+            raise connection_failure(self._credential, cause or type(fault).__name__, self._host) from None
+
+    async def _refusal(self, response: aiohttp.ClientResponse) -> ModelError:
+        raw = await _read(response, MAX_ERROR_BYTES)
+        if (body := decode(raw)) is None:
+            body = response.reason if response.content_type == "text/html" else raw.decode(errors="replace")
+        return refusal(self._credential, response.status, body or response.reason, response.headers)
+
+    async def _read_events(self, response: aiohttp.ClientResponse, reply: Reply) -> None:
+        partial, received = bytearray(), 0
+        async for data in response.content.iter_any():
+            received += len(data)
+            if received > MAX_STREAM_BYTES or len(partial) > MAX_EVENT_BYTES:
+                raise self._too_large()
+            lines = data.replace(b"\r", b"\n").split(b"\n")
+            if len(lines) > 1:
+                lines[0] = bytes(partial) + lines[0]
+                partial.clear()
+            partial += lines.pop()
+            done = self._add_lines(lines, reply)
+            reply.flush()
+            if done:
+                return await _drain(response)
+        if partial.strip() not in (b"data: [DONE]", b"data:[DONE]") and not reply.finish_reason:
+            raise ModelUnavailable(f"The reply of {self._name} was cut short.")
+
+    def _add_lines(self, lines: list[bytes], reply: Reply) -> bool:
+        """Returns whether the stream is over."""
+        for line in lines:
+            name, _, value = line.removeprefix(codecs.BOM_UTF8).partition(b":")
+            if name == b"data" and (payload := value.strip()):
+                if payload == b"[DONE]":
+                    return True
+                self._add(payload, reply)
+        return False
+
+    def _add(self, payload: bytes, reply: Reply, whole: bool = False) -> None:
+        if len(payload) > MAX_EVENT_BYTES:
+            raise self._too_large()
+        chunk = decode(payload)
+        if isinstance(chunk, dict) and (error := reply.error_in(chunk)):
+            raise refusal(self._credential, None, error, {})
+        if not isinstance(chunk, dict) or (whole and not reply.is_whole(chunk)):
+            advice = f"Check {self._credential.setting('api_base')}."
+            raise ModelError(f"{self._name} at {self._host} sent no reply in the {reply.format} format. {advice}")
+        reply.add(chunk)
+
+    def _too_large(self) -> ModelError:
+        return ModelError(f"The reply of {self._name} passed the size limit.")
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    try:
+        return await response.content.readexactly(limit)
+    except asyncio.IncompleteReadError as shorter:
+        return shorter.partial
+
+
+async def _drain(response: aiohttp.ClientResponse) -> None:
+    """Only a response that is read to its end gives its connection back. The reply is whole either way."""
+    if not response.content.is_eof():
+        with contextlib.suppress(TimeoutError, aiohttp.ClientError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                await response.content.wait_eof()

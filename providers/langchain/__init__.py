@@ -1,0 +1,1 @@
+"""Our endpoints as LangChain chat models, and LangChain chat models as endpoints."""

@@ -1,0 +1,1 @@
+"""Every vendor that the direct client does not speak to."""

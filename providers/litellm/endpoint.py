@@ -1,0 +1,136 @@
+"""Every provider that the direct client does not speak to, through `ChatLiteLLM`."""
+
+import asyncio
+import functools
+import logging
+import os
+import warnings
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from ...config.model_plan import Credential, ModelPlan
+from ...core.errors import ModelAccessDenied, ModelError, ModelRequestTooLong, ModelUnavailable
+from ..endpoint import Emit, Json
+from ..profiles.lookup import profile_of
+from ..profiles.profile import Profile
+from ..vendor_endpoint import VendorEndpoint
+from ..wire.cache_markers import marked
+from ..wire.failures import connection_failure, one_line, refusal
+from ..wire.parameters import without
+from ..wire.reply import Reply
+from .names import litellm_name
+from .proxies import follow_proxy_variables
+
+
+class LiteLLMEndpoint(VendorEndpoint):
+    def __init__(self, credential: Credential, plan: ModelPlan) -> None:
+        super().__init__(credential, plan)
+        self._chat: Any = None
+        self._connection: Json = {}
+
+    async def prepare(self) -> None:
+        if self._chat is None:
+            await asyncio.to_thread(self._load)
+
+    async def close(self) -> None:
+        if self._chat is not None:
+            await load_litellm().close_litellm_async_clients()
+
+    async def _send(
+        self, profile: Profile, parameters: Json, messages: list[Json], tools: list[Json], emit: Emit
+    ) -> AIMessage:
+        reply = Reply(self.name, emit)
+        history = {"messages": marked(messages) if profile.needs_cache_markers else messages, "tools": tools or None}
+        try:
+            # This goes below ChatLiteLLM's message conversion, which loses what a provider attaches to a tool call.
+            # LiteLLM puts arguments that it does not know into the body, where each provider expects them.
+            stream = await self._chat.acompletion_with_retry(**without(self._connection | parameters | history, ()))
+            try:
+                async for chunk in stream:
+                    reply.add(_plain(chunk))
+                    reply.flush()
+            finally:
+                await stream.aclose()
+        except library_errors() as fault:
+            raise self._typed(fault) from None
+        if not (stream.received_finish_reason or stream.intermittent_finish_reason):  # LiteLLM makes up a "stop".
+            raise ModelUnavailable(f"The reply of {self.name} was cut short.")
+        return reply.message()
+
+    def _load(self) -> None:
+        routes = frozenset(provider.value for provider in load_litellm().LlmProviders)
+        from langchain_litellm import ChatLiteLLM
+
+        credential = self._credential
+        name = litellm_name(credential, routes)
+        self._profile = replace(profile_of(credential, name.partition("/")[0]), client="litellm", api="chat")
+        sends_key = credential.forward_api_key or not self._profile.has_own_login
+        self._connection = {
+            "model": name,
+            "stream": True,
+            "timeout": self._plan.timeout,
+            "max_retries": 0,
+            "drop_params": True,
+            "api_key": credential.api_key.get_secret_value().strip() if credential.api_key and sends_key else None,
+            "api_base": credential.api_base,
+            "api_version": credential.api_version,
+            "extra_headers": dict(credential.extra_headers) or None,
+        }
+        self._chat = ChatLiteLLM(model=name, max_retries=1)  # It makes one attempt, because retries are ours.
+
+    def _typed(self, fault: Exception) -> ModelError:
+        litellm, credential = load_litellm(), self._credential
+        fault = getattr(fault, "original_exception", None) or fault
+        detail = str(getattr(fault, "message", fault)).partition("Traceback (most recent")[0]
+        if _caused_by_connection(fault):
+            return connection_failure(credential, detail)
+        headers = getattr(fault, "litellm_response_headers", None) or {}
+        typed = refusal(credential, getattr(fault, "status_code", None), detail, headers)
+        if isinstance(fault, litellm.ContextWindowExceededError) and not isinstance(typed, ModelAccessDenied):
+            return ModelRequestTooLong(f"{self.name} refused the request: {one_line(detail, credential)}")
+        return typed
+
+
+def _caused_by_connection(fault: BaseException | None) -> bool:
+    """LiteLLM reports a connection that failed as if the server had answered 500."""
+    import httpx
+
+    for _ in range(10):
+        if fault is None or isinstance(fault, httpx.ConnectError | httpx.ProxyError):
+            return fault is not None
+        fault = fault.__cause__ or fault.__context__
+    return False
+
+
+def _plain(chunk: Any) -> Json:
+    plain = chunk.model_dump(exclude_none=True, warnings=False)
+    for choice in plain.get("choices", ()):
+        repeated = choice.get("delta", {}).get("provider_specific_fields") or {}
+        for name in ("thinking_blocks", "reasoning_content"):
+            repeated.pop(name, None)
+    return plain
+
+
+@functools.cache
+def load_litellm() -> Any:
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads a price list
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")  # or a call to Claude downloads a list
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it copies the keys of a .env file into the environment
+    warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", UserWarning)  # about its own types
+    import litellm
+
+    litellm.suppress_debug_info = True
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its failures reach the user as our errors
+    follow_proxy_variables(litellm)
+    return litellm
+
+
+@functools.cache
+def library_errors() -> tuple[type[Exception], ...]:
+    import httpx
+    import openai
+    from litellm.llms.base_llm.chat.transformation import BaseLLMException
+
+    return (openai.OpenAIError, BaseLLMException, httpx.HTTPError)

@@ -1,0 +1,1 @@
+"""Models that make images and transcribe speech."""

@@ -1,0 +1,132 @@
+"""Image models, through LiteLLM."""
+
+import asyncio
+import base64
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from ...config.agents import AgentSettings
+from ...config.model_plan import Credential, ModelPlan
+from ...core.errors import ConfigError, ModelError, ModelRequestInvalid, ModelUnavailable
+from ...core.media import image_type
+from ..litellm.endpoint import library_errors, load_litellm
+from ..profiles.lookup import vendor_named
+from ..wire.failures import label, refusal
+
+IMAGE_SECONDS = 300
+SEEDREAM_SIZE = "1920x1920"
+_GPT_IMAGE_QUALITY = {"standard": "medium", "hd": "high"}
+# Given no key, LiteLLM would send one from the environment to whatever base is set.
+_NO_KEY = SecretStr("none")
+
+
+def image_credential(agents: AgentSettings, plan: ModelPlan) -> Credential | None:
+    """Where images are made, or None if nowhere. A chat model's key goes only where it already goes."""
+    name, base = agents.gen_image_model.strip(), agents.gen_image_api_base.strip()
+    if not name:
+        return None
+    provider, _, model = name.partition("/") if "/" in name else ("openai", "", name)
+    if provider == "openai" and model.startswith(("doubao-", "ep-")):  # here "openai/" names only the protocol
+        provider = "volcengine"
+    if base and not base.lower().startswith(("http://", "https://")):
+        raise ConfigError("bot.agents.gen_image_api_base must start with http:// or https://.")
+    if agents.gen_image_api_key or base:
+        return Credential("images", provider, model, agents.gen_image_api_key or _NO_KEY, base or None, place="images")
+    for chat in plan.credentials:
+        if chat.api_key and _provider_of(chat) == provider:
+            base = chat.api_base and chat.api_base.strip().rstrip("/").removesuffix("/chat/completions")
+            return replace(chat, provider=provider, model=model, api_base=base)
+    return None
+
+
+def _provider_of(chat: Credential) -> str:
+    if (urlsplit(chat.api_base or "").hostname or "").endswith(".volces.com"):
+        return "volcengine"
+    return chat.model.partition("/")[0] if chat.provider == "litellm" else chat.provider
+
+
+class ImageModel:
+    def __init__(self, credential: Credential) -> None:
+        self._credential = credential
+        self._name = label(credential)
+
+    async def paint(
+        self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any]
+    ) -> list[bytes | str]:
+        """Each image, or its URL. Never retried, since every attempt may be charged."""
+        if mask and self._credential.provider == "volcengine":
+            raise ModelRequestInvalid(f"{self._name} takes no mask. Describe the area in the prompt.")
+        request = self._settings(options) | {"prompt": prompt}
+        try:
+            async with asyncio.timeout(IMAGE_SECONDS):
+                return await _in_daemon_thread(lambda: self._call(request, base, mask))
+        except TimeoutError:
+            raise ModelUnavailable(f"{self._name} made no image within {IMAGE_SECONDS} s.") from None
+
+    def _call(self, request: dict[str, Any], base: bytes | None, mask: bytes | None) -> list[bytes | str]:
+        """Synchronous, because LiteLLM's async image calls read files on the event loop."""
+        litellm = load_litellm()
+        try:
+            if base is None:
+                return self._images(litellm.image_generation(**request))
+            request.pop("style", None)
+            return self._images(litellm.image_edit(image=_upload(base), mask=_upload(mask), **request))
+        except library_errors() as fault:
+            detail = str(getattr(fault, "message", fault)).partition("Traceback (most recent")[0]
+            raise refusal(self._credential, getattr(fault, "status_code", None), detail, {}) from None
+
+    def _settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        credential = self._credential
+        settings = {
+            **options,
+            "model": self._name,
+            "api_key": (credential.api_key or _NO_KEY).get_secret_value().strip(),
+            "api_base": credential.api_base or vendor_named(credential.provider).base or None,
+            "api_version": credential.api_version,
+            "extra_headers": dict(credential.extra_headers) or None,
+            "timeout": IMAGE_SECONDS,
+            "max_retries": 0,
+            "drop_params": True,
+        }
+        if credential.provider == "volcengine" or "dall-e" in credential.model:
+            settings["response_format"] = "b64_json"
+        if "seedream" in credential.model:
+            settings.setdefault("size", SEEDREAM_SIZE)
+        if "gpt-image" in credential.model:
+            settings |= {"quality": _GPT_IMAGE_QUALITY.get(options.get("quality", "")), "style": None}
+        return {name: value for name, value in settings.items() if value is not None}
+
+    def _images(self, answer: Any) -> list[bytes | str]:
+        made = [each for each in answer.data or () if each.b64_json or each.url]
+        try:
+            return [base64.b64decode(each.b64_json) if each.b64_json else each.url for each in made]
+        except ValueError:
+            raise ModelError(f"{self._name} returned a damaged image.") from None
+
+
+def _upload(data: bytes | None) -> tuple[str, bytes, str] | None:
+    if data is None:
+        return None
+    media_type = image_type(data) or "image/png"
+    return media_type.replace("/", "."), data, media_type
+
+
+async def _in_daemon_thread(work: Callable[[], list[bytes | str]]) -> list[bytes | str]:
+    """After a stop, `asyncio.to_thread` would hold up the process's exit until the image was done."""
+    outcome: Future[list[bytes | str]] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except Exception as error:  # noqa: BLE001 - raised again in the caller
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)

@@ -1,0 +1,164 @@
+"""Turns a provider's refusal into one of our typed errors, by the error shapes in the profile table."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any, get_args
+
+from ...config.model_plan import Credential
+from ...core.errors import (
+    ModelAccessDenied,
+    ModelError,
+    ModelRateLimited,
+    ModelRequestInvalid,
+    ModelRequestTooLong,
+    ModelUnavailable,
+)
+from ...core.text import clip
+from ..profiles.profile import Cause
+from ..profiles.table import PROFILES
+from .encoding import decode
+
+MAX_DETAIL_CHARS = 300
+MAX_READ_CHARS = 4000
+_SHORTEST_SECRET = 6  # Placeholder keys such as "x" would otherwise blank out ordinary words.
+
+
+class RuleBroken(ModelRequestInvalid):
+    """The request broke a rule that the profile lacks, and the provider said which. The endpoint can adapt to it."""
+
+    def __init__(self, message: str, cause: Cause, parameter: str, detail: str) -> None:
+        super().__init__(message)
+        self.cause: Cause = cause
+        self.parameter = parameter
+        self.detail = detail
+
+
+@dataclass(frozen=True, slots=True)
+class _Error:
+    detail: str
+    codes: frozenset[str]
+    parameter: str
+    delay: str
+
+
+def label(credential: Credential) -> str:
+    return f"{credential.provider}/{credential.model}"
+
+
+def one_line(text: str, credential: Credential) -> str:
+    """Providers quote what they were sent, keys included."""
+    secrets = [word for value in credential.extra_headers.values() for word in value.split()[-1:]]
+    if credential.api_key:
+        secrets.append(credential.api_key.get_secret_value().strip())
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "***")
+    text = " ".join(text[: 10 * MAX_DETAIL_CHARS].split())
+    text = re.sub(r"(?<=://)[^/@ ]+@|(?<=[?&]key=)[^& ]+", "***", text)
+    return clip("".join(filter(str.isprintable, text)), MAX_DETAIL_CHARS)
+
+
+def refusal(credential: Credential, status: int | None, body: Any, headers: Mapping[str, str]) -> ModelError:
+    """`body` is the error as JSON or text. An error inside a stream has no `status`."""
+    error = _read(body)
+    status = status or _implied_status(error.codes)
+    line = f"{label(credential)} answered {status}: {one_line(error.detail, credential)}"
+
+    def denied(*settings: str) -> ModelError:
+        return ModelAccessDenied(f"{line.rstrip('.')}. Check {' and '.join(map(credential.setting, settings))}.")
+
+    match cause := _cause(error, status):
+        case "too_long":
+            return ModelRequestTooLong(line)
+        case "no_credit":
+            return ModelAccessDenied(line)
+        case "bad_key":
+            return denied("api_key")
+        case "unknown_model":
+            return denied("model")
+        case "transient":
+            return ModelUnavailable(line, _retry_after(headers, error))
+        case "content":
+            return ModelRequestInvalid(line)
+        case None:
+            pass
+        case _:
+            return RuleBroken(line, cause, error.parameter, error.detail)
+    if status in (401, 403):
+        return denied("api_key")
+    if status in (404, 405) or status < 400:
+        return denied("api_base", "model")
+    if status == 429:
+        return ModelRateLimited(line, _retry_after(headers, error))
+    if status in (408, 409) or status >= 500:
+        return ModelUnavailable(line, _retry_after(headers, error))
+    return ModelRequestInvalid(line)
+
+
+def connection_failure(credential: Credential, cause: str, host: str = "") -> ModelUnavailable:
+    where = f"{label(credential)} at {host}" if host else label(credential)
+    cause = one_line(cause, credential).rstrip(".")
+    return ModelUnavailable(
+        f"The connection to {where} failed: {cause}. Check {credential.setting('api_base')} and the network."
+    )
+
+
+def _cause(error: _Error, status: int) -> Cause | None:
+    if status in (402, 413):
+        return "no_credit" if status == 402 else "too_long"
+    found = {row.error_codes[code] for row in PROFILES for code in error.codes if code in row.error_codes}
+    # The text of a rate limit speaks of tokens and quotas too, so there only a code counts.
+    for row in PROFILES if status != 429 else ():
+        found.update(cause for cause, words in row.error_words.items() if re.search(words, error.detail, re.IGNORECASE))
+    return next((cause for cause in get_args(Cause) if cause in found), None)
+
+
+def _read(body: Any, depth: int = 0) -> _Error:
+    """Gateways and libraries wrap the vendor's error in their own, as JSON or inside a sentence."""
+    error = body[0] if isinstance(body, list) and body else body
+    if isinstance(error, dict):
+        inner = error.get("error") or error
+        error = inner if isinstance(inner, dict) else error | {"message": inner}
+    else:
+        error = {"message": error}
+    detail = str(error.get("message") or error.get("detail") or "no reason given")[:MAX_READ_CHARS]
+    details = (
+        [each for each in error["details"] if isinstance(each, dict)] if isinstance(error.get("details"), list) else []
+    )
+    codes = {str(error.get(key)) for key in ("code", "type", "status", "status_code")}
+    codes.update(str(each.get("reason")) for each in details)
+    delay = next((str(each["retryDelay"]) for each in details if "retryDelay" in each), "")
+    own = _Error(detail, frozenset(codes), str(error.get("param") or ""), delay)
+    metadata = error.get("metadata")
+    wrapped = metadata.get("raw") if isinstance(metadata, dict) else None
+    if depth > 2 or not (wrapped := wrapped or _json_in(detail)):
+        return own
+    cause = _read(wrapped, depth + 1)
+    return _Error(cause.detail, own.codes | cause.codes, cause.parameter or own.parameter, cause.delay or own.delay)
+
+
+def _json_in(text: str) -> Any:
+    found = decode(text[text.find("{") : text.rfind("}") + 1].encode(errors="replace"))
+    return found if isinstance(found, dict) and found.keys() & {"error", "message"} else None
+
+
+def _implied_status(codes: frozenset[str]) -> int:
+    for code in sorted(codes):
+        if re.fullmatch(r"[45]\d\d", code):
+            return int(code)
+    if codes & {"rate_limit_exceeded", "rate_limit_error"}:
+        return 429
+    return 400 if any(code.startswith("invalid_") for code in codes) else 500
+
+
+def _retry_after(headers: Mapping[str, str], error: _Error) -> float | None:
+    value = headers.get("retry-after", "") or error.delay.removesuffix("s")
+    try:
+        seconds = parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value)
+    except (ValueError, OverflowError):
+        return None
+    return max(seconds, 0) if math.isfinite(seconds) else None

@@ -1,0 +1,148 @@
+"""Renders the stored history, in the chat-completions format, for the model that is to receive it."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, ToolMessage
+from langchain_core.messages.content import is_data_content_block
+
+from ..endpoint import Json, Request
+from ..profiles.profile import COMMON_CALL_IDS, Profile
+from .encoding import encode
+from .tool_calls import UNNAMED_TOOL
+from .vendor_fields import VENDOR
+
+RESPONSE_ITEMS = "response_items"
+"""The field in which an assistant message carries what the Responses API wants back."""
+_FILLER = {"user": "(The conversation goes on.)", "assistant": "(Noted.)"}
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    messages: list[Json]
+    prefix: str = ""
+    """A digest of the tools and the messages, for a model that signs its reasoning against them."""
+    may_think: bool = True
+    """False when the turn's first step has lost its signed reasoning, without which such a model cannot go on."""
+
+
+def render(request: Request, issuer: str, profile: Profile, stale: Container[str | None] = ()) -> Rendered:
+    """`issuer` names the receiving model. The messages whose ids are `stale` go without their reasoning."""
+    digest = hashlib.sha256(encode(request.tools)) if profile.signs_prefix else None
+    ids, messages = _CallIds(profile.call_ids), list[Json]()
+    may_think = opens_turn = True
+    for message in request.messages:
+        if isinstance(message, AIMessage):
+            vendor = message.additional_kwargs.get(VENDOR) or {}
+            # Any other model would reject these fields and signatures.
+            is_valid = vendor.get("issuer") == issuer and message.id not in stale
+            is_valid = is_valid and (digest is None or vendor.get("prefix") == digest.hexdigest())
+            is_own = message.response_metadata.get("model_name") == issuer and message.id not in stale
+            wire = _assistant(message, vendor if is_valid else {}, profile, partial(ids.of_call, is_own=is_own))
+            if opens_turn or not message.tool_calls:
+                may_think = is_valid or digest is None or not message.tool_calls
+            opens_turn = not message.tool_calls
+        elif isinstance(message, ToolMessage):
+            wire = {"role": "tool", "tool_call_id": ids.of_result(message.tool_call_id), "content": _content(message)}
+        else:
+            wire = {"role": _role(message), "content": _content(message)}
+        messages.append(wire)
+        if digest:
+            digest.update(encode(wire))
+    return Rendered(_with_roles_in_order(messages, profile), digest.hexdigest() if digest else "", may_think)
+
+
+class _CallIds:
+    """Makes ids unique and acceptable. An id depends only on earlier ones, so the request's prefix stays stable."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = re.compile(pattern)
+        self._uses = Counter[str]()
+        self._latest: dict[str, str] = {}
+
+    def of_call(self, stored: str, is_own: bool) -> str:
+        """An unusual id goes back only to the model that wrote it, since it may carry that model's signature."""
+        self._uses[stored] += 1
+        is_usable = self._uses[stored] == 1 and self._pattern.fullmatch(stored)
+        is_usable = is_usable and (is_own or re.fullmatch(COMMON_CALL_IDS, stored))
+        # Nine letters and digits are the one form that every vendor takes.
+        sent = stored if is_usable else hashlib.sha256(encode([stored, self._uses[stored]])).hexdigest()[:9]
+        self._latest[stored] = sent
+        return sent
+
+    def of_result(self, stored: str) -> str:
+        return self._latest.get(stored, stored)
+
+
+def _role(message: BaseMessage) -> str:
+    return message.role if isinstance(message, ChatMessage) else "system" if message.type == "system" else "user"
+
+
+def _content(message: BaseMessage) -> str | list[Json]:
+    content = message.content
+    return content if isinstance(content, str) else [_block(block) for block in content]
+
+
+def _block(block: str | Json) -> Json:
+    if isinstance(block, str):
+        return {"type": "text", "text": block}
+    if is_data_content_block(block):  # This is LangChain's own form of an image or a file, which Studio sends.
+        from langchain_core.messages import convert_to_openai_data_block
+
+        return convert_to_openai_data_block(block)
+    return block
+
+
+def _assistant(message: AIMessage, vendor: Json, profile: Profile, id_of: Callable[[str], str]) -> Json:
+    text = message.content if isinstance(message.content, str) else str(message.text)
+    wire: Json = {**vendor.get("message", {}), "role": "assistant", "content": text}
+    if profile.api == "responses":
+        wire[RESPONSE_ITEMS] = vendor.get("items", [])
+    elif name := vendor.get("reasoning_field"):
+        wire[name] = message.additional_kwargs.get("reasoning_content", "")
+    calls = [(call["id"], call["name"], encode(call["args"]).decode()) for call in message.tool_calls]
+    calls += [(call.get("id"), call.get("name"), "{}") for call in message.invalid_tool_calls]
+    if calls:
+        wire["content"] = text or None
+        wire["tool_calls"] = [
+            {"id": id_of(call_id or ""), "type": "function", "function": _function(name, arguments)}
+            | vendor.get("calls", {}).get(call_id, {})
+            for call_id, name, arguments in calls
+        ]
+        if profile.reasoning_field and not wire.get(profile.reasoning_field):
+            wire[profile.reasoning_field] = " "  # An empty string counts as missing.
+    return {key: value for key, value in wire.items() if key not in profile.refuses} if profile.refuses else wire
+
+
+def _function(name: str | None, arguments: str) -> Json:
+    """Models invent names such as `multi_tool_use.parallel`, which their own provider then refuses in a history."""
+    return {"name": re.sub(r"[^A-Za-z0-9_-]", "_", name or UNNAMED_TOOL)[:64], "arguments": arguments}
+
+
+def _with_roles_in_order(messages: list[Json], profile: Profile) -> list[Json]:
+    if not profile.has_system_role:
+        messages = [each | {"role": "user"} if each["role"] == "system" else each for each in messages]
+    elif not profile.roles_alternate:
+        return messages
+    ordered: list[Json] = []
+    for message in messages:
+        before, role = ordered[-1]["role"] if ordered else "system", message["role"]
+        if before == role != "tool":
+            message = message | {"content": _joined(ordered.pop()["content"], message["content"])}
+        elif (before, role) == ("system", "assistant"):
+            ordered.append({"role": "user", "content": _FILLER["user"]})
+        elif (before, role) == ("tool", "user"):
+            ordered.append({"role": "assistant", "content": _FILLER["assistant"]})
+        ordered.append(message)
+    return ordered
+
+
+def _joined(*contents: str | Sequence[Json] | None) -> str | list[Json]:
+    present = [content for content in contents if content]
+    if all(isinstance(content, str) for content in present):
+        return "\n\n".join(map(str, present))
+    return [block for content in present for block in ([_block(content)] if isinstance(content, str) else content)]

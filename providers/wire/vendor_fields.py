@@ -1,0 +1,78 @@
+"""Joins the streamed pieces of fields that a provider attaches to a reply and wants back."""
+
+from typing import Any
+
+from ...core.text import storable
+from ..endpoint import Json
+
+VENDOR = "vendor"
+"""The key in `additional_kwargs` for what goes back only to the model that wrote a reply.
+
+It holds the `issuer`, the `reasoning_field`, the fields of the `message` and of its `calls` by id, the `items` of the
+Responses API, and the digest of the `prefix` that signed reasoning is bound to.
+"""
+
+_PROSE = frozenset({"text", "summary", "thinking"})
+_LABELS = frozenset({"type", "id", "format"})
+
+
+class _Pieces(list[str]):
+    """A string that is still arriving."""
+
+
+class VendorFields:
+    def __init__(self) -> None:
+        self._fields: Json = {}
+
+    def add(self, fields: Json) -> None:
+        _merge(self._fields, fields)
+
+    def joined(self) -> Json:
+        return _joined({key: value for key, value in self._fields.items() if value not in ({}, [])})
+
+
+def _merge(held: Json, piece: Json) -> None:
+    for key, value in piece.items():
+        old = held.get(key)
+        if isinstance(value, str):
+            if not isinstance(old, _Pieces) or old == [""] or (key in _LABELS and value):
+                held[key] = _Pieces([value])
+            elif key in _PROSE or old != [value]:  # some servers repeat a whole value in every chunk
+                old.append(value)
+        elif isinstance(value, dict):
+            held[key] = old = old if isinstance(old, dict) else {}
+            _merge(old, value)
+        elif isinstance(value, list):
+            held[key] = old = old if type(old) is list else []
+            _extend(old, value, key)
+        elif value is not None or key not in held:
+            held[key] = value
+
+
+def _extend(held: list[Any], items: list[Any], field: str) -> None:
+    for position, item in enumerate(items):
+        if not isinstance(item, dict):
+            held.append(item)
+            continue
+        if position or not held or not _continues(held[-1], item, field):
+            held.append({})
+        elif item.get("signature") and item.get("thinking") and item["thinking"] == _joined(held[-1].get("thinking")):
+            item = item | {"thinking": ""}  # LiteLLM repeats the whole thought beside its signature
+        _merge(held[-1], item)
+
+
+def _continues(last: Any, item: Json, field: str) -> bool:
+    """Whether `item` is more of the block before it. A signature ends a block; encrypted blocks come whole."""
+    if not isinstance(last, dict) or "data" in item or _joined(last.get("signature")):
+        return False
+    if field not in ("reasoning_details", "thinking_blocks") and "index" not in item:
+        return False
+    return _joined(last.get("type")) == item.get("type") and last.get("index") == item.get("index")
+
+
+def _joined(value: Any) -> Any:
+    if isinstance(value, _Pieces | str):
+        return storable("".join(value))
+    if isinstance(value, dict):
+        return {storable(key): _joined(item) for key, item in value.items()}
+    return [_joined(item) for item in value] if isinstance(value, list) else value

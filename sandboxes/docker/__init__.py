@@ -1,0 +1,1 @@
+"""The sandbox that runs commands in a Docker container."""

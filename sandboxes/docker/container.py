@@ -1,0 +1,142 @@
+"""One workspace's container: its settings, and when it is made, stopped and removed."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import os
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import SandboxError
+from .engine import Absent, Engine, ask
+
+logger = logging.getLogger(__name__)
+
+WORKSPACE = "/workspace"
+OWNER_LABEL = "vikinggraph.owner"
+_MOUNT_LABEL = "vikinggraph.mount"
+_SETTINGS_LABEL = "vikinggraph.settings"
+_NOBODY = 65534
+_MAX_DEPTH = 64
+
+
+class Container:
+    def __init__(self, engine: Engine, owner: str, root: Path, read_only: bool = False) -> None:
+        """`owner` tells this installation's containers from those of others on the same daemon."""
+        self._engine = engine
+        self._root = root
+        self._read_only = read_only
+        self._labels = {OWNER_LABEL: owner, _MOUNT_LABEL: f"{root}:{'ro' if read_only else 'rw'}"}
+        self._id: str | None = None
+        self._changing = asyncio.Lock()
+        self._commands = 0
+        self._idle: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncGenerator[str]:
+        """Yield the id of the container, which is not stopped for idleness meanwhile."""
+        self._commands += 1
+        try:
+            # Finishing a start that was cancelled keeps the container known, so that it gets stopped.
+            yield await asyncio.shield(self._start())
+        finally:
+            self._commands -= 1
+            if self._idle:
+                self._idle.cancel()
+            self._idle = asyncio.create_task(self._stop_when_idle())
+
+    async def find_or_create(self) -> str:
+        api, wanted = self._engine.api, self._settings()
+        digest = hashlib.sha256(json.dumps(wanted, sort_keys=True).encode()).hexdigest()
+        labels = [f"{name}={value}" for name, value in self._labels.items()]
+        self._id = None
+        for found in await ask(api.containers, all=True, filters={"label": labels}):
+            if found["Labels"].get(_SETTINGS_LABEL) == digest and not self._id:
+                self._id = found["Id"]
+            else:
+                await ask(api.remove_container, found["Id"], force=True, v=True)
+        if not self._id:
+            created = await ask(api.create_container, labels={**self._labels, _SETTINGS_LABEL: digest}, **wanted)
+            self._id = created["Id"]
+        return str(self._id)
+
+    async def remove(self) -> None:
+        async with self._changing:
+            if self._idle:
+                self._idle.cancel()
+            container, self._id = self._id, None
+            try:
+                if container:
+                    with suppress(Absent):
+                        await ask(self._engine.api.remove_container, container, force=True, v=True)
+            except SandboxError as error:
+                logger.warning("The container of %s was not removed. %s", self._root, error)
+
+    async def _start(self) -> str:
+        async with self._changing:
+            if os.geteuid() == 0:
+                await asyncio.to_thread(_hand_over, self._root)
+            # Asking each time notices a container that someone else stopped or removed.
+            container = await self.find_or_create()
+            await ask(self._engine.api.start, container)
+            return container
+
+    async def _stop_when_idle(self) -> None:
+        await asyncio.sleep(self._engine.settings.idle_seconds)
+        await asyncio.shield(self._stop_if_unused())
+
+    async def _stop_if_unused(self) -> None:
+        async with self._changing:
+            try:
+                if self._id and not self._commands:
+                    await stop(self._engine.api, self._id)
+            except SandboxError as error:
+                logger.warning("The idle container of %s was not stopped. %s", self._root, error)
+
+    def _settings(self) -> dict[str, Any]:
+        engine, settings = self._engine, self._engine.settings
+        return {
+            "image": engine.image_id,
+            "entrypoint": ["sleep"],
+            "command": [str(2**31 - 1)],
+            "user": f"{os.geteuid()}:{os.getegid() or _NOBODY}" if os.geteuid() else f"{_NOBODY}:{_NOBODY}",
+            "working_dir": WORKSPACE,
+            "environment": {"HOME": "/tmp"},
+            "healthcheck": {"test": ["NONE"]},
+            "use_config_proxy": False,  # The proxies of ~/.docker/config.json may hold passwords.
+            "host_config": engine.api.create_host_config(
+                mounts=[{"Type": "bind", "Source": str(self._root), "Target": WORKSPACE, "ReadOnly": self._read_only}],
+                read_only=True,
+                tmpfs={"/tmp": "rw,exec,nosuid,nodev,mode=1777"},
+                cap_drop=["ALL"],
+                security_opt=["no-new-privileges"],
+                network_mode=settings.network_mode,
+                mem_limit=engine.memory_bytes,
+                memswap_limit=engine.memory_bytes,
+                nano_cpus=max(1, round(settings.cpus * 1e9)),
+                pids_limit=settings.pids_limit,
+                init=True,  # Unreaped orphans would use up the limit on processes.
+            ),
+        }
+
+
+async def stop(api: Any, container: str) -> None:
+    with suppress(Absent):
+        await ask(api.stop, container, timeout=0)
+
+
+def _hand_over(root: Path) -> None:
+    """Give the container's user what we wrote as root. Links are not followed."""
+    with suppress(FileNotFoundError):  # The daemon reports a missing workspace.
+        for path, folders, files, folder in os.fwalk(root):
+            if len(Path(path).relative_to(root).parts) >= _MAX_DEPTH:
+                folders.clear()
+            for name in (".", *files):
+                with suppress(OSError):  # A running command may have removed it.
+                    status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+                    # A file with a second name may also live outside the workspace.
+                    if status.st_uid == 0 and (name == "." or status.st_nlink == 1):
+                        os.chown(name, _NOBODY, _NOBODY, dir_fd=folder, follow_symlinks=False)

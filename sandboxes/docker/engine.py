@@ -1,0 +1,101 @@
+"""The Docker daemon, reached through its SDK without blocking the event loop."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar
+
+from ...config.sandbox import DockerSettings
+from ...core.errors import ConfigError, MissingExtra, SandboxError
+
+try:
+    import docker.errors
+    import docker.utils
+except ImportError as error:
+    raise MissingExtra("The docker sandbox", "docker") from error
+
+SETTINGS = "bot.sandbox.backends.docker"
+_REQUEST_SECONDS = 30
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+class Absent(SandboxError):
+    """The daemon has no such container, image or network."""
+
+
+async def ask(request: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+    try:
+        return await asyncio.to_thread(request, *args, **kwargs)
+    except docker.errors.APIError as error:
+        kind = Absent if isinstance(error, docker.errors.NotFound) else SandboxError
+        raise kind(f"Docker refused: {str(error.explanation or error).rstrip('.')}.") from error
+    except (docker.errors.DockerException, OSError) as error:
+        raise SandboxError(f"Docker did not answer: {error}.") from error
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    api: Any
+    settings: DockerSettings
+    image_id: str
+    memory_bytes: int
+    has_network: bool
+
+
+async def connect(settings: DockerSettings) -> Any:
+    address = settings.base_url or os.environ.get("DOCKER_HOST") or "unix:///var/run/docker.sock"
+    if not address.startswith(("unix://", "tcp://", "http://")):
+        raise ConfigError(
+            "The docker sandbox needs a daemon on this machine, because it mounts the workspace's folder."
+            f" Set {SETTINGS}.base_url to a unix:// or tcp:// address."
+        )
+    try:
+        return await ask(docker.APIClient, base_url=address, timeout=_REQUEST_SECONDS)
+    except SandboxError as error:
+        raise ConfigError(
+            f"The Docker daemon at {address} cannot be reached. Start it and let this user use its socket,"
+            f" or correct {SETTINGS}.base_url. {error}"
+        ) from error
+
+
+async def examine(api: Any, settings: DockerSettings) -> Engine:
+    """Look up what the settings name."""
+    try:
+        image = await ask(api.inspect_image, settings.image)
+    except Absent as error:
+        raise ConfigError(f"Docker lacks the image {settings.image}. Run: docker pull {settings.image}") from error
+    return Engine(api, settings, image["Id"], _memory_bytes(settings.memory), await _has_network(api, settings))
+
+
+async def require_limits(api: Any) -> None:
+    """A daemon drops these two with a mere warning. A CPU limit that it cannot keep, it refuses itself."""
+    abilities = await ask(api.info)
+    for ability, what in (("MemoryLimit", "memory"), ("PidsLimit", "processes")):
+        if not abilities.get(ability):
+            raise ConfigError(
+                f"This Docker daemon cannot limit {what}. Enable that cgroup controller, or choose another sandbox."
+            )
+
+
+def _memory_bytes(memory: str) -> int:
+    try:
+        size = int(docker.utils.parse_bytes(memory))
+    except (docker.errors.DockerException, ValueError, OverflowError):
+        size = 0
+    if size <= 0:  # To Docker, zero means no limit.
+        raise ConfigError(f"{SETTINGS}.memory is {memory!r}. Give a size such as 512m or 2g.")
+    return size
+
+
+async def _has_network(api: Any, settings: DockerSettings) -> bool:
+    mode = settings.network_mode
+    if mode in ("none", "bridge", "host"):
+        return mode != "none"
+    try:
+        return not (await ask(api.inspect_network, mode))["Internal"]
+    except Absent as error:
+        raise ConfigError(
+            f"Docker has no network {mode!r}. Create it, or set {SETTINGS}.network_mode to none or bridge."
+        ) from error

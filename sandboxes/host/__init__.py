@@ -1,0 +1,1 @@
+"""Sandboxes that run commands on this machine."""

@@ -1,0 +1,164 @@
+"""The `direct` backend: confined file operations on this machine, and commands that may be confined too."""
+
+import asyncio
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncGenerator, Callable, Collection
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from ...config.root import Config
+from ...core.errors import ConfigError, SandboxError
+from ...core.ports.sandbox import Backend, CommandOutput, DirectoryEntry
+from ...core.system.environment import child_environment
+from ...core.text import clip
+from .bubblewrap import ADVICE, Bubblewrap, find_bubblewrap
+from .confinement import Confinement, HostView, check_writable
+from .files import HostFiles
+from .process import Processes
+
+TRIAL_SECONDS = 60
+
+_T = TypeVar("_T")
+
+
+class DirectSandbox:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        extra_root: Path | None = None,
+        pass_env: Collection[str] = (),
+        files: HostFiles | None = None,
+        confinement: Confinement | None = None,
+        offers_commands: bool = True,
+    ) -> None:
+        self._files = files or HostFiles(root, extra_root)
+        self._processes = Processes()
+        self._extra_root = extra_root
+        self._pass_env = tuple(pass_env)
+        self._confinement = confinement
+        self._offers_commands = offers_commands
+
+    @property
+    def description(self) -> str:
+        system = "macOS" if sys.platform == "darwin" else sys.platform.capitalize()
+        extra = f" and {self._extra_root}" if self._extra_root else ""
+        files = f"File tools reach only the workspace{extra}."
+        if not self._offers_commands:
+            return f"Relative paths start in your workspace. {files} You cannot run commands."
+        unconfined = f"Commands run unconfined on the real {system} host, with its files and network, so take care."
+        commands = self._confinement.description if self._confinement else unconfined
+        return f"Relative paths and commands start in your workspace. {files} {commands}"
+
+    async def canonical(self, path: str) -> str:
+        return str(await _in_thread(path, lambda: self._files.locate(path)))
+
+    async def read(self, path: str, max_bytes: int) -> bytes:
+        return await _in_thread(path, lambda: self._files.read(path, max_bytes))
+
+    async def write(self, path: str, data: bytes) -> None:
+        await _in_thread(path, lambda: self._files.write(path, data))
+
+    async def entries(self, path: str) -> list[DirectoryEntry]:
+        return await _in_thread(path, lambda: self._files.entries(path))
+
+    async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
+        path, environment = working_dir or ".", child_environment(self._pass_env)
+        # Models write bash, whatever they are told.
+        shell, cwd = await _in_thread(path, lambda: (shutil.which("bash") or "/bin/sh", self._files.folder(path)))
+        if self._confinement:
+            try:
+                async with self._confinement.launch(command, cwd, environment, read_only) as launch:
+                    return await self._processes.run(launch.argv, launch.cwd, launch.environment, output)
+            except OSError as error:
+                raise SandboxError(f"The sandbox could not be set up, so nothing was run: {error}.") from error
+        if read_only:
+            raise SandboxError("An unconfined command cannot be kept from writing, so it was not run.")
+        return await self._processes.run((shell, "-c", command), cwd, environment, output)
+
+    async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
+        environment = child_environment(self._pass_env)
+        find = self._confinement.view.find if self._confinement else shutil.which
+        absent = await asyncio.to_thread(lambda: {name for name in programs if not find(name)})
+        return absent | {name for name in variables if not environment.get(name)}
+
+    async def close(self) -> None:
+        await self._processes.close()
+
+
+async def _in_thread(path: str, operation: Callable[[], _T]) -> _T:
+    try:
+        return await asyncio.to_thread(operation)
+    except FileNotFoundError as error:
+        raise SandboxError(f"{path} does not exist. List its folder to see what does.") from error
+    except OSError as error:
+        raise SandboxError(f"{clip(path, 200)}: {error.strerror}.") from error
+    except ValueError as error:
+        raise SandboxError(f"{clip(path, 200)!r} is not a valid path: {error}.") from error
+
+
+class DirectBackend:
+    def __init__(self, config: Config) -> None:
+        """Blocks."""
+        settings = config.bot.sandbox
+        self._settings = settings.backends.direct
+        self._pass_env = config.bot.tools.exec.pass_env
+        self._extra_roots = {
+            name: Path(folder).expanduser().resolve() for name, folder in settings.restrict_workspaces.items() if folder
+        }
+        self._confining: tuple[str, HostView] | None = None
+        if settings.runs_unconfined_commands and not self._settings.allow_network:
+            raise ConfigError(
+                "bot.sandbox.backends.direct.allow_network is false, but an unconfined command cannot be kept off the"
+                " network. Set restrict_to_workspace too."
+            )
+        if self._settings.restrict_to_workspace and self._settings.allow_exec:
+            check_writable(config, "bot.sandbox.restrict_workspaces", self._extra_roots.values())
+            self._confining = find_bubblewrap(), HostView.of(config)
+
+    @property
+    def can_run_read_only(self) -> bool:
+        return self._confining is not None
+
+    def sandbox(self, workspace_id: str, root: Path) -> DirectSandbox:
+        extra, settings = self._extra_roots.get(workspace_id), self._settings
+        confinement = self._confining and Bubblewrap(*self._confining, root.resolve(), extra, settings.allow_network)
+        return DirectSandbox(
+            root,
+            extra_root=extra,
+            pass_env=self._pass_env,
+            confinement=confinement,
+            offers_commands=settings.allow_exec,
+        )
+
+    def allows_host(self, host: str) -> bool:
+        return self._settings.allow_network
+
+
+async def try_out(backend: Backend, name: str, advice: str) -> None:
+    """Refuse a backend whose commands do not start, or can see beyond their workspace."""
+    scratch = await asyncio.to_thread(tempfile.TemporaryDirectory)
+    root, output = Path(scratch.name, "workspace"), CommandOutput()
+    try:
+        await asyncio.to_thread(lambda: (root.mkdir(), root.with_name("outside").write_text("seen")))
+        sandbox = await asyncio.to_thread(backend.sandbox, "", root)
+        async with asyncio.timeout(TRIAL_SECONDS):
+            if await sandbox.run("! grep -s seen ../outside", None, output):
+                reason = output.stderr.text().strip() or "a command could read a file outside its workspace"
+                raise SandboxError(clip(" ".join(reason.split()), 500))
+    except (SandboxError, TimeoutError) as error:
+        reason = str(error).rstrip(".") or f"it did not start within {TRIAL_SECONDS} s"
+        raise ConfigError(f"{name} cannot confine commands here: {reason}. {advice}") from error
+    finally:
+        await asyncio.to_thread(scratch.cleanup)
+
+
+@asynccontextmanager
+async def open_backend(config: Config) -> AsyncGenerator[DirectBackend]:
+    backend = await asyncio.to_thread(DirectBackend, config)
+    if backend.can_run_read_only:
+        await try_out(backend, "bubblewrap", ADVICE)
+    yield backend

@@ -1,0 +1,122 @@
+"""Files of this machine, confined to given folders even while commands change them. Everything here blocks."""
+
+import os
+import stat
+import uuid
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ...core.errors import SandboxError
+from ...core.ports.sandbox import DirectoryEntry
+from ...core.system.safe_paths import PinnedPath, pinned_folder, pinned_path
+
+MAX_ENTRIES = 50_000
+
+
+class HostFiles:
+    def __init__(
+        self,
+        root: Path,
+        extra_root: Path | None = None,
+        *,
+        deny_read: Collection[Path] = (),
+        deny_write: Collection[Path] = (),
+    ) -> None:
+        self._root = root
+        self._allowed = (root, extra_root) if extra_root else (root,)
+        self._deny_read, self._deny_write = deny_read, deny_write
+
+    def locate(self, path: str) -> Path:
+        """Where the path leads at this moment. A command may change that, so do not open the result."""
+        return self._resolve(path)[1]
+
+    def folder(self, path: str) -> Path:
+        real = self.locate(path)
+        if not stat.S_ISDIR(real.stat().st_mode):
+            raise SandboxError(f"{path} is not a folder.")
+        return real
+
+    def read(self, path: str, max_bytes: int) -> bytes:
+        with pinned_path(*self._resolve(path), resolved=True) as pinned:
+            if (size := _regular_file(pinned, path).st_size) <= max_bytes:
+                with pinned.open("rb") as file:
+                    data = file.read(max_bytes + 1)
+                if (size := len(data)) <= max_bytes:
+                    return data
+        raise SandboxError(
+            f"{path} has {size} bytes, over the limit of {max_bytes}. Use a command such as head or grep on it."
+        )
+
+    def write(self, path: str, data: bytes) -> None:
+        top, real = self._resolve(path)
+        if _is_within(real, self._deny_write):
+            raise SandboxError(f"The sandbox's rules forbid changing {path}.")
+        with pinned_path(top, real, create=True, resolved=True) as pinned:
+            try:
+                previous = _regular_file(pinned, path)
+            except FileNotFoundError:
+                previous = None
+            if previous and not os.access(pinned.name, os.W_OK, dir_fd=pinned.folder):
+                raise SandboxError(f"{path} is read-only.")
+            _replace(pinned, data, previous)
+
+    def entries(self, path: str) -> list[DirectoryEntry]:
+        self.folder(path)
+        with pinned_folder(*self._resolve(path), resolved=True) as folder, os.scandir(folder) as listing:
+            found = [
+                DirectoryEntry(each.name, self._is_folder(path, each)) for each in islice(listing, MAX_ENTRIES + 1)
+            ]
+        if len(found) > MAX_ENTRIES:
+            raise SandboxError(f"{path} has over {MAX_ENTRIES} entries. Use a command such as find on it.")
+        return found
+
+    def _resolve(self, path: str) -> tuple[Path, Path]:
+        """The allowed folder that holds the path, and the path, both without links."""
+        real = Path(os.path.realpath(self._root / path))
+        # At a loop, realpath gives up and leaves the links after it unresolved.
+        if os.path.realpath(real) != str(real):
+            raise SandboxError(f"{path} leads through a loop of symbolic links.")
+        for top in (Path(os.path.realpath(folder)) for folder in self._allowed):
+            if real.is_relative_to(top):
+                if _is_within(real, self._deny_read):
+                    raise SandboxError(f"The sandbox's rules hide {path}.")
+                return top, real
+        raise SandboxError(f"{path} is outside the workspace. Use a path inside it, such as notes/todo.txt.")
+
+    def _is_folder(self, parent: str, entry: os.DirEntry[str]) -> bool:
+        try:
+            return self.locate(str(Path(parent, entry.name))).is_dir() if entry.is_symlink() else entry.is_dir()
+        except (OSError, SandboxError):  # A link that leads nowhere, or outside, must not spoil the listing.
+            return False
+
+
+def _is_within(real: Path, rules: Collection[Path]) -> bool:
+    return any(real.is_relative_to(os.path.realpath(rule)) for rule in rules)
+
+
+def _replace(pinned: PinnedPath, data: bytes, previous: os.stat_result | None) -> None:
+    draft = PinnedPath(pinned.folder, f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if previous:
+                with suppress(PermissionError):  # Only root may give a file away.
+                    os.fchown(file.fileno(), previous.st_uid, previous.st_gid)
+                os.fchmod(file.fileno(), previous.st_mode & 0o777)
+            file.write(data)
+        draft.rename(pinned.name)
+    except OSError:
+        draft.delete()
+        raise
+
+
+def _regular_file(pinned: PinnedPath, path: str) -> os.stat_result:
+    status = pinned.status()
+    if stat.S_ISDIR(status.st_mode):
+        raise SandboxError(f"{path} is a folder. Name a file in it.")
+    if stat.S_ISLNK(status.st_mode):
+        raise SandboxError(f"{path} is a loop of symbolic links, or has just been replaced by a link.")
+    if not stat.S_ISREG(status.st_mode):
+        raise SandboxError(f"{path} is a pipe, socket or device, not a regular file.")
+    return status

@@ -1,0 +1,113 @@
+"""Child processes of this machine: what they print and how they end."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL
+
+from ...core.errors import SandboxError
+from ...core.ports.sandbox import CommandOutput
+
+_DRAIN_SECONDS = 0.1
+_GRACE_SECONDS = 0.5
+_REAP_SECONDS = 2
+
+
+class Processes:
+    """Runs commands, each in a process group of its own."""
+
+    def __init__(self) -> None:
+        self._children: set[_Child] = set()
+
+    async def run(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], output: CommandOutput) -> int:
+        """Return the exit code once the program exits. Cancelling ends its whole group."""
+        child = _Child(argv, cwd, env, output)
+        self._children.add(child)
+        child.finished.add_done_callback(lambda _: self._children.discard(child))
+        try:
+            # Interrupting the start would end the program but not what it has forked.
+            await asyncio.shield(child.starting)
+            code = await asyncio.shield(child.exited)
+            await asyncio.wait([child.finished], timeout=_DRAIN_SECONDS)
+        except asyncio.CancelledError:
+            await asyncio.shield(child.end())
+            raise
+        finally:
+            child.output = None
+        if child.was_ended and not code:  # srt reports success when it is told to end.
+            code = -signal.SIGTERM
+        return code if code >= 0 else 128 - code
+
+    async def close(self) -> None:
+        """End the commands that still run, and stop reading from what finished ones left in the background."""
+        children = list(self._children)
+        await asyncio.gather(*(child.end() for child in children if not child.exited.done()))
+        for child in children:
+            child.release()
+
+
+class _Child(asyncio.SubprocessProtocol):
+    """Unlike `asyncio.subprocess`, this tells the program's exit apart from the closing of its pipes."""
+
+    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], output: CommandOutput) -> None:
+        loop = asyncio.get_running_loop()
+        self.output: CommandOutput | None = output
+        self.exited: asyncio.Future[int] = loop.create_future()
+        self.finished: asyncio.Future[None] = loop.create_future()
+        self.was_ended = False
+        self._transport: asyncio.SubprocessTransport | None = None
+        self.starting = loop.create_task(self._start(argv, cwd, env))
+
+    async def _start(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+        try:
+            await asyncio.get_running_loop().subprocess_exec(
+                lambda: self, *argv, stdin=DEVNULL, cwd=cwd, env=env, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            self.finished.set_result(None)
+            raise SandboxError(f"The command could not be started: {error}.") from error
+
+    async def end(self) -> None:
+        with suppress(SandboxError):
+            await asyncio.shield(self.starting)
+        if self._transport is None:
+            return
+        self.was_ended = True
+        group = self._transport.get_pid()
+        try:
+            _signal_group(group, signal.SIGTERM)
+            await asyncio.wait([self.finished], timeout=_GRACE_SECONDS)
+        finally:
+            _signal_group(group, signal.SIGKILL)
+        await asyncio.wait([self.exited], timeout=_REAP_SECONDS)
+        await asyncio.wait([self.finished], timeout=_DRAIN_SECONDS)
+        self.release()
+
+    def release(self) -> None:
+        if self._transport:
+            self._transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = transport  # pyright: ignore[reportAttributeAccessIssue]
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        # A background child's later output is read and dropped, or it would die of a broken pipe.
+        if self.output:
+            (self.output.stdout if fd == 1 else self.output.stderr).write(data)
+
+    def process_exited(self) -> None:
+        assert self._transport
+        self.exited.set_result(self._transport.get_returncode() or 0)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.release()
+        self.finished.set_result(None)
+
+
+def _signal_group(group: int, number: signal.Signals) -> None:
+    # macOS answers "not permitted" for a group that holds only zombies.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)

@@ -1,0 +1,1 @@
+"""Sandboxes that a separate service provides."""

@@ -1,0 +1,75 @@
+"""One command in a remote sandbox, followed from this machine."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from pydantic import Base64Bytes, BaseModel
+
+from ...core.errors import SandboxError
+from ...core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput
+from .connection import GuestConnection, scratch_path
+
+_KEPT_AT_EACH_END = STREAM_LIMIT_BYTES // 2 - 64  # Leaves room for the note of what was left out.
+_STOP_SECONDS = 15
+
+logger = logging.getLogger(__name__)
+
+
+class _Progress(BaseModel):
+    code: int | None
+    output: tuple[Base64Bytes, Base64Bytes]
+
+
+class Job:
+    def __init__(self, link: GuestConnection, output: CommandOutput) -> None:
+        self.over = asyncio.Event()
+        """Set by the caller of `run`, once it no longer needs the link."""
+        self._link = link
+        self._streams = (output.stdout, output.stderr)
+        self._folder = scratch_path()
+        self._offsets = [0, 0]
+        self._stopping = False
+
+    async def run(self, command: str, path: str, env: dict[str, str]) -> int:
+        start = self._link.tell("start", job=self._folder, command=command, path=path, env=env, keep=_KEPT_AT_EACH_END)
+        starting = asyncio.create_task(start)
+        try:
+            # A start that is interrupted may still happen, after we have tried to stop it.
+            await asyncio.shield(starting)
+            return await self._follow()
+        except asyncio.CancelledError:
+            await asyncio.shield(self._abort(starting))
+            raise
+        finally:
+            self._link.spent.append(self._folder)  # Deleting its folder also ends a job that we lost touch with.
+
+    async def end(self) -> None:
+        """Stop it from another task, and wait for that which runs it."""
+        self._stopping = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STOP_SECONDS):
+                with suppress(SandboxError):  # It has not begun, or is over.
+                    await self._poll()
+                await self.over.wait()
+
+    async def _abort(self, starting: asyncio.Task[None]) -> None:
+        self._stopping = True
+        try:
+            async with asyncio.timeout(_STOP_SECONDS):
+                await starting
+                await self._follow()
+        except (SandboxError, TimeoutError) as error:
+            logger.warning("A stopped command could not be followed to its end. %s", error)
+
+    async def _follow(self) -> int:
+        while True:
+            progress = await self._poll()
+            for index, data in enumerate(progress.output):
+                self._streams[index].write(data)
+                self._offsets[index] += len(data)
+            if progress.code is not None:
+                return progress.code
+
+    async def _poll(self) -> _Progress:
+        return await self._link.ask(_Progress, "poll", job=self._folder, offsets=[*self._offsets], stop=self._stopping)

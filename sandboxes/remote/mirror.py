@@ -1,0 +1,135 @@
+"""Keeps a workspace's folder on this machine and its copy in a remote sandbox alike."""
+
+import asyncio
+from base64 import b64encode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Base64Bytes, BaseModel, Field
+
+from .connection import GuestConnection
+from .guest_files import (
+    MAX_FILE_BYTES,
+    MAX_FILES,
+    MAX_TOTAL_BYTES,
+    REBUILT_FOLDERS,
+    UNCOPIED,
+    Tree,
+    size_of,
+    version_of,
+)
+
+LIMITS = f"{MAX_FILE_BYTES >> 20} MB a file, and {MAX_FILES} files and {MAX_TOTAL_BYTES >> 20} MB in all"
+LEFT_OUT = f"links, empty folders and {', '.join(REBUILT_FOLDERS)}"
+CONFLICT_SUFFIX = ".sandbox-copy"
+
+_Changes = dict[str, str | None]
+_Versions = Annotated[
+    dict[str, Annotated[str, Field(pattern=rf"^(\d{{1,9}}:[x-]:\w{{32}}|{UNCOPIED})$")]],
+    Field(max_length=4 * MAX_FILES),
+]
+
+
+class _Survey(BaseModel):
+    files: _Versions
+    agreed: _Versions
+    complete: bool
+
+
+class Mirror:
+    def __init__(self, root: Path, *, skip_hidden: bool) -> None:
+        self._tree = Tree(root)
+        self._skip_hidden = skip_hidden
+        self._lock = asyncio.Lock()
+
+    async def sync(self, link: GuestConnection) -> set[str]:
+        """Carry each end's changes to the other, and return what stays in the sandbox alone."""
+        async with self._lock:
+            survey = await link.ask(_Survey, "survey", skip_hidden=self._skip_hidden)
+            theirs, agreed = survey.files, survey.agreed
+            ours, _ = await asyncio.to_thread(self._tree.versions, {*agreed, *theirs}, self._skip_hidden)
+            stranded = set() if survey.complete else {f"all files after the first {MAX_FILES}"}
+            settled: _Changes = {}
+            push: _Changes = {}
+            pull: _Changes = {}
+            conflicts: _Changes = {}
+            for path in {*ours, *theirs, *agreed}:
+                here, there, before = ours.get(path), theirs.get(path), agreed.get(path)
+                if UNCOPIED in (here, there):
+                    stranded.update([path] if there else [])
+                elif here == there:
+                    settled.update({path: here} if here != before else {})
+                elif there == before or (there is None and here != before):
+                    push[path] = here
+                elif here in (before, None):
+                    pull[path] = there
+                else:
+                    conflicts[path] = there
+            fetched = await self._pull(link, pull, ours)
+            set_aside = await self._pull(link, conflicts, ours, CONFLICT_SUFFIX)
+            settled |= {path: pull[path] for path in fetched}
+            push |= {path: ours[path] for path in set_aside}
+            for batch in _batches(push):
+                changes = await asyncio.to_thread(self._changes, batch, theirs)
+                await link.tell("put", changes=changes, settled={})
+            if settled:
+                await link.tell("put", changes=[], settled=settled)
+            return stranded | ({*pull} - fetched) | ({*conflicts} - set_aside)
+
+    async def _pull(self, link: GuestConnection, wanted: _Changes, ours: dict[str, str], suffix: str = "") -> set[str]:
+        done: set[str] = set()
+        for batch in _batches(await asyncio.to_thread(_fitting, wanted, ours, suffix)):
+            versions = {path: version for path, version in batch.items() if version}
+            contents = await link.ask(dict[str, Base64Bytes], "take", versions=versions) if versions else {}
+            done |= await asyncio.to_thread(self._store, batch, contents, ours, suffix)
+        return done
+
+    def _store(self, batch: _Changes, contents: dict[str, bytes], ours: dict[str, str], suffix: str) -> set[str]:
+        done = set()
+        for path, version in batch.items():
+            data = contents.get(path, b"")
+            is_intact = version is None or version == version_of(data, ":x:" in version)
+            if is_intact and self._tree.put(path + suffix, ours.get(path + suffix), version, data):
+                done.add(path)
+        return done
+
+    def _changes(self, batch: _Changes, theirs: dict[str, str]) -> list[list[str | None]]:
+        contents = {path: self._tree.take(path, version) if version else b"" for path, version in batch.items()}
+        return [
+            [path, theirs.get(path), batch[path], b64encode(data).decode()]
+            for path, data in contents.items()
+            if data is not None
+        ]
+
+
+def _fitting(wanted: _Changes, ours: dict[str, str], suffix: str) -> _Changes:
+    """The limits are applied on this machine, because a command can change what runs in the sandbox."""
+    files, total, fitting = len(ours), sum(map(size_of, ours.values())), {}
+    # Deletions make room, and the prompt's files get it first.
+    for path in sorted(wanted, key=lambda path: (bool(wanted[path]), not _feeds_prompt(path), path)):
+        old, new = ours.get(path + suffix), wanted[path]
+        more_files, size = bool(new) - bool(old), size_of(new or UNCOPIED)
+        growth = size - size_of(old or UNCOPIED)
+        too_many = more_files > 0 and files >= MAX_FILES
+        if not (too_many or size > MAX_FILE_BYTES or (growth > 0 and total + growth > MAX_TOTAL_BYTES)):
+            files, total, fitting[path] = files + more_files, total + growth, new
+    return fitting
+
+
+def _feeds_prompt(path: str) -> bool:
+    return path.startswith(("skills/", "memory/")) or ("/" not in path and path.endswith(".md"))
+
+
+def _batches(versions: _Changes) -> Iterator[_Changes]:
+    batch: _Changes = {}
+    total = 0
+    for path, version in sorted(versions.items(), key=lambda item: item[1] is not None):
+        size = size_of(version or UNCOPIED)
+        if batch and total + size > MAX_FILE_BYTES:
+            yield batch
+            batch, total = {}, 0
+        batch[path] = version
+        total += size
+    if batch:
+        yield batch

@@ -1,0 +1,216 @@
+"""The `opensandbox` backend: a container for each workspace, from an OpenSandbox server."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Generator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+from ...config.root import Config
+from ...config.sandbox import NetworkSettings, OpenSandboxSettings
+from ...core.errors import ConfigError, MissingExtra, SandboxError
+from ...core.system.httpx_transports import ProxyTransport
+from ...core.text import clip
+from ..network import allows
+from .connection import REQUEST_SECONDS, gather_download
+from .mirror import LEFT_OUT, LIMITS
+from .opensandbox_managed import managed_server
+from .sandbox import Remote, RemoteSandbox, try_out
+
+try:
+    import httpx
+    from opensandbox import Sandbox
+    from opensandbox.config import ConnectionConfig
+    from opensandbox.exceptions import SandboxApiException, SandboxException
+    from opensandbox.models.execd import ExecutionHandlers, OutputMessage
+    from opensandbox.models.sandboxes import NetworkPolicy, NetworkRule
+    from opensandbox.transport import RetryAsyncTransport
+except ImportError as error:
+    raise MissingExtra("The opensandbox backend", "opensandbox") from error
+
+WORKSPACE = "/workspace"
+
+logger = logging.getLogger(__name__)
+
+
+class _ProxiedConnectionConfig(ConnectionConfig):
+    def new_owned_transport(self, **_limits: object) -> httpx.AsyncBaseTransport:
+        """The SDK's own transport ignores the proxy variables."""
+        return RetryAsyncTransport(ProxyTransport(), self.retry_policy, owns_inner=True)
+
+
+@dataclass(frozen=True, slots=True)
+class _Server:
+    settings: OpenSandboxSettings
+    key: str = field(repr=False)
+
+    async def connect(self) -> "_Container":
+        runtime, policy = self.settings.runtime, _policy(self.settings.network)
+        with self.failures():
+            sandbox = await Sandbox.create(
+                self.settings.default_image,
+                timeout=timedelta(seconds=runtime.timeout),
+                ready_timeout=timedelta(seconds=self.settings.startup_timeout),
+                resource={"cpu": runtime.cpu, "memory": runtime.memory},
+                metadata={"owner": "vikinggraph"},
+                network_policy=policy,
+                connection_config=await asyncio.to_thread(self._connection),
+            )
+        async with AsyncExitStack() as undo:
+            container = _Container(self, sandbox)
+            undo.push_async_callback(container.release)
+            await container.confirm(policy)
+            undo.pop_all()
+        return container
+
+    @contextmanager
+    def failures(self) -> Generator[None]:
+        try:
+            yield
+        except (SandboxException, httpx.HTTPError) as error:
+            text = str(error) or type(error).__name__
+            text = text.replace(self.key, "[the API key]") if self.key else text
+            raise SandboxError(f"OpenSandbox: {clip(text, 500).rstrip('.')}.") from None
+
+    def _connection(self) -> ConnectionConfig:
+        """Blocks, to load certificates."""
+        url = self.settings.server_url
+        return _ProxiedConnectionConfig(
+            domain=url,
+            protocol="https" if url.startswith("https:") else "http",
+            api_key=self.key,
+            # Creating a sandbox waits for its images to be pulled.
+            request_timeout=timedelta(seconds=max(self.settings.startup_timeout, REQUEST_SECONDS)),
+            use_server_proxy=self.settings.use_server_proxy,
+            disable_metrics=True,
+        ).with_transport_if_missing()
+
+
+@dataclass(frozen=True, slots=True)
+class _Container:
+    server: _Server
+    sandbox: Sandbox
+
+    async def confirm(self, wanted: NetworkPolicy) -> None:
+        advice = "The server does not confirm the network rules. Give it an egress image and bridge networking."
+        try:
+            async with self._request():
+                actual = await self.sandbox.get_egress_policy()
+        except SandboxError as error:
+            raise SandboxError(f"{advice} {error}") from error
+        if actual.default_action != wanted.default_action or _rules(actual) != _rules(wanted):
+            raise SandboxError(advice)
+
+    async def upload(self, path: str, data: bytes) -> None:
+        async with self._request():
+            await self.sandbox.files.write_file(path, data, mode=600)  # The API reads these digits as octal.
+
+    async def download(self, path: str) -> bytes:
+        async with self._request(), aclosing(await self.sandbox.files.read_bytes_stream(path)) as chunks:
+            return await gather_download(chunks)
+
+    async def execute(self, command: str) -> tuple[int | None, str]:
+        printed = ""
+
+        async def note(line: OutputMessage) -> None:
+            nonlocal printed
+            printed = f"{printed}\n{line.text}"[-500:]
+
+        async with self._request():
+            handlers = ExecutionHandlers(on_stderr=note, skip_accumulation=True)
+            return (await self.sandbox.commands.run(command, handlers=handlers)).exit_code, printed
+
+    async def renew(self) -> bool:
+        async with self._request():
+            try:
+                await self.sandbox.renew(timedelta(seconds=self.server.settings.runtime.timeout))
+                return (await self.sandbox.get_info()).status.state not in ("Terminated", "Failed")
+            except SandboxApiException as error:
+                if error.status_code in (404, 409):
+                    return False
+                raise
+
+    async def release(self) -> None:
+        try:
+            async with self._request():
+                await self.sandbox.destroy()
+        except SandboxError as error:
+            logger.info("A sandbox was not deleted, and is left to expire. %s", error)
+
+    @asynccontextmanager
+    async def _request(self) -> AsyncGenerator[None]:
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                with self.server.failures():
+                    yield
+        except TimeoutError as error:
+            raise SandboxError(f"OpenSandbox did not answer within {REQUEST_SECONDS} s.") from error
+
+
+def _policy(network: NetworkSettings) -> NetworkPolicy:
+    allowed, denied = network.allowed_domains, network.denied_domains
+    if "*" in denied:
+        allowed, denied = [], []
+    # The first rule that fits decides, so denials go first.
+    rules = [NetworkRule(action="deny", target=name) for name in denied]
+    rules += [NetworkRule(action="allow", target=name) for name in allowed if name != "*"]
+    return NetworkPolicy(defaultAction="allow" if "*" in allowed else "deny", egress=rules)
+
+
+def _rules(policy: NetworkPolicy) -> set[tuple[str, str]]:
+    return {(rule.action, (rule.target or "").lower()) for rule in policy.egress or ()}
+
+
+def _network_description(network: NetworkSettings) -> str:
+    allowed, denied = network.allowed_domains, network.denied_domains
+    if not allowed or "*" in denied:
+        return "Its network rules allow no host."
+    hosts = "every host" if "*" in allowed else f"only {', '.join(allowed)}"
+    return f"Its network rules allow {hosts}" + (f", except {', '.join(denied)}." if denied else ".")
+
+
+@dataclass(frozen=True, slots=True)
+class OpenSandboxBackend:
+    config: Config
+    server: _Server
+    can_run_read_only = False
+
+    def sandbox(self, workspace_id: str, root: Path) -> RemoteSandbox:
+        settings = self.server.settings
+        lifetime = settings.runtime.timeout
+        description = (
+            f"Your workspace is {WORKSPACE} in a Linux container of its own (OpenSandbox, {settings.default_image}), "
+            "not on the host. Relative paths and commands start there. File tools reach only the workspace. "
+            f"{_network_description(settings.network)} After {lifetime} s without use the container is replaced: "
+            f"background processes end, and only workspace files are kept (up to {LIMITS}), except {LEFT_OUT}."
+        )
+        pass_env = self.config.bot.tools.exec.pass_env
+        return RemoteSandbox(Remote(self.server.connect, WORKSPACE, description, pass_env, lifetime), root)
+
+    def allows_host(self, host: str) -> bool:
+        network = self.server.settings.network
+        return allows(host, network.allowed_domains, network.denied_domains)
+
+
+@asynccontextmanager
+async def open_backend(config: Config) -> AsyncGenerator[OpenSandboxBackend]:
+    settings = config.bot.sandbox.backends.opensandbox
+    if not all(name.strip() for name in (*settings.network.allowed_domains, *settings.network.denied_domains)):
+        raise ConfigError("bot.sandbox.backends.opensandbox.network lists an empty domain. Remove it.")
+    # The SDK logs the server's answers, which can repeat the key. We report its failures ourselves.
+    logging.getLogger("opensandbox").setLevel(logging.CRITICAL)
+    async with AsyncExitStack() as stack:
+        key = settings.api_key.get_secret_value()
+        if settings.managed:
+            key = await stack.enter_async_context(managed_server(settings, config.paths.root / "runtime/opensandbox"))
+        server = _Server(settings, key)
+        try:
+            await try_out(server.connect, WORKSPACE)
+        except SandboxError as error:
+            raise ConfigError(
+                f"The opensandbox backend cannot start. {error} Check that the server and its Docker run, and "
+                "server_url, api_key, default_image and runtime in bot.sandbox.backends.opensandbox."
+            ) from error
+        yield OpenSandboxBackend(config, server)

@@ -1,0 +1,118 @@
+"""The inbox that gateways share. Each entry comes with a job, and leaves its ending for whoever waits."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import cast
+
+from ....core.events import TurnEnded
+from ....core.messages import Inbound
+from ....core.session_key import SessionKey
+from ...codec import decode, encode
+from ...queues.inbox import Answer, Entry, Inbox
+from ...sessions.index import Sessions
+from ..database import Connection
+from .database import PostgresConnection, PostgresDatabase
+from .job_queue import TURNS, defer
+from .signals import Signals
+
+_RUNNING_OR_NEXT = (
+    "attempts > 0 OR (position = (SELECT min(position) FROM inbox AS line WHERE line.session = inbox.session)"
+    " AND session NOT IN (SELECT thread FROM approvals))"
+)
+_CROWD = (
+    f"SELECT (SELECT count(*) FROM inbox), count(*), count(*) FILTER (WHERE {_RUNNING_OR_NEXT}),"
+    " count(*) FILTER (WHERE stopped = 1) FROM inbox WHERE session = ?"
+)
+_WITHOUT_A_JOB = (
+    "SELECT session, position, session IN (SELECT thread FROM approvals) FROM inbox WHERE NOT EXISTS"
+    " (SELECT 1 FROM procrastinate_jobs WHERE lock = session) AND (session = ? OR ?) ORDER BY position"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Crowd:
+    """What a new message finds."""
+
+    in_all: int
+    in_thread: int
+    is_busy: bool
+    is_steerable: bool
+
+
+class SharedInbox(Inbox):
+    def __init__(self, database: PostgresDatabase, signals: Signals, sessions: Sessions) -> None:
+        super().__init__(database, signals, sessions)
+        self.queue_for: Callable[[SessionKey], str] = lambda thread: TURNS
+
+    async def admit(self, entry_id: str, message: Inbound, decide: Callable[[Crowd], bool]) -> Entry | None:
+        """`decide` says whether the message steers, or raises to refuse it."""
+
+        def admit(db: Connection) -> Entry | None:
+            in_all, in_thread, running, stopped = db.execute(_CROWD, (str(message.thread),)).fetchone()
+            return self.add(db, entry_id, message, decide(Crowd(in_all, in_thread, running > 0, running > stopped)))
+
+        return await self._database.write(admit, about=message.thread)
+
+    def add(self, db: Connection, entry_id: str, message: Inbound, steers: bool = False) -> Entry | None:
+        if entry := super().add(db, entry_id, message, steers):
+            self._defer(db, message.thread, entry.position)
+        return entry
+
+    def close(self, db: Connection, answer: Answer) -> None:
+        super().close(db, answer)
+        rows = [(entry.id, encode(answer.ended)) for entry in answer.entries]
+        db.executemany("INSERT INTO endings (id, ended) VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
+
+    async def entries(self, thread: SessionKey) -> list[tuple[Entry, bool]]:
+        """Each with whether it was told to stop."""
+        query = "SELECT position, id, message, steers, stopped FROM inbox WHERE session = ?"
+        return await self._database.read(
+            lambda db: [
+                (Entry(position, id_, decode(Inbound, message), bool(steers)), bool(stopped))
+                for position, id_, message, steers, stopped in db.execute(query, (str(thread),))
+            ]
+        )
+
+    async def is_busy(self, thread: SessionKey) -> bool:
+        query = f"SELECT 1 FROM inbox WHERE session = ? AND ({_RUNNING_OR_NEXT}) LIMIT 1"
+        return bool(await self._database.read(lambda db: db.execute(query, (str(thread),)).fetchone()))
+
+    async def stop(self, key: SessionKey) -> list[SessionKey]:
+        """Mark the turn of each of the session's threads, and name those threads."""
+        change = f"UPDATE inbox SET stopped = 1 WHERE chat = ? AND ({_RUNNING_OR_NEXT}) RETURNING session"
+        rows = await self._database.write(lambda db: db.execute(change, (str(key),)).fetchall())
+        return [SessionKey.parse(thread) for (thread,) in rows]
+
+    async def steered_or_stopped(self) -> list[SessionKey]:
+        query = "SELECT DISTINCT session FROM inbox WHERE steers = 1 OR stopped = 1"
+        return await self._database.read(lambda db: [SessionKey.parse(thread) for (thread,) in db.execute(query)])
+
+    async def endings(self, ids: Collection[str], older_than: float) -> dict[str, TurnEnded]:
+        query = "SELECT id, ended FROM endings WHERE id = ANY(?) AND at < now() - ? * interval '1 second'"
+        rows = await self._database.read(lambda db: db.execute(query, ([*ids], older_than)).fetchall())
+        return {entry_id: decode(TurnEnded, ended) for entry_id, ended in rows}
+
+    async def requeue(self, thread: SessionKey | None) -> int:
+        """Give new jobs to threads that have lost theirs. Count the entries that no pause holds up."""
+
+        def requeue(db: Connection) -> int:
+            db.execute("DELETE FROM endings WHERE at < now() - interval '1 hour'")
+            rows = db.execute(_WITHOUT_A_JOB, (str(thread), thread is None)).fetchall()
+            for name, position, _ in rows:
+                self._defer(db, SessionKey.parse(name), position)
+            return sum(not is_paused for _, _, is_paused in rows)
+
+        return await self._database.write(requeue, about="recovery")
+
+    def _defer(self, db: Connection, thread: SessionKey, position: int) -> None:
+        defer(
+            cast(PostgresConnection, db),
+            "turn",
+            self.queue_for(thread),
+            str(thread),
+            thread=str(thread),
+            through=position,
+        )
+
+    def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
+        return False  # the job's lock sees to that

@@ -1,0 +1,74 @@
+"""Quick word between gateways, by LISTEN and NOTIFY. It can be lost, so nothing durable depends on it."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import psycopg
+from psycopg.sql import SQL, Identifier
+
+from ....core.messages import new_id
+from .database import PostgresDatabase, unusable
+
+log = logging.getLogger(__name__)
+CHANNEL = "vikinggraph"
+RECONNECT_SECONDS = 0.5
+_PIECE_CHARS = 1900  # a payload holds under 8,000 bytes
+
+
+class Signals:
+    """The listening connection is also this process's presence: the server ends it when we die or freeze."""
+
+    def __init__(self, database: PostgresDatabase) -> None:
+        self.name = new_id()
+        self.on_channel: dict[str, Callable[[str], None]] = {CHANNEL: self._assemble}
+        """Add to it before `listen`."""
+        self.on_message: Callable[[str], None] = lambda message: None
+        self.listening = asyncio.Event()
+        self._database = database
+        self._pieces: defaultdict[str, list[str]] = defaultdict(list)
+
+    def is_alive(self, name: str) -> bool:
+        query = "SELECT 1 FROM pg_stat_activity WHERE application_name = ?"
+        return bool(self._database.now(lambda db: db.execute(query, (name,)).fetchone()))
+
+    async def send(self, message: str) -> None:
+        """To every other process, whole and in order."""
+        starts = range(0, len(message), _PIECE_CHARS)
+        pieces = [(CHANNEL, f"{self.name} {starts[-1] - at} {message[at : at + _PIECE_CHARS]}") for at in starts]
+        await self._database.write(lambda db: db.executemany("SELECT pg_notify(?, ?)", pieces))
+
+    async def listen(self) -> None:
+        """Until cancelled."""
+        while True:
+            try:
+                async with await psycopg.AsyncConnection.connect(
+                    self._database.conninfo, autocommit=True, application_name=self.name
+                ) as connection:
+                    await self._listen_on(connection)
+            except psycopg.Error as error:
+                if self.listening.is_set():
+                    log.warning("%s", unusable(error))
+            self.listening.clear()
+            self._pieces.clear()
+            await asyncio.sleep(RECONNECT_SECONDS)
+
+    async def _listen_on(self, connection: psycopg.AsyncConnection[Any]) -> None:
+        patience = self._database.takeover_seconds
+        await connection.execute("SELECT set_config('idle_session_timeout', %s, false)", (f"{int(patience * 1000)}",))
+        for channel in self.on_channel:
+            await connection.execute(SQL("LISTEN {}").format(Identifier(channel)))
+        self.listening.set()
+        while True:
+            async for notice in connection.notifies(timeout=patience / 5):
+                self.on_channel[notice.channel](notice.payload)
+            await connection.execute("SELECT 1")
+
+    def _assemble(self, payload: str) -> None:
+        sender, left, piece = payload.split(" ", 2)
+        if sender != self.name:
+            self._pieces[sender].append(piece)
+            if left == "0":
+                self.on_message("".join(self._pieces.pop(sender)))

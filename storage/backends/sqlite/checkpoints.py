@@ -1,0 +1,24 @@
+"""LangGraph's SQLite saver, on our database's thread."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from ..saver import Saver, ThreadedSaver
+from .database import SqliteDatabase
+
+T = TypeVar("T")
+
+
+class SqliteCheckpoints(ThreadedSaver, SqliteSaver):
+    """The library's async saver changes thread for every statement; this one does so once per operation."""
+
+    def __init__(self, database: SqliteDatabase) -> None:
+        super().__init__(database.connection)
+        self._database = database
+
+    def _reading(self, work: Callable[[Saver], T]) -> Awaitable[T]:
+        return self._database.call(lambda: work(self))
+
+    _writing = _reading  # the library's saver commits by itself

@@ -1,0 +1,1 @@
+"""Work that is not finished yet: messages, replies, approvals and tool calls."""

@@ -1,0 +1,51 @@
+"""Turns that are paused until a person answers."""
+
+from dataclasses import dataclass
+
+from ...core.messages import Inbound
+from ...core.session_key import SessionKey
+from ..backends.database import Connection, Database
+from ..codec import decode, encode
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    code: str
+    interrupt_id: str
+    question: str
+    expires_at: float
+    turn_id: str
+    message: Inbound
+    """What opened the turn."""
+
+
+class Approvals:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def of_session(self, key: SessionKey) -> list[Approval]:
+        """Its own turn's and its subagents', oldest first."""
+        return await self._database.read(lambda db: _select(db, "session = ?", str(key)))
+
+    async def expired(self, now: float) -> list[Approval]:
+        return await self._database.read(lambda db: _select(db, "expires_at < ?", now))
+
+
+def of_thread(db: Connection, thread: SessionKey) -> Approval | None:
+    return next(iter(_select(db, "thread = ?", str(thread))), None)
+
+
+def put(db: Connection, approval: Approval) -> None:
+    message = approval.message
+    remove(db, message.thread)
+    row = (str(message.thread), str(message.origin.key), approval.expires_at, encode(approval))
+    db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?)", row)
+
+
+def remove(db: Connection, thread: SessionKey) -> None:
+    db.execute("DELETE FROM approvals WHERE thread = ?", (str(thread),))
+
+
+def _select(db: Connection, condition: str, value: object) -> list[Approval]:
+    rows = db.execute(f"SELECT approval FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
+    return [decode(Approval, approval) for (approval,) in rows]

@@ -1,0 +1,42 @@
+"""The record that keeps a side effect from happening twice."""
+
+from ...core.messages import Outbound
+from ...core.session_key import SessionKey
+from ...core.tool import ToolResult
+from ..backends.database import Connection, Database
+from ..codec import decode, encode
+from . import outbox
+
+UNKNOWN = ToolResult(
+    "Error: outcome unknown. The agent was restarted while this call ran, so it may or may not have taken effect."
+    " It was not run again. Check its effect before you repeat it.",
+    failed=True,
+)
+
+
+class Claims:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def claim(self, key: SessionKey, call_id: str) -> ToolResult | None:
+        def take(db: Connection) -> ToolResult | None:
+            call = (str(key), call_id)
+            if db.execute("INSERT INTO claims (session, call_id) VALUES (?, ?) ON CONFLICT DO NOTHING", call).rowcount:
+                return None
+            (result,) = db.execute("SELECT result FROM claims WHERE session = ? AND call_id = ?", call).fetchone()
+            return decode(ToolResult, result) if result else UNKNOWN
+
+        return await self._database.write(take, flushed=True)
+
+    async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
+        def store(db: Connection) -> None:
+            statement = "UPDATE claims SET result = ? WHERE session = ? AND call_id = ?"
+            db.execute(statement, (encode(result), str(key), call_id))
+            if post:
+                outbox.put(db, post)
+
+        await self._database.write(store)
+
+
+def release(db: Connection, key: SessionKey) -> None:
+    db.execute("DELETE FROM claims WHERE session = ?", (str(key),))

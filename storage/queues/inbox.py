@@ -1,0 +1,133 @@
+"""Accepted messages, kept until their turn has ended."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from ...core.events import TurnEnded
+from ...core.messages import Inbound, Outbound
+from ..backends.database import Connection, Database
+from ..backends.presence import Presence
+from ..codec import decode, encode
+from ..sessions.index import Sessions, chosen_model
+from . import approvals, outbox
+from .approvals import Approval
+
+SEEN_DAYS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    position: int
+    id: str
+    """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
+    message: Inbound
+    steers: bool
+
+    @classmethod
+    def unstored(cls, entry_id: str, message: Inbound) -> Self:
+        """For a message that has no row yet, or no longer."""
+        return cls(0, entry_id, message, steers=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """How some entries ended."""
+
+    entries: Sequence[Entry]
+    ended: TurnEnded
+    reply: Outbound | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """What must be known to serve an entry."""
+
+    attempt: int
+    """How many processes have begun it. A message that a pause holds up has made no attempt yet."""
+    paused: Approval | None
+    model: str | None = None
+
+
+class Inbox:
+    def __init__(self, database: Database, presence: Presence, sessions: Sessions) -> None:
+        self._database = database
+        self._presence = presence
+        self._sessions = sessions
+
+    async def accept(self, entry_id: str, message: Inbound, steers: bool) -> Entry | None:
+        return await self._database.write(lambda db: self.add(db, entry_id, message, steers))
+
+    def add(self, db: Connection, entry_id: str, message: Inbound, steers: bool = False) -> Entry | None:
+        """Store a message, unless its id was seen before."""
+        if not first_sight(db, message):
+            return None
+        (position,) = db.execute(
+            "INSERT INTO inbox (id, session, chat, message, steers, owner) VALUES (?, ?, ?, ?, ?, ?)"
+            " RETURNING position",
+            (entry_id, str(message.thread), str(message.origin.key), encode(message), int(steers), self._presence.name),
+        ).fetchone()
+        return Entry(position, entry_id, message, steers)
+
+    def close(self, db: Connection, answer: Answer) -> None:
+        if answer.reply:
+            outbox.put(db, answer.reply)
+        db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in answer.entries])
+
+    async def has_seen(self, message: Inbound) -> bool:
+        query, sighting = (
+            "SELECT 1 FROM seen WHERE account = ? AND message_id = ?",
+            (message.origin.key.channel_key(), message.id),
+        )
+        return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
+
+    async def begin(self, entry: Entry, counted: bool) -> Start | None:
+        """None while another process is ahead in the thread, and if the entry is gone."""
+        message = entry.message
+
+        def count(db: Connection) -> Start | None:
+            paused = approvals.of_thread(db, message.thread)
+            if paused and not message.verdict:
+                return Start(0, paused)
+            if not paused and self._waits_for_another(db, entry):
+                return None
+            raised = "UPDATE inbox SET attempts = attempts + ? WHERE position = ? RETURNING attempts"
+            if not (row := db.execute(raised, (int(not counted), entry.position)).fetchone()):
+                return None
+            (attempt,) = row
+            if attempt == 1 and not counted and not paused:  # a turn that goes on needs its checkpoint
+                self._sessions.catch_up(db, message.thread)
+            return Start(attempt, paused, chosen_model(db, message.origin.key))
+
+        return await self._database.write(count, about=message.thread)
+
+    async def adopt(self, session: str | None = None) -> list[Entry]:
+        """Take over the entries of dead processes, in one session or in all."""
+        scope, values = ("session = ?", (session,)) if session else ("1 = 1", ())
+
+        def take(db: Connection) -> list[Entry]:
+            owners = {owner for (owner,) in db.execute(f"SELECT DISTINCT owner FROM inbox WHERE {scope}", values)}
+            taken = f"UPDATE inbox SET owner = ? WHERE owner = ? AND {scope} RETURNING position, id, message, steers"
+            rows = [
+                row
+                for owner in owners - {self._presence.name}
+                if not self._presence.is_alive(owner)
+                for row in db.execute(taken, (self._presence.name, owner, *values)).fetchall()
+            ]
+            return [Entry(at, id_, decode(Inbound, body), bool(steers)) for at, id_, body, steers in sorted(rows)]
+
+        return await self._database.write(take)
+
+    async def forget_old_ids(self) -> None:
+        cutoff = time.time() - SEEN_DAYS * 86400
+        await self._database.write(lambda db: db.execute("DELETE FROM seen WHERE at < ?", (cutoff,)).rowcount)
+
+    def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
+        ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
+        return bool(db.execute(ahead, (str(entry.message.thread), entry.position, self._presence.name)).fetchone())
+
+
+def first_sight(db: Connection, message: Inbound) -> bool:
+    sighting = (message.origin.key.channel_key(), message.id, time.time())
+    return bool(db.execute("INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO NOTHING", sighting).rowcount)

@@ -1,0 +1,72 @@
+"""Replies, kept until their channel has taken them."""
+
+import time
+from dataclasses import dataclass
+
+from ...core.messages import Outbound
+from ..backends.database import Connection, Database
+from ..codec import decode, encode
+
+FAILURES_KEPT = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class QueuedReply:
+    position: int
+    message: Outbound
+    queued_at: float
+    attempts: int
+    parts_sent: int
+    failure: str | None
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def put(self, message: Outbound) -> None:
+        await self._database.write(lambda db: put(db, message))
+
+    async def waiting_sessions(self) -> list[str]:
+        query = "SELECT DISTINCT session FROM outbox WHERE failure IS NULL"
+        return await self._database.read(lambda db: [session for (session,) in db.execute(query)])
+
+    async def next_for(self, session: str) -> QueuedReply | None:
+        parcels = await self._select("failure IS NULL AND session = ? ORDER BY position LIMIT 1", session)
+        return parcels[0] if parcels else None
+
+    async def failures(self) -> list[QueuedReply]:
+        """The replies that were given up on, newest first."""
+        return await self._select("failure IS NOT NULL ORDER BY position DESC")
+
+    async def record_attempt(self, parcel: QueuedReply) -> None:
+        await self._change("UPDATE outbox SET attempts = attempts + 1 WHERE position = ?", parcel.position)
+
+    async def record_progress(self, parcel: QueuedReply, parts_sent: int) -> None:
+        await self._change("UPDATE outbox SET parts_sent = ? WHERE position = ?", parts_sent, parcel.position)
+
+    async def record_delivery(self, parcel: QueuedReply) -> None:
+        await self._change("DELETE FROM outbox WHERE position = ?", parcel.position)
+
+    async def record_failure(self, parcel: QueuedReply, reason: str) -> None:
+        await self._change("UPDATE outbox SET failure = ? WHERE position = ?", reason, parcel.position)
+        await self._change(
+            "DELETE FROM outbox WHERE failure IS NOT NULL AND position <="
+            " (SELECT position FROM outbox WHERE failure IS NOT NULL ORDER BY position DESC LIMIT 1 OFFSET ?)",
+            FAILURES_KEPT,
+        )
+
+    async def _change(self, statement: str, *values: object) -> None:
+        await self._database.write(lambda db: db.execute(statement, values).rowcount)
+
+    async def _select(self, condition: str, *values: object) -> list[QueuedReply]:
+        query = f"SELECT position, message, queued_at, attempts, parts_sent, failure FROM outbox WHERE {condition}"
+        rows = await self._database.read(lambda db: db.execute(query, values).fetchall())
+        return [QueuedReply(position, decode(Outbound, message), *rest) for position, message, *rest in rows]
+
+
+def put(db: Connection, message: Outbound) -> None:
+    db.execute(
+        "INSERT INTO outbox (session, message, queued_at) VALUES (?, ?, ?)",
+        (str(message.origin.key), encode(message), time.time()),
+    )

@@ -1,0 +1,138 @@
+"""Messages that the memory server has not got yet, and how far each conversation has come there."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+
+from ...core.messages import Origin, new_id
+from ...core.ports.memory import SyncState, Unsent
+from ...core.session_key import SessionKey, portable_name
+from ..backends.database import Connection, Database
+from ..backends.presence import Presence
+from ..codec import decode, encode
+from ..sessions.transcript_lines import Line
+from ..sessions.transcripts import Transcript, Transcripts
+
+
+class SyncQueue:
+    def __init__(self, database: Database, presence: Presence, transcripts: Transcripts) -> None:
+        self._database, self._presence, self._transcripts = database, presence, transcripts
+
+    def add(self, db: Connection, origin: Origin, lines: Sequence[Line], enrol: bool) -> None:
+        """Call once the lines are in the transcript. A session's first call also queues what was said before."""
+        key, queued = origin.key, [(origin.peer, line) for line in lines]
+        if row := db.execute("SELECT remote_id FROM synced WHERE session = ? AND current = 1", (str(key),)).fetchone():
+            (remote_id,) = row
+        elif not enrol:
+            return
+        else:
+            remote_id, earlier = self._enrol(db, origin)
+            new = {line["message_id"] for line in lines}
+            queued[:0] = [(_peer_of(line, origin), line) for line in earlier if line.get("message_id") not in new]
+        rows = [(remote_id, peer, json.dumps({"message_id": new_id()} | line)) for peer, line in queued]
+        db.executemany("INSERT INTO unsent (remote_id, peer, line) VALUES (?, ?, ?)", rows)
+
+    async def state_of(self, key: SessionKey) -> SyncState | None:
+        query = "SELECT state FROM synced WHERE session = ? AND current = 1"
+        row = await self._database.read(lambda db: db.execute(query, (str(key),)).fetchone())
+        return row and decode(SyncState, row[0])
+
+    async def unfinished(self, key: SessionKey, with_current: bool) -> list[str]:
+        query = (
+            "SELECT remote_id FROM synced WHERE session = ? AND (committing = 1 OR current = ?"
+            " OR EXISTS (SELECT 1 FROM unsent WHERE unsent.remote_id = synced.remote_id))"
+        )
+        values = (str(key), 1 if with_current else -1)
+        return await self._database.read(lambda db: [name for (name,) in db.execute(query, values)])
+
+    async def unfinished_sessions(self) -> list[SessionKey]:
+        query = (
+            "SELECT DISTINCT session FROM synced WHERE committing = 1 OR remote_id IN (SELECT remote_id FROM unsent)"
+        )
+        return await self._database.read(lambda db: [SessionKey.parse(name) for (name,) in db.execute(query)])
+
+    async def summary(self) -> tuple[int, list[str]]:
+        """How many messages wait, and why."""
+
+        def select(db: Connection) -> tuple[int, list[str]]:
+            states = db.execute("SELECT state FROM synced WHERE remote_id IN (SELECT remote_id FROM unsent)").fetchall()
+            errors = {decode(SyncState, state).error for (state,) in states}
+            return db.execute("SELECT count(*) FROM unsent").fetchone()[0], sorted(errors - {""})
+
+        return await self._database.read(select)
+
+    async def take(self, remote_id: str) -> SyncState | None:
+        def take(db: Connection) -> SyncState | None:
+            row = db.execute("SELECT owner, state FROM synced WHERE remote_id = ?", (remote_id,)).fetchone()
+            if not row or (row[0] not in (None, self._presence.name) and self._presence.is_alive(row[0])):
+                return None
+            db.execute("UPDATE synced SET owner = ? WHERE remote_id = ?", (self._presence.name, remote_id))
+            return decode(SyncState, row[1])
+
+        return await self._database.write(take, about=remote_id)
+
+    async def release(self, remote_id: str) -> None:
+        statement = "UPDATE synced SET owner = NULL WHERE remote_id = ? AND owner = ?"
+        await self._database.write(lambda db: db.execute(statement, (remote_id, self._presence.name)).rowcount)
+
+    async def oldest(self, remote_id: str, count: int) -> list[Unsent]:
+        query = "SELECT position, peer, line FROM unsent WHERE remote_id = ? ORDER BY position LIMIT ?"
+        return await self._database.read(
+            lambda db: [Unsent(at, peer, json.loads(line)) for at, peer, line in db.execute(query, (remote_id, count))]
+        )
+
+    async def save(self, state: SyncState, sent: Sequence[Unsent] = ()) -> None:
+        row = (encode(state), int(state.commit_task is not None), state.remote_id)
+
+        def save(db: Connection) -> None:
+            db.execute("UPDATE synced SET state = ?, committing = ? WHERE remote_id = ?", row)
+            gone = [(each.position, state.remote_id) for each in sent]
+            db.executemany("DELETE FROM unsent WHERE position = ? AND remote_id = ?", gone)
+
+        await self._database.write(save)
+
+    async def committed_elsewhere(self, key: SessionKey) -> str | None:
+        known = "SELECT 1 FROM synced WHERE session = ?"
+        if await self._database.read(lambda db: db.execute(known, (str(key),)).fetchone()):
+            return None
+        facts = _their_facts(await self._transcripts.load(key))
+        is_closed = await asyncio.to_thread(self._transcripts.archived, key)
+        return facts.get("session_id") if facts.get("last_commit_at") and not is_closed else None
+
+    def _enrol(self, db: Connection, origin: Origin) -> tuple[str, list[Line]]:
+        """Go on in VikingBot's remote session, from where it had got to; after `/new`, in a fresh one."""
+        key = origin.key
+        transcript = self._transcripts.read(key)
+        facts, lines = _their_facts(transcript), transcript.lines
+        if (
+            self._transcripts.archived(key)
+            or db.execute("SELECT 1 FROM synced WHERE session = ?", (str(key),)).fetchone()
+        ):
+            remote_id = portable_name(f"{key}-{new_id()[:8]}")
+        else:
+            remote_id = str(facts.get("session_id") or portable_name(str(key)))
+            done = facts.get("last_synced_local_index")
+            lines = lines[done + 1 :] if isinstance(done, int) and done >= 0 else lines
+        row = (remote_id, str(key), encode(SyncState(remote_id, origin)))
+        db.execute("INSERT INTO synced (remote_id, session, state) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", row)
+        return remote_id, [line for line in lines if not line.get("experience_reminder")]
+
+
+def close(db: Connection, key: SessionKey) -> None:
+    """The next message starts a new remote session. What waits still goes to the old one."""
+    db.execute("UPDATE synced SET current = 0 WHERE session = ?", (str(key),))
+
+
+def erase(db: Connection, key: SessionKey) -> None:
+    db.execute("DELETE FROM unsent WHERE remote_id IN (SELECT remote_id FROM synced WHERE session = ?)", (str(key),))
+    db.execute("DELETE FROM synced WHERE session = ?", (str(key),))
+
+
+def _their_facts(transcript: Transcript) -> Line:
+    facts = transcript.metadata.get("openviking")
+    return facts if isinstance(facts, dict) else {}
+
+
+def _peer_of(line: Line, origin: Origin) -> str:
+    sender = line.get("sender_id")
+    return origin.peer if sender in (None, "subagent", origin.sender_id) else str(sender)

@@ -1,0 +1,1 @@
+"""Lasting records: usage, pairings, channel states and scheduled jobs."""

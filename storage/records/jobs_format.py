@@ -1,0 +1,146 @@
+"""One job of `cron/jobs.json`, in VikingBot's form. `payload.origin` is ours, and VikingBot ignores it."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import orjson
+from pydantic import BaseModel, Field, Json, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from ...config.document import spelling
+from ...config.section import AnyCase, key_of
+from ...core.errors import BadInput
+from ...core.jobs import At, Cron, Every, Job, RunStatus, Schedule
+from ...core.messages import Origin
+from ...core.session_key import SessionKey
+from ...core.text import storable
+from ..codec import encode
+
+Record = dict[str, Any]
+_Moment = Annotated[int, Field(ge=0, le=253_402_000_000_000)]  # up to the year 9999
+_CHANNEL_FACTS = ("reply_to", "chat_type", "chat_mode", "root_id", "sender_id")
+
+
+class _Part(BaseModel, alias_generator=to_camel):
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, data: Any) -> Any:
+        return {key_of(cls, key): value for key, value in data.items()} if isinstance(data, dict) else data
+
+
+class _Schedule(_Part):
+    kind: Annotated[Literal["at", "every", "cron"], AnyCase]
+    at_ms: _Moment | None = None
+    every_ms: int | None = None
+    expr: str | None = None
+    tz: str | None = None
+
+
+class _Payload(_Part, alias_generator=None):
+    message: str = ""
+    deliver: bool = False
+    session_key_str: Json[SessionKey] | None = None
+    channel_metadata: dict[str, Any] | None = None
+    origin: Origin | None = None
+
+
+class _State(_Part):
+    next_run_at_ms: _Moment | None = None
+    last_run_at_ms: _Moment | None = None
+    last_status: Annotated[RunStatus | None, AnyCase] = None
+    last_error: str | None = None
+
+
+class _Job(_Part):
+    id: str = Field(min_length=1)
+    name: str = ""
+    enabled: bool = True
+    schedule: _Schedule
+    payload: _Payload
+    state: _State | None = None
+    delete_after_run: bool = False
+
+
+def job_in(record: bytes) -> Job:
+    """Raises `BadInput`."""
+    try:
+        stored = _Job.model_validate_json(record)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"{'.'.join(map(str, problem['loc'])) or 'The entry'}: {problem['msg']}.") from error
+    state = stored.state or _State()
+    return Job(
+        id=stored.id,
+        name=stored.name,
+        schedule=_schedule(stored.schedule),
+        message=stored.payload.message,
+        origin=_origin(stored.payload),
+        deliver=stored.payload.deliver,
+        enabled=stored.enabled,
+        delete_after_run=stored.delete_after_run,
+        next_run_ms=state.next_run_at_ms,
+        last_run_ms=state.last_run_at_ms,
+        last_status=state.last_status,
+        last_error=state.last_error,
+    )
+
+
+def new_record(job: Job, now_ms: int) -> Record:
+    origin = job.origin
+    payload = {
+        "kind": "agent_turn",
+        "message": job.message,
+        "deliver": job.deliver,
+        "session_key_str": encode(origin.key),
+        "channel_metadata": {name: origin.metadata[name] for name in _CHANNEL_FACTS if name in origin.metadata},
+        "origin": origin,
+    }
+    schedule = {"kind": None, "atMs": None, "everyMs": None, "expr": None, "tz": None} | _schedule_keys(job.schedule)
+    record = {"id": job.id, "name": job.name, "enabled": job.enabled, "schedule": schedule, "payload": payload}
+    record |= {"state": {}, "createdAtMs": now_ms, "updatedAtMs": now_ms, "deleteAfterRun": job.delete_after_run}
+    return updated_record(orjson.loads(encode(record)), job, now_ms)
+
+
+def updated_record(record: Record, job: Job, now_ms: int) -> Record:
+    """Only what changes in a job's life is written, so keys that we do not know stay."""
+    state = {
+        "nextRunAtMs": job.next_run_ms,
+        "lastRunAtMs": job.last_run_ms,
+        "lastStatus": job.last_status,
+        "lastError": job.last_error and storable(job.last_error),
+    }
+    state = _with(record.get(spelling(record, "state")) or {}, state)
+    return _with(record, {"enabled": job.enabled, "state": state, "updatedAtMs": now_ms})
+
+
+def _with(record: Record, changes: Record) -> Record:
+    return record | {spelling(record, key): value for key, value in changes.items()}
+
+
+def _schedule(stored: _Schedule) -> Schedule:
+    match stored:
+        case _Schedule(kind="at", at_ms=int(at_ms)):
+            return At(at_ms)
+        case _Schedule(kind="every", every_ms=int(every_ms)):
+            return Every(every_ms)
+        case _Schedule(kind="cron", expr=str(expression)):
+            return Cron(expression, stored.tz or None)
+    raise BadInput(f"Its schedule of kind '{stored.kind}' has no value.")
+
+
+def _schedule_keys(schedule: Schedule) -> Record:
+    match schedule:
+        case At(at_ms):
+            return {"kind": "at", "atMs": at_ms}
+        case Every(every_ms):
+            return {"kind": "every", "everyMs": every_ms}
+        case Cron(expression, zone):
+            return {"kind": "cron", "expr": expression, "tz": zone}
+
+
+def _origin(payload: _Payload) -> Origin:
+    key = payload.session_key_str or SessionKey("cli", "default", "default")
+    if payload.origin:
+        return replace(payload.origin, key=key)
+    facts = payload.channel_metadata or {}
+    return Origin(key, str(facts.get("sender_id") or "user"), metadata=facts)

@@ -1,0 +1,81 @@
+"""Strangers who asked to be let in, and those whom the owner admitted."""
+
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...core.messages import Origin, Outbound
+from ..backends.database import Connection, Database
+from ..codec import decode, encode
+from ..queues import outbox
+
+CODE_SECONDS = 3600
+PENDING_PER_ACCOUNT = 50
+_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    sender: str
+    origin: Origin
+    at: float
+    code: str | None
+    """None once approved."""
+
+
+class Pairings:
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        self._database, self._clock = database, clock
+
+    async def admits(self, account: str, sender: str) -> bool:
+        query = "SELECT 1 FROM pairings WHERE account = ? AND sender = ? AND code IS NULL"
+        return bool(await self._database.read(lambda db: db.execute(query, (account, sender)).fetchone()))
+
+    async def request(self, sender: str, origin: Origin) -> None:
+        """Send the stranger a code, unless they hold a live one or too many strangers do."""
+        account, code = origin.key.channel_key(), "".join(secrets.choice(_ALPHABET) for _ in range(8))
+
+        def issue(db: Connection) -> None:
+            self._expire(db)
+            waiting = "SELECT count(*) FROM pairings WHERE account = ? AND code IS NOT NULL"
+            if db.execute(waiting, (account,)).fetchone()[0] >= PENDING_PER_ACCOUNT:
+                return
+            row = (account, sender, encode(origin), self._clock(), code)
+            if db.execute("INSERT INTO pairings VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", row).rowcount:
+                text = f"I don't know you yet. Ask my owner to run, within an hour:\n\n`vikingbot pair approve {code}`"
+                outbox.put(db, Outbound(origin, text))
+
+        await self._database.write(issue, about=account)
+
+    async def approve(self, code: str) -> Pairing | None:
+        def admit(db: Connection) -> Pairing | None:
+            self._expire(db)
+            change = "UPDATE pairings SET code = NULL, at = ? WHERE code = ? RETURNING sender, origin, at, code"
+            if not (row := db.execute(change, (self._clock(), code.strip().upper())).fetchone()):
+                return None
+            pairing = _pairing(*row)
+            outbox.put(db, Outbound(pairing.origin, "You are in. What can I do for you?"))
+            return pairing
+
+        return await self._database.write(admit)
+
+    async def all(self) -> list[Pairing]:
+        def select(db: Connection) -> list[Pairing]:
+            self._expire(db)
+            return [_pairing(*row) for row in db.execute("SELECT sender, origin, at, code FROM pairings ORDER BY at")]
+
+        return await self._database.write(select)
+
+    async def revoke(self, pairing: Pairing) -> None:
+        row = (pairing.origin.key.channel_key(), pairing.sender)
+        await self._database.write(
+            lambda db: db.execute("DELETE FROM pairings WHERE account = ? AND sender = ?", row).rowcount
+        )
+
+    def _expire(self, db: Connection) -> None:
+        db.execute("DELETE FROM pairings WHERE code IS NOT NULL AND at < ?", (self._clock() - CODE_SECONDS,))
+
+
+def _pairing(sender: str, origin: str, at: float, code: str | None) -> Pairing:
+    return Pairing(sender, decode(Origin, origin), at, code)

@@ -1,0 +1,111 @@
+"""Where transcripts and `jobs.json` lie: in the data folder, or under the same names in Postgres."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+LOCK_SECONDS = 10
+_TAIL_BYTES = 2**12
+
+
+class DataFiles(Protocol):
+    """Every method blocks, and may raise `OSError` or `StorageError`. A missing file reads as empty."""
+
+    def exists(self, path: Path) -> bool: ...
+
+    def listing(self, folder: Path, prefix: str = "") -> list[Path]:
+        """What is directly in the folder, by name."""
+        ...
+
+    def read(self, path: Path, limit: int = -1) -> bytes: ...
+
+    def first_lines(self, path: Path) -> Iterator[bytes]:
+        """The lines in order, read only as far as they are asked for."""
+        ...
+
+    def last_lines(self, path: Path) -> Iterator[bytes]:
+        """The same from the end."""
+        ...
+
+    def append(self, path: Path, lines: bytes) -> None: ...
+
+    def replace(self, path: Path, content: bytes) -> None:
+        """All or nothing."""
+        ...
+
+    def remove(self, path: Path) -> None: ...
+
+    def alone(self, path: Path, work: Callable[[], T]) -> T:
+        """Run `work` while no process runs any other for this path."""
+        ...
+
+
+class LocalFiles:
+    def exists(self, path: Path) -> bool:
+        return os.path.isfile(path)  # noqa: PTH113 - `Path` raises for a name that is too long or illegal
+
+    def listing(self, folder: Path, prefix: str = "") -> list[Path]:
+        names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208 - a `Path` for each entry is slow
+        return [folder / name for name in sorted(name for name in names if name.startswith(prefix))]
+
+    def read(self, path: Path, limit: int = -1) -> bytes:
+        try:
+            with path.open("rb") as file:
+                return file.read(min(limit, os.fstat(file.fileno()).st_size))
+        except FileNotFoundError:
+            return b""
+
+    def first_lines(self, path: Path) -> Iterator[bytes]:
+        if path.exists():
+            with path.open("rb") as file:
+                yield from file
+
+    def last_lines(self, path: Path) -> Iterator[bytes]:
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            end, size, partial = file.seek(0, os.SEEK_END), _TAIL_BYTES, b""
+            while end:  # blocks double, so that a long line is not copied over and over
+                start = file.seek(max(0, end - size))
+                partial, *whole = (file.read(end - start) + partial).split(b"\n")
+                yield from reversed(whole)
+                end, size = start, size * 2
+            yield partial
+
+    def append(self, path: Path, lines: bytes) -> None:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+        with path.open("a+b") as file:
+            if file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # a crash or an editor has left the last line open
+                    file.write(b"\n")
+            file.write(lines)
+
+    def replace(self, path: Path, content: bytes) -> None:
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_suffix(".tmp")
+        with draft.open("wb") as file:
+            draft.chmod(stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+    def remove(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+
+    def alone(self, path: Path, work: Callable[[], T]) -> T:
+        from filelock import FileLock
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock"), timeout=LOCK_SECONDS):
+            return work()
+
+
+LOCAL_FILES = LocalFiles()

@@ -1,0 +1,145 @@
+"""The index of sessions: the facts about each that change with every turn."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ...core.messages import Origin
+from ...core.session_key import SessionKey
+from ..backends.database import Connection, Database
+from ..codec import decode, encode
+from ..queues import sync_queue
+from .transcript_lines import Line, from_a_person, timestamp
+from .transcripts import Transcripts
+
+
+@dataclass(frozen=True, slots=True)
+class SessionInfo:
+    key: SessionKey
+    created_at: str
+    last_active: str
+    """When a person last wrote; scheduled turns do not count."""
+    requests: int
+    origin: Origin | None
+    """Where that person wrote from. Unknown for a session that only VikingBot has served."""
+
+
+class Sessions:
+    def __init__(self, database: Database, transcripts: Transcripts) -> None:
+        self._database = database
+        self._transcripts = transcripts
+
+    async def find(self, key: SessionKey) -> SessionInfo | None:
+        def index(db: Connection) -> None:
+            if self._transcripts.existing(key):
+                self.enrol(db, key)
+
+        await self._database.write(index, about=key)
+        found = await self._select("key = ?", str(key))
+        return found[0] if found else None
+
+    async def starting_with(self, prefix: str = "", active_since: str = "") -> list[SessionInfo]:
+        """The sessions whose logical name starts with `prefix`, oldest first."""
+        await self._index_foreign_files()
+        return await self._select("substr(key, 1, ?) = ? AND last_active >= ?", len(prefix), prefix, active_since)
+
+    async def create(self, key: SessionKey) -> None:
+        def create(db: Connection) -> None:
+            self.enrol(db, key)
+            self._transcripts.append(key, [])
+
+        await self._database.write(create, about=key)
+
+    async def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
+        await self._database.write(lambda db: self._transcripts.change_metadata(key, change), about=key)
+
+    async def choose_model(self, key: SessionKey, name: str) -> None:
+        def choose(db: Connection) -> None:
+            self.enrol(db, key)
+            db.execute("UPDATE sessions SET model = ? WHERE key = ?", (name, str(key)))
+
+        await self._database.write(choose, about=key)
+
+    async def start_afresh(self, key: SessionKey) -> None:
+        def clear(db: Connection) -> None:
+            self._transcripts.start_afresh(key)
+            sync_queue.close(db, key)
+            self._database.prune_checkpoints(db, str(key), keep=0)
+
+        await self._database.write(clear, about=key)
+
+    async def erase(self, key: SessionKey) -> None:
+        def erase(db: Connection) -> None:
+            self._transcripts.erase(key)
+            sync_queue.erase(db, key)
+            db.execute("DELETE FROM approvals WHERE session = ?", (str(key),))
+            self._database.prune_checkpoints(db, str(key), keep=0)
+            db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
+
+        await self._database.write(erase, about=key)
+
+    def enrol(self, db: Connection, key: SessionKey) -> None:
+        """Give the session a row, from its transcript if it has one."""
+        if db.execute("SELECT 1 FROM sessions WHERE key = ?", (str(key),)).fetchone():
+            return
+        transcript, now = self._transcripts.read(key), timestamp()
+        db.execute(
+            "INSERT INTO sessions (key, file, created_at, last_active, requests, newest) VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                str(key),
+                self._transcripts.path(key).name,
+                str(transcript.header.get("created_at") or now),
+                timestamp(transcript.updated_at),
+                sum(map(from_a_person, transcript.lines)),
+                _mark(transcript.lines),
+            ),
+        )
+
+    def record(self, db: Connection, key: SessionKey, lines: Sequence[Line]) -> None:
+        """Append to the transcript, and note where the checkpoint's knowledge of it ends."""
+        self._transcripts.append(key, lines)
+        newest = _mark(lines or self._transcripts.tail(key, 1))
+        db.execute("UPDATE sessions SET newest = ? WHERE key = ?", (newest, str(key)))
+
+    def catch_up(self, db: Connection, key: SessionKey) -> None:
+        """If another program has added or removed messages, make the next turn start from the transcript."""
+        known = db.execute("SELECT newest FROM sessions WHERE key = ?", (str(key),)).fetchone()
+        if known and known[0] != _mark(self._transcripts.tail(key, 1)):
+            self._database.prune_checkpoints(db, str(key), keep=0)
+
+    def count_requests(self, db: Connection, origin: Origin, requests: int) -> None:
+        db.execute(
+            "UPDATE sessions SET last_active = ?, requests = requests + ?, origin = ? WHERE key = ?",
+            (timestamp(), requests, encode(origin), str(origin.key)),
+        )
+
+    async def _index_foreign_files(self) -> None:
+        known = await self._database.read(lambda db: {name for (name,) in db.execute("SELECT file FROM sessions")})
+
+        def foreign() -> list[SessionKey]:
+            paths = [path for path in self._transcripts.files() if path.name not in known]
+            return [key for path in paths if (key := self._transcripts.key_of(path))]
+
+        for key in await asyncio.to_thread(foreign):
+            await self._database.write(lambda db, key=key: self.enrol(db, key), about=key)
+
+    async def _select(self, condition: str, *values: object) -> list[SessionInfo]:
+        query = (
+            f"SELECT key, created_at, last_active, requests, origin FROM sessions WHERE {condition} ORDER BY created_at"
+        )
+        return await self._database.read(
+            lambda db: [
+                SessionInfo(SessionKey.parse(key), created, active, requests, origin and decode(Origin, origin))
+                for key, created, active, requests, origin in db.execute(query, values)
+            ]
+        )
+
+
+def chosen_model(db: Connection, key: SessionKey) -> str | None:
+    row = db.execute("SELECT model FROM sessions WHERE key = ?", (str(key),)).fetchone()
+    return row and row[0]
+
+
+def _mark(lines: Sequence[Line]) -> str:
+    """What tells the last message from any other, also after VikingBot has rewritten the file."""
+    return ascii(lines[-1].get("timestamp")) if lines else ""

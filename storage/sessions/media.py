@@ -1,0 +1,23 @@
+"""Images that came with a message. The state and the transcript hold only their paths."""
+
+import hashlib
+from pathlib import Path
+
+from ...core.errors import StorageError
+from ...core.messages import Attachment, new_id
+
+
+def save_image(folder: Path, data: bytes, media_type: str, detail: str | None = None) -> Attachment:
+    """Blocks. The name comes from the content, so it cannot be guessed and a repeat costs nothing."""
+    path = folder.absolute() / f"{hashlib.sha256(data).hexdigest()}.{media_type.removeprefix('image/')}"
+    draft = path.with_name(f"{new_id()}.tmp")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(f"The image cannot be saved: {error.strerror}.") from error
+    return Attachment(str(path), media_type, path.name, detail)

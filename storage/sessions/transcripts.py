@@ -1,0 +1,253 @@
+"""`sessions/*.jsonl`: the full record of each conversation, in a form that VikingBot still loads.
+
+Methods block unless they are async. Those that write are called inside a database transaction about the session,
+which is the lock between processes.
+"""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import unquote
+
+from langchain_core.messages import BaseMessage
+
+from ...core.errors import StorageError
+from ...core.session_key import SessionKey, portable_name
+from ...core.text import storable
+from .files import LOCAL_FILES, DataFiles
+from .transcript_lines import Line, message_of, moment, timestamp
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+DAMAGED_LINES_NAMED = 20
+
+
+@dataclass(slots=True)
+class Transcript:
+    header: Line = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
+    damaged: list[int] = field(default_factory=list)
+    """The numbers of the lines that could not be read."""
+
+    @property
+    def metadata(self) -> Line:
+        metadata = self.header.get("metadata")
+        return metadata if isinstance(metadata, dict) else {}
+
+    @property
+    def updated_at(self) -> datetime | None:
+        """Appending leaves the first line as it was, so the newest message counts too."""
+        newest = (moment(line.get("timestamp")) for line in self.lines[-1:])
+        return max(filter(None, (moment(self.header.get("updated_at")), *newest)), default=None)
+
+    @property
+    def key(self) -> SessionKey | None:
+        match self.header:
+            case {"session_key_fields": {"type": str(kind), "channel_id": str(channel), "chat_id": str(chat)}}:
+                return SessionKey(kind, channel, chat)
+            case {"session_key": str(name)}:
+                return _key_named(name)
+            case _:
+                return None
+
+
+class Transcripts:
+    def __init__(self, folder: Path, data_files: DataFiles = LOCAL_FILES) -> None:
+        self.folder, self.data_files = folder, data_files
+        self._archive = folder / "archive"
+
+    def path(self, key: SessionKey) -> Path:
+        return self.folder / f"{portable_name(str(key))}.jsonl"
+
+    def existing(self, key: SessionKey) -> Path | None:
+        """The session's file, under today's name or the unencoded one of older releases."""
+        if self.data_files.exists(path := self.path(key)):
+            return path
+        old_name = f"{key}.jsonl"
+        if Path(old_name).name == old_name and self.data_files.exists(self.folder / old_name):
+            return self.folder / old_name
+        return None
+
+    def files(self, prefix: str = "") -> list[Path]:
+        return self._listing(self.folder, prefix)
+
+    def archived(self, key: SessionKey) -> list[Path]:
+        """The conversations that `/new` closed, oldest first."""
+        return self._listing(self._archive, f"{self.path(key).stem}.")
+
+    def archives(self) -> dict[Path, list[Path]]:
+        """`archived` for all sessions at once, by their `path`."""
+        found: dict[Path, list[Path]] = {}
+        for path in self._listing(self._archive):
+            found.setdefault(self.folder / f"{path.stem.rpartition('.')[0]}.jsonl", []).append(path)
+        return found
+
+    def sessions(self) -> list[SessionKey]:
+        """Every session that has a file, found without reading its messages."""
+        found: dict[SessionKey, None] = {}
+        for path in self.files():
+            if key := self.key_of(path):
+                found[key] = None
+            else:
+                log.warning("%s: skipped, because it is not a readable file named after its session", path)
+        return [*found]
+
+    def key_of(self, path: Path) -> SessionKey | None:
+        """The session that the first line names or, if that line is damaged, the one that the file's name does."""
+        try:
+            first = self._header_only(path)
+        except OSError:
+            return None
+        keys = (first.key, _key_named(unquote(path.stem.rpartition("~")[0])), _key_named(path.stem))
+        return next((key for key in keys if key and path.name in (self.path(key).name, f"{key}.jsonl")), None)
+
+    def read(self, key: SessionKey) -> Transcript:
+        path = self.existing(key)
+        return self.read_file(path) if path else Transcript()
+
+    def read_file(self, path: Path) -> Transcript:
+        transcript = Transcript()
+        for number, line in _parse(self.data_files.read(path).split(b"\n")):
+            if line.get("_type") == "metadata":
+                transcript.header = line
+            elif message := _message(line):
+                transcript.lines.append(message)
+            else:
+                transcript.damaged.append(number)
+        if transcript.damaged:
+            numbers = ", ".join(map(str, transcript.damaged[:DAMAGED_LINES_NAMED]))
+            log.warning("%s: skipped damaged line %s; the file is kept", path, numbers)
+        return transcript
+
+    async def load(self, key: SessionKey) -> Transcript:
+        return await read_in_a_thread(lambda: self.read(key))
+
+    async def metadata(self, key: SessionKey) -> Line:
+        def read() -> Line:
+            path = self.existing(key)
+            return self._header_only(path).metadata if path else {}
+
+        return await read_in_a_thread(read)
+
+    async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
+        lines = await read_in_a_thread(lambda: self.tail(key, count))
+        return [message_of(line) for line in lines if line["content"]]
+
+    def tail(self, key: SessionKey, count: int) -> list[Line]:
+        return [*islice(self.newest_first(key), count)][::-1]
+
+    def newest_first(self, key: SessionKey) -> Iterator[Line]:
+        """The messages, read from the file's end only as far as they are asked for."""
+        if not (path := self.existing(key)):
+            return
+        for _, line in _parse(self.data_files.last_lines(path)):
+            if message := _message(line):
+                yield message
+            elif line.get("_type") != "metadata":
+                log.warning("%s: skipped a damaged line near the end; the file is kept", path)
+
+    def append(self, key: SessionKey, lines: Iterable[Line]) -> None:
+        path = self._ensure(key)
+        header = [] if any(self.data_files.first_lines(path)) else [_new_header(key)]
+        self.data_files.append(path, b"".join(map(_dump, (*header, *lines))))
+
+    def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
+        """Rewrite the first line and keep every other byte, damaged lines included."""
+        path = self._ensure(key)
+        header, body = _split(key, self.data_files.read(path))
+        header["metadata"] = Transcript(header).metadata
+        change(header["metadata"])
+        self.data_files.replace(path, _dump(header | {"updated_at": timestamp()}) + body)
+
+    def start_afresh(self, key: SessionKey) -> None:
+        """Move the messages to the archive. The metadata stays."""
+        path = self._ensure(key)
+        header, body = _split(key, self.data_files.read(path))
+        if body.strip():
+            closed = self._archive / f"{path.stem}.{datetime.now():%Y%m%dT%H%M%S%f}.jsonl"
+            self.data_files.replace(closed, _dump(header) + body)
+            self.data_files.replace(path, _dump(header | {"updated_at": timestamp()}))
+
+    def erase(self, key: SessionKey) -> None:
+        for path in self.archived(key):
+            self.data_files.remove(path)
+        while path := self.existing(key):
+            self.data_files.remove(path)
+
+    def _header_only(self, path: Path) -> Transcript:
+        _, first = next(_parse(self.data_files.first_lines(path)), (0, {}))
+        return Transcript(first)
+
+    def _listing(self, folder: Path, prefix: str = "") -> list[Path]:
+        return [path for path in self.data_files.listing(folder, prefix) if path.suffix == ".jsonl"]
+
+    def _ensure(self, key: SessionKey) -> Path:
+        """Today's name for the file, to which one with an older name moves."""
+        path, found = self.path(key), self.existing(key)
+        if found and found != path:
+            self.data_files.replace(path, self.data_files.read(found))
+            self.data_files.remove(found)
+        return path
+
+
+async def read_in_a_thread(read: Callable[[], T]) -> T:
+    try:
+        return await asyncio.to_thread(read)
+    except OSError as error:
+        raise StorageError(f"The session's transcript cannot be read: {error}") from error
+
+
+def _key_named(name: str) -> SessionKey | None:
+    try:
+        return SessionKey.parse(name)
+    except ValueError:
+        return None
+
+
+def _message(line: Line) -> Line | None:
+    content = line.get("content") or ""
+    if line.get("role") in ("user", "assistant") and isinstance(content, str):
+        return line | {"content": storable(content)}
+    return None
+
+
+def _parse(raw_lines: Iterable[bytes]) -> Iterator[tuple[int, Line]]:
+    """Number and parse the lines that are not blank. A damaged one is empty."""
+    for number, raw in enumerate(raw_lines, start=1):
+        try:
+            if not (text := raw.decode("utf-8-sig")).strip():
+                continue
+            line = json.loads(text)
+        except (ValueError, RecursionError):
+            line = {}
+        yield number, line if isinstance(line, dict) else {}
+
+
+def _split(key: SessionKey, content: bytes) -> tuple[Line, bytes]:
+    raw_lines = content.split(b"\n")
+    number, first = next(_parse(raw_lines), (0, {}))
+    if first.get("_type") == "metadata":
+        return first, b"\n".join(raw_lines[number:])
+    return _new_header(key), content
+
+
+def _new_header(key: SessionKey) -> Line:
+    now = timestamp()
+    return {
+        "_type": "metadata",
+        "session_key": str(key),
+        "session_key_fields": asdict(key),
+        "created_at": now,
+        "updated_at": now,
+        "metadata": {"skip_heartbeat": True} if key.type == "cli" else {},
+    }
+
+
+def _dump(line: Line) -> bytes:
+    return json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"

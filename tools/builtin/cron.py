@@ -1,0 +1,54 @@
+"""`cron`: the model's view of its own session's scheduled jobs."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from ...core.define_tool import tool
+from ...core.errors import BadInput, StorageError, ToolFailure
+from ...core.jobs import Job, Planner, When, local_time
+from ...core.messages import Origin
+from ...core.tool import Tool, ToolContext
+
+
+class CronArguments(BaseModel):
+    action: Literal["add", "list", "remove"]
+    name: str | None = None
+    message: str | None = Field(None, description="Comes back to you when due")
+    every_seconds: int | None = None
+    cron_expr: str | None = None
+    timezone: str | None = Field(None, description="IANA, for cron_expr")
+    at: str | None = Field(None, description="ISO 8601")
+    job_id: str | None = None
+
+
+def cron_tool(planner: Planner) -> Tool:
+    @tool(CronArguments)
+    async def cron(arguments: CronArguments, context: ToolContext) -> str:
+        """Schedule reminders and tasks in this chat. add needs message and one of every_seconds, cron_expr, at."""
+        try:
+            if arguments.action == "add":
+                return await _add(planner, arguments, context.origin)
+            own = [job for job in (await planner.listing()).jobs if job.origin.key == context.origin.key]
+            if arguments.action == "list":
+                return "\n".join(f"- {_line(job)}" for job in own if job.enabled) or "No scheduled jobs."
+            if not any(job.id == arguments.job_id for job in own) or not arguments.job_id:
+                raise ToolFailure("remove needs the job_id of one of this chat's jobs. The action list shows them.")
+            await planner.remove(arguments.job_id)
+            return f"Removed job {arguments.job_id}."
+        except (BadInput, StorageError) as error:
+            raise ToolFailure(str(error)) from error
+
+    return cron
+
+
+async def _add(planner: Planner, arguments: CronArguments, origin: Origin) -> str:
+    if origin.cause != "user":
+        raise ToolFailure("Jobs can be added only in a turn that a person started. Give the reminder or result now.")
+    when = When(arguments.every_seconds, arguments.cron_expr, arguments.at, arguments.timezone)
+    name, message = arguments.name or "", arguments.message or ""
+    return f"Created job {_line(await planner.add(origin, name, message, when, deliver=True, delete_after_run=True))}"
+
+
+def _line(job: Job) -> str:
+    return f"'{job.name}' (id: {job.id}, {job.schedule}). Next run: {local_time(job.next_run_ms)}."

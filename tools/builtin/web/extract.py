@@ -1,0 +1,70 @@
+"""From a download to text."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+
+from ....core.errors import ToolFailure
+from ....core.text import clip
+from .fetcher import Download
+
+CONVERSION_SECONDS = 20
+MAX_CONVERSIONS = 4
+_CONVERTER = Path(__file__).with_name("converter.py")
+_PASSED_VARIABLES = ("HOME", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "SYSTEMROOT")
+_HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
+
+
+class Extractor:
+    def __init__(self) -> None:
+        self._slots = asyncio.Semaphore(MAX_CONVERSIONS)
+
+    async def extract(self, download: Download, markdown: bool, max_chars: int) -> tuple[str, str]:
+        """The extractor's name and the text, which is longer than `max_chars` if there was more."""
+        media_type, start = download.media_type, download.body[:1024]
+        untyped = media_type == "application/octet-stream"
+        if start.startswith(b"%PDF-") or media_type == "application/pdf":
+            if text := await self._convert("pdf", download, markdown, max_chars):
+                return "pdf", text
+            raise ToolFailure("The PDF holds no text. It may be a scan.")
+        if media_type in ("text/html", "application/xhtml+xml") or (untyped and _HTML_START.match(start)):
+            return "readability", await self._convert("html", download, markdown, max_chars)
+        text = await asyncio.to_thread(_decoded, download)
+        if "\0" in text[:1024]:
+            raise ToolFailure(f"The URL holds binary data ({clip(media_type, 100)}), not text, HTML or a PDF.")
+        return "json" if media_type.endswith(("/json", "+json")) else "raw", text
+
+    async def _convert(self, kind: str, download: Download, markdown: bool, max_chars: int) -> str:
+        """In a process, because a thread that a hostile document keeps busy could never be stopped."""
+        job = {"kind": kind, "url": download.url, "charset": download.charset, "markdown": markdown}
+        job |= {"max_chars": max_chars, "cpu_seconds": int(CONVERSION_SECONDS) + 5}
+        environment = {name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ}
+        async with self._slots:
+            process = await asyncio.create_subprocess_exec(
+                sys.executable, "-P", _CONVERTER, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
+            )
+            try:
+                async with asyncio.timeout(CONVERSION_SECONDS):
+                    text, errors = await process.communicate(f"{json.dumps(job)}\n".encode() + download.body)
+            except TimeoutError:
+                raise ToolFailure(f"Reading the {kind.upper()} took more than {CONVERSION_SECONDS:g} s.") from None
+            finally:
+                with suppress(ProcessLookupError):
+                    process.kill()
+                await process.wait()
+        if process.returncode:
+            reason = errors.decode(errors="replace").strip().rpartition("\n")[2] or "the converter was killed"
+            raise ToolFailure(f"The {kind.upper()} could not be read: {clip(reason, 200)}")
+        return text.decode()
+
+
+def _decoded(download: Download) -> str:
+    try:
+        return download.body.decode(download.charset or "utf-8", errors="replace").removeprefix("\ufeff")
+    except (LookupError, UnicodeError):
+        raise ToolFailure(f"The server names an unknown charset, {clip(str(download.charset), 40)}.") from None

@@ -1,0 +1,91 @@
+"""The `web_search` tool."""
+
+import asyncio
+import os
+from dataclasses import replace
+
+import aiohttp
+from pydantic import Field
+
+from ....config.web import SearchSettings
+from ....core.define_tool import tool
+from ....core.errors import ToolFailure
+from ....core.system.proxy_connector import client_session
+from ....core.text import clip, storable
+from ....core.tool import Tool, ToolContext
+from .engines import BRAVE, DUCKDUCKGO, EXA, SNIPPET_CHARS, TAVILY, Engine, Hit, Query
+from .fetcher import USER_AGENT, read_bounded
+
+MAX_RESULTS = 20
+MAX_QUERY_CHARS = 2000
+MAX_ANSWER_BYTES = 2 * 2**20
+SEARCH_SECONDS = 30
+
+
+def web_search_tool(settings: SearchSettings) -> Tool:
+    engine, key = _first_available(settings)
+
+    class Search(Query):
+        count: int = Field(default=min(settings.max_results, MAX_RESULTS), ge=1, le=MAX_RESULTS)
+
+    @tool(Search, repeatable=True)
+    async def web_search(arguments: Search, context: ToolContext) -> str:
+        """Search the web for titles, URLs and snippets."""
+        arguments.query = storable(arguments.query.strip())
+        if not 0 < len(arguments.query) <= MAX_QUERY_CHARS:
+            raise ToolFailure(f"The query must have 1 to {MAX_QUERY_CHARS} characters.")
+        body = await _ask(engine, key, settings.base_url, arguments)
+        try:
+            hits = await asyncio.to_thread(engine.read, body)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise ToolFailure(f"{engine.name} answered with something other than search results.") from None
+        listed = [_entry(number, hit) for number, hit in enumerate(hits[: arguments.count], 1)]
+        return "\n".join(listed) or f"No results for: {arguments.query}"
+
+    if engine is EXA:
+        return web_search
+    shown = {name: web_search.parameters["properties"][name] for name in ("query", "count")}
+    return replace(web_search, parameters=web_search.parameters | {"properties": shown})
+
+
+def _first_available(settings: SearchSettings) -> tuple[Engine, str]:
+    keys = (
+        (TAVILY, settings.tavily_api_key.get_secret_value()),
+        (TAVILY, os.environ.get("TAVILY_API_KEY", "")),
+        (EXA, os.environ.get("EXA_API_KEY", "")),
+        (BRAVE, settings.api_key.get_secret_value()),
+        (BRAVE, os.environ.get("BRAVE_API_KEY", "")),
+    )
+    return next(((engine, key.strip()) for engine, key in keys if key.strip()), (DUCKDUCKGO, ""))
+
+
+async def _ask(engine: Engine, key: str, base_url: str, query: Query) -> bytes:
+    url = (base_url or engine.base_url).rstrip("/") + engine.path
+    try:
+        async with (
+            asyncio.timeout(SEARCH_SECONDS),
+            client_session(headers={"user-agent": USER_AGENT}) as session,
+            # A redirect would carry the key to another host.
+            session.request(engine.method, url, allow_redirects=False, **engine.request(query, key)) as response,
+        ):
+            body = await read_bounded(response, MAX_ANSWER_BYTES)
+    except TimeoutError:
+        raise ToolFailure(f"{engine.name} did not answer within {SEARCH_SECONDS:g} s.") from None
+    except (aiohttp.ClientError, ValueError) as error:  # their text can quote the request's headers
+        raise ToolFailure(f"{engine.name} could not be reached ({type(error).__name__}).") from None
+    if response.status == 200:
+        return body
+    if engine is DUCKDUCKGO:
+        reason = "It limits automated searches. Try later, or ask the operator for a Tavily, Exa or Brave key."
+    else:
+        reason = _one_line(body.decode(errors="replace").replace(key, "***"), 300)
+    raise ToolFailure(f"{engine.name} answered with status {response.status}. {reason}")
+
+
+def _entry(number: int, hit: Hit) -> str:
+    lines = (f"{number}. {_one_line(hit.title, 200)}".strip(), hit.url, _one_line(hit.snippet, SNIPPET_CHARS))
+    return "\n   ".join(filter(None, lines))
+
+
+def _one_line(text: str | None, limit: int) -> str:
+    return clip(" ".join((text or "").split()), limit)

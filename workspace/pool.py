@@ -1,0 +1,81 @@
+"""Pairs each session with its workspace and the sandbox that works in it."""
+
+import asyncio
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core.messages import Origin
+from ..core.ports.sandbox import Sandbox
+from .folders import workspace_id
+from .prompt_files import PromptFiles
+from .read_only import ReadOnly
+
+PLACES_HELD = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    id: str
+    workspace: PromptFiles
+    sandbox: Sandbox
+    is_personal: bool
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    async def prompt_sections(self) -> list[str]:
+        return await self.workspace.prompt_sections(self.sandbox)
+
+
+class Workspaces:
+    def __init__(
+        self,
+        mode: str,
+        folder_of: Callable[[str], Path],
+        sandbox_for: Callable[[str, Path], Sandbox],
+        may_write: Callable[[Origin], bool] = lambda origin: True,
+        skills: Collection[str] | None = None,
+    ) -> None:
+        """The first two callables take a workspace id, and may block. `skills` are the built-in ones to seed."""
+        self._mode = mode
+        self._folder_of = folder_of
+        self._sandbox_for = sandbox_for
+        self._may_write = may_write
+        self._skills = skills
+        self._held: OrderedDict[str, Workspace] = OrderedDict()
+        self._in_use = Counter[str]()
+
+    async def open(self, origin: Origin) -> Workspace:
+        name = workspace_id(self._mode, origin)
+        if name not in self._held:
+            place = await asyncio.to_thread(self._make, name)
+            await place.workspace.prepare(self._skills)
+            self._held.setdefault(name, place)
+        self._held.move_to_end(name)
+        place = self._held[name]
+        if len(self._held) > PLACES_HELD:
+            idle = next((each for each in self._held if each != name and each not in self._in_use), None)
+            if idle is not None:
+                await self._held.pop(idle).sandbox.close()
+        return place if self._may_write(origin) else replace(place, sandbox=ReadOnly(place.sandbox))
+
+    @contextmanager
+    def keeping_open(self, origin: Origin) -> Generator[None]:
+        name = workspace_id(self._mode, origin)
+        self._in_use[name] += 1
+        try:
+            yield
+        finally:
+            self._in_use -= Counter([name])
+
+    async def close(self) -> None:
+        while self._held:
+            await self._held.popitem()[1].sandbox.close()
+
+    def _make(self, name: str) -> Workspace:
+        root = self._folder_of(name)
+        return Workspace(name, PromptFiles(root), self._sandbox_for(name, root), self._mode == "per-user")

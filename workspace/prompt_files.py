@@ -1,0 +1,93 @@
+"""One workspace, and what it adds to the system prompt."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ..core.errors import StorageError
+from ..core.ports.sandbox import Sandbox
+from ..core.text import storable
+from .documents import Documents, Problem, as_saved
+from .seeding import delete_old_results, seed
+from .skills import Skill, SkillFolder, SkillListing
+
+BOOTSTRAP_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md")
+MAX_ALWAYS_ON_CHARACTERS = 128_000
+REQUIREMENTS_CACHE_SECONDS = 15
+
+logger = logging.getLogger(__name__)
+
+
+class PromptFiles:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._bootstrap = Documents(root, _bootstrap_section)
+        self._skills = SkillFolder(root)
+        self._reported: set[Problem] = set()
+        self._question: tuple[Sandbox, set[str], set[str]] | None = None
+        self._answer: set[str] = set()
+        self._answer_expires = 0.0
+
+    async def prepare(self, skills: Collection[str] | None = None) -> None:
+        """Seed it on first use, deliver new built-in skills (those named, or all) and delete old saved results."""
+        try:
+            await asyncio.to_thread(lambda: (seed(self.root, skills), delete_old_results(self.root)))
+        except OSError as error:
+            raise StorageError(f"The workspace {self.root} could not be prepared: {error}.") from error
+
+    async def prompt_sections(self, sandbox: Sandbox) -> list[str]:
+        """The bootstrap files, the always-on skills and an index of the others, as they are now."""
+        sections, listing = await self._survey(sandbox)
+        if (problems := set(listing.problems)) != self._reported:
+            for problem in sorted(problems - self._reported, key=str):
+                logger.warning("%s/%s", self.root, problem)
+            self._reported = problems
+        return [*sections, *map(storable, _skill_sections(listing.offered))]
+
+    async def skills(self, sandbox: Sandbox) -> SkillListing:
+        """The skills that the agent sees, those hidden from it, and every problem with a prompt file."""
+        return (await self._survey(sandbox))[1]
+
+    async def _survey(self, sandbox: Sandbox) -> tuple[list[str], SkillListing]:
+        names = (as_saved(self.root, name) for name in BOOTSTRAP_FILES)
+        files, (skills, problems) = await asyncio.to_thread(
+            lambda: (self._bootstrap.load(names).values(), self._skills.load())
+        )
+        listing = SkillListing([], {}, [*(file for file in files if isinstance(file, Problem)), *problems])
+        lacking = await self._lacking(sandbox, skills)
+        for skill in skills:
+            if lacking.isdisjoint(skill.programs) and lacking.isdisjoint(skill.variables):
+                listing.offered.append(skill)
+            else:
+                listing.unavailable[skill.name] = sorted(lacking & (skill.programs | skill.variables))
+        return [file for file in files if isinstance(file, str) and file], listing
+
+    async def _lacking(self, sandbox: Sandbox, skills: list[Skill]) -> set[str]:
+        programs = {name for skill in skills for name in skill.programs}
+        variables = {name for skill in skills for name in skill.variables}
+        if not programs and not variables:
+            return set()
+        question = (sandbox, programs, variables)
+        if question != self._question or time.monotonic() >= self._answer_expires:
+            self._answer = await sandbox.lacking(programs, variables)
+            self._question, self._answer_expires = question, time.monotonic() + REQUIREMENTS_CACHE_SECONDS
+        return self._answer
+
+
+def _bootstrap_section(path: str, text: str) -> str:
+    return text.strip() and f"## {path}\n{text.strip()}"
+
+
+def _skill_sections(skills: list[Skill]) -> Iterator[str]:
+    index, room = [], MAX_ALWAYS_ON_CHARACTERS
+    for skill in skills:
+        if skill.instructions is not None and len(skill.instructions) <= room:
+            room -= len(skill.instructions)
+            yield f"## Skill: {skill.name} ({skill.path})\n{skill.instructions}"
+        else:
+            place = "" if skill.path.endswith("/SKILL.md") else f" ({skill.path})"
+            index.append(f"- {skill.name}{place}: {skill.description}")
+    if index:
+        yield "\n".join(("## Skills", "When one fits the task, first read skills/<name>/SKILL.md.", *index))
