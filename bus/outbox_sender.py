@@ -9,8 +9,10 @@ from typing import TypeVar
 
 from ..core.errors import StorageError
 from ..core.events import Posted, TurnEnded, TurnEvent
-from ..core.messages import Inbound
 from ..core.ports.delivery import DeliveryDelayed, DeliveryFailed, Progress, Sender
+from ..core.requests import (
+    Request,
+)
 from ..core.session_key import SessionKey
 from ..storage.queues.outbox import Outbox, QueuedReply
 
@@ -37,7 +39,7 @@ class OutboxSender:
         self._rounds: dict[str, asyncio.Task[None]] = {}
         self._news = asyncio.Event()
 
-    def observe(self, message: Inbound, event: TurnEvent) -> None:
+    def observe(self, message: Request, event: TurnEvent) -> None:
         if isinstance(event, Posted) or (message.deliver and isinstance(event, TurnEnded)):
             self.wake()
 

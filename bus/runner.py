@@ -1,82 +1,72 @@
-"""Decides what a session's next message means right now, and does it."""
+"""Takes a session's next request from its queue, and runs it as a turn or a command, or holds it for a pause."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..core.context import Run
 from ..core.errors import StorageError, VikingError
 from ..core.events import TurnEnded
-from ..core.messages import Inbound, Origin, Outbound
+from ..core.messages import Outbound
+from ..core.requests import ApprovalAnswer, ChatMessage, Note, SlashCommand
 from ..storage.queues.approvals import Approval
 from ..storage.queues.inbox import Answer
 from .approvals import NOTHING_WAITS, OTHERS_TURN, supersedes, withdrawal_of
-from .commands import Commands, command_in
+from .commands import run_queued
+from .dependencies import TurnDependencies
 from .queue.backlog import SessionBacklog
 from .submission import Submission
-from .turn import Served, Turn, TurnDependencies, ended_by
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    max_concurrent_turns: int = 512
-    max_waiting_messages: int = 10_000
-    answering: bool = True
-    """False stores every message and runs no turn."""
-    may_command: Callable[[Origin], bool] = lambda origin: True
-    may_answer: Callable[[Origin, Origin], bool] = lambda answerer, asker: answerer.person == asker.person
+from .turn import Served, Turn, ended_by
 
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """The session is paused, so the message waits, perhaps for nothing more than `first`."""
+    """The session is paused for an approval, so the request waits."""
 
-    first: Inbound | None = None
+    withdrawal: ApprovalAnswer | None = None
+    """If given, the queue takes this in to end the pause."""
 
 
-class Server:
-    def __init__(self, deps: TurnDependencies, rules: Rules) -> None:
-        self._deps, self.rules = deps, rules
-        self._commands = Commands(deps.graph, deps.store, rules.may_command)
+class TurnRunner:
+    def __init__(self, deps: TurnDependencies) -> None:
+        self._deps, self.rules = deps, deps.rules
 
     async def serve(self, backlog: SessionBacklog, submission: Submission) -> Served | Held | None:
-        """None while another process is ahead in the session."""
-        message = submission.entry.message
+        """Returns None while another process is ahead in the session."""
+        request = submission.request
         if not (start := await self._deps.store.inbox.begin(submission.entry, counted=submission.attempt > 0)):
             return None
         submission.attempt, paused = start.attempt, start.paused
-        if message.verdict:
-            if not (paused and paused.code == message.verdict.code):
+        if isinstance(request, ApprovalAnswer):
+            if not (paused and paused.code == request.code):
                 return await self._say(submission, TurnEnded("answered", NOTHING_WAITS))
         elif paused:
             return await self._hold(backlog, submission, paused)
-        elif command := command_in(message):
-            return await self._say(submission, await self._obey(command, backlog, submission, start.model))
-        quiet = not (message.need_reply and self.rules.answering)
-        return await Turn(self._deps, backlog, submission, start).play(quiet)
+        elif isinstance(request, SlashCommand):
+            run = Run(self._deps.services, request.origin, stop=backlog.stop, identity=submission.identity)
+            run.model = start.model
+            return await self._say(submission, await self._run_command(request, run))
+        quiet = isinstance(request, Note) or not self.rules.answering
+        return await Turn(self._deps, backlog, submission, start).run(quiet)
 
     async def _hold(self, backlog: SessionBacklog, submission: Submission, paused: Approval) -> Served | Held:
-        message = submission.entry.message
-        if any(supersedes(waiting.entry.message, paused) for waiting in backlog.submissions):
+        request = submission.request
+        if any(supersedes(waiting.request, paused) for waiting in backlog.submissions):
             return Held(withdrawal_of(paused))
-        if message.origin.cause == "user" and message.need_reply and not message.deliver:  # a caller is on the line
+        if (
+            isinstance(request, ChatMessage | SlashCommand) and not request.deliver
+        ):  # Its caller is waiting for a reply.
             return await self._say(submission, TurnEnded("answered", OTHERS_TURN))
         return Held()
 
-    async def _obey(
-        self, command: str, backlog: SessionBacklog, submission: Submission, model: str | None
-    ) -> TurnEnded:
-        run = Run(
-            self._deps.services, submission.origin, stop=backlog.stop, openviking=submission.openviking, model=model
-        )
+    async def _run_command(self, command: SlashCommand, run: Run) -> TurnEnded:
         try:
-            return TurnEnded("answered", await self._commands.run(command, run))
+            return TurnEnded("answered", await run_queued(command, self._deps, run))
         except StorageError:
             raise
         except VikingError as error:
             return ended_by(error)
 
     async def _say(self, submission: Submission, ended: TurnEnded) -> Served:
-        message = submission.entry.message
-        reply = Outbound(message.origin, ended.text, answers=message.id) if message.deliver and ended.text else None
+        request = submission.request
+        reply = Outbound(request.origin, ended.text, answers=request.id) if request.deliver and ended.text else None
         await self._deps.store.dismiss(Answer([submission.entry], ended, reply))
         return Served([submission], ended)

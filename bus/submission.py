@@ -1,18 +1,21 @@
-"""An accepted message on its way to an answer."""
+"""An accepted request on its way to an answer."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 from langchain_core.messages import HumanMessage
 
-from ..core.events import Listener, TurnEnded, TurnEvent
+from ..core.events import Listener, TurnEnded, TurnEvent, ignore
 from ..core.history import Notes, noted
-from ..core.messages import Origin
+from ..core.messages import new_id
+from ..core.requests import Request
 from ..core.tool import MemoryIdentity
 from ..storage.queues.inbox import Entry
+from .events import Observers
 
 log = logging.getLogger(__name__)
 
@@ -21,23 +24,25 @@ log = logging.getLogger(__name__)
 class Submission:
     entry: Entry
     listeners: Sequence[Listener] = ()
-    openviking: MemoryIdentity | None = None
+    identity: MemoryIdentity | None = None
     attempt: int = 0
     """How many processes have begun its turn, this one included."""
     setbacks: int = 0
     """How often storage has failed under it in this process."""
     _end: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
 
+    @classmethod
+    def announced(cls, request: Request, observers: Observers, listener: Listener = ignore) -> Self:
+        """A request that is about to be stored, whose events go to its submitter and to the observers."""
+        return cls(Entry.unstored(new_id(), request), [listener, partial(observers.announce, request)])
+
     async def ended(self) -> TurnEnded:
         """How the turn ended. Giving up on the wait does not touch the turn."""
         return await asyncio.shield(self._end)
 
     @property
-    def origin(self) -> Origin:
-        return self.entry.message.origin
-
-    def when_ended(self, callback: Callable[[], None]) -> None:
-        self._end.add_done_callback(lambda _: callback())
+    def request(self) -> Request:
+        return self.entry.request
 
     def emit(self, event: TurnEvent) -> None:
         for listener in self.listeners:
@@ -64,14 +69,14 @@ class Submission:
         return self._as_message({"steered": True})
 
     def _as_message(self, facts: Notes) -> HumanMessage:
-        message, origin = self.entry.message, self.entry.message.origin
-        facts["at"], facts["sender_id"] = message.sent_at.isoformat(), origin.sender_id
+        request, origin = self.request, self.request.origin
+        facts["at"], facts["sender_id"] = request.sent_at.isoformat(), origin.sender_id
         if origin.cause == "subagent":
             facts["sender_id"] = "subagent"
         if origin.sender_name and origin.cause == "user":
             facts["sender_name"] = origin.sender_name
         if origin.cause != "user":
             facts["cause"] = origin.cause
-        if message.attachments:
-            facts["attachments"] = [*map(asdict, message.attachments)]
-        return HumanMessage(message.text, id=self.entry.id, response_metadata=noted(**facts))
+        if request.attachments:
+            facts["attachments"] = [*map(asdict, request.attachments)]
+        return HumanMessage(request.text, id=self.entry.id, response_metadata=noted(**facts))

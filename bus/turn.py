@@ -3,27 +3,24 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage
-from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, Interrupt
 
-from ..core.context import Run, Services
+from ..core.context import Run
 from ..core.errors import OverBudget, StorageError, TurnStopped, VikingError
 from ..core.events import Iteration, TurnEnded, TurnEvent
 from ..core.history import answered, notes, replies, usage_of
 from ..core.messages import Choice, Outbound
-from ..core.session_key import SessionKey
+from ..core.requests import ApprovalAnswer, ChatMessage, StatelessChat
 from ..core.telemetry import TurnWork
-from ..graph.wiring import Graph
 from ..nodes.subagent import time_limit
 from ..storage.queues.approvals import Approval
 from ..storage.queues.inbox import Answer, Entry, Start
-from ..storage.records.meter import Meter
-from ..storage.store import Store
 from . import side_threads
+from .dependencies import TurnDependencies, graph_config
 from .queue.backlog import SessionBacklog
 from .submission import Submission
 
@@ -32,10 +29,6 @@ RESUMES_ALLOWED = 3
 GAVE_UP = f"I was restarted {RESUMES_ALLOWED + 1} times while working on this, so I gave up. Please send it again."
 NOBODY_TO_ASK = "It needs approval, which a request cannot wait for unless it names a session_id."
 CALLER_GONE = "I was restarted while working on this request, and a request with no session is not taken up again."
-
-
-def graph_config(key: SessionKey) -> RunnableConfig:
-    return {"configurable": {"thread_id": str(key)}}
 
 
 def ended_by(error: VikingError) -> TurnEnded:
@@ -52,19 +45,9 @@ class Served:
     follow_up: Entry | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class TurnDependencies:
-    """What every turn is made with."""
-
-    graph: Graph
-    services: Services
-    store: Store
-    meter: Meter
-
-
 class Turn:
     def __init__(self, deps: TurnDependencies, backlog: SessionBacklog, submission: Submission, start: Start) -> None:
-        """After a pause, the submission is the verdict, and the turn is the one that asked for it."""
+        """After a pause, the submission is the answer, and the turn is the one that asked for it."""
         paused = start.paused
         self._graph, self._store, self._backlog, self._submission, self._paused = (
             deps.graph,
@@ -73,23 +56,24 @@ class Turn:
             submission,
             paused,
         )
-        self._opening = Submission(Entry.unstored(paused.turn_id, paused.message)) if paused else submission
-        self._message = message = self._opening.entry.message
+        self._opening = Submission(Entry.unstored(paused.turn_id, paused.request)) if paused else submission
+        self._request = request = self._opening.request
         self._resumed = submission.attempt > 1 or submission.setbacks > 0
-        self._config = graph_config(message.thread)
+        self._config = graph_config(request.thread)
         self._question: Interrupt | None = None
-        run = Run(deps.services, message.origin, self._emit, backlog.stop, self._steering, submission.openviking)
-        run = replace(run, turn_id=self._opening.entry.id, model=start.model, instructions=message.instructions)
-        self._run = side_threads.run_of(message, run) if message.aside else run
+        run = Run(deps.services, request.origin, self._emit, backlog.stop, self._steering, submission.identity)
+        run = replace(run, turn_id=self._opening.entry.id, model=start.model)
+        run.instructions = request.instructions if isinstance(request, ChatMessage | StatelessChat) else ""
+        self._run = side_threads.run_of(request, run) if request.side_thread else run
 
-    async def play(self, quiet: bool) -> Served:
+    async def run(self, quiet: bool) -> Served:
         """Only a `StorageError` leaves the turn unfinished."""
-        with self._run.services.telemetry.watch(TurnWork(self._run, self._message.text, quiet)) as work:
-            served = await self._play(quiet)
+        with self._run.services.telemetry.watch(TurnWork(self._run, self._request.text, quiet)) as work:
+            served = await self._run_and_store(quiet)
             work.ended = served.ended
         return served
 
-    async def _play(self, quiet: bool) -> Served:
+    async def _run_and_store(self, quiet: bool) -> Served:
         self._backlog.steerable = not quiet
         try:
             turn, ended = await self._converse(quiet)
@@ -97,34 +81,36 @@ class Turn:
             self._backlog.steerable = False
         heard = {message.id for message in turn}
         submissions = [self._submission, *(t for t in self._backlog.steering(self._opening) if t.entry.id in heard)]
-        entries, message = [submission.entry for submission in submissions], self._message
+        entries, request = [submission.entry for submission in submissions], self._request
         if ended.status == "paused":
             await self._store.pause_turn(self._approval(ended), turn, Answer(entries, ended, self._reply(ended)))
-        elif message.aside:
-            reply, follow_up = side_threads.outcome_of(message, turn, ended)
+        elif request.side_thread:
+            reply, follow_up = side_threads.outcome_of(request, turn, ended)
             return Served(
-                submissions, ended, await self._store.finish_aside(message, Answer(entries, ended, reply), follow_up)
+                submissions,
+                ended,
+                await self._store.finish_side_turn(request, Answer(entries, ended, reply), follow_up),
             )
         else:
             answer, may_be_recorded = Answer(entries, ended, self._reply(ended)), self._resumed or bool(self._paused)
-            await self._store.finish_turn(message.origin, turn, answer, may_be_recorded)
+            await self._store.finish_turn(request.origin, turn, answer, may_be_recorded)
             self._run.services.memory.turn_stored(self._run)
         return Served(submissions, ended)
 
     def _reply(self, ended: TurnEnded) -> Outbound | None:
-        served, origin, code = self._submission.entry.message, self._message.origin, ended.approval
+        served, origin, code = self._submission.request, self._request.origin, ended.approval
         # Even work that reports nothing must ask its question where someone can answer.
-        if not ended.text or not (served.deliver or self._message.deliver or (code and origin.key.is_on_a_platform)):
+        if not ended.text or not (served.deliver or self._request.deliver or (code and origin.key.is_on_a_platform)):
             return None
         choices = (Choice("Approve", f"/approve {code}"), Choice("Deny", f"/deny {code}")) if code else ()
         return Outbound(origin, ended.text, answers=served.id, choices=choices)
 
     def _approval(self, ended: TurnEnded) -> Approval:
         assert self._question and ended.approval
-        origin = replace(self._message.origin, disabled_tools=self._run.origin.disabled_tools)
+        origin = replace(self._request.origin, disabled_tools=self._run.origin.disabled_tools)
         expires_at = time.time() + self._run.services.limits.approval_seconds
-        message = replace(self._message, origin=origin)
-        return Approval(ended.approval, self._question.id, ended.text, expires_at, self._opening.entry.id, message)
+        request = replace(self._request, origin=origin)
+        return Approval(ended.approval, self._question.id, ended.text, expires_at, self._opening.entry.id, request)
 
     async def _converse(self, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
         opening = self._opening.as_opening(quiet)
@@ -144,7 +130,7 @@ class Turn:
             ended = ended_by(error)
         except Exception as error:
             # A fault in a hook, a plugin or our own code must not leave the message unanswered.
-            log.exception("A turn on %s failed", self._message.origin.key.type)
+            log.exception("A turn on %s failed", self._request.origin.key.type)
             ended = TurnEnded(
                 "failed", f"The turn failed with an internal error ({type(error).__name__}); see the log."
             )
@@ -156,11 +142,12 @@ class Turn:
         return turn, replace(ended, usage=usage_of(turn), iterations=len(replies(turn)))
 
     async def _start(self, opening: HumanMessage) -> Any:
-        if self._paused and (verdict := self._submission.entry.message.verdict):
-            if verdict.ends_turn:
+        if self._paused and isinstance(answer := self._submission.request, ApprovalAnswer):
+            if answer.ends_turn:
                 raise TurnStopped("Stopped.")
-            return Command(resume={self._paused.interrupt_id: asdict(verdict)})
-        if self._resumed and self._message.earlier is not None:
+            decision = {"code": answer.code, "approved": answer.approved, "reason": answer.reason}
+            return Command(resume={self._paused.interrupt_id: decision})
+        if self._resumed and isinstance(self._request, StatelessChat):
             raise VikingError(CALLER_GONE)
         return None if self._resumed and await self._stored_turn() else {"messages": [opening]}
 
@@ -168,7 +155,7 @@ class Turn:
         # A tool may start only once the step that asked for it is stored, or a resumed turn could ask again.
         state = await self._graph.ainvoke(start, self._config, context=self._run, durability="sync")
         self._question = next(iter(state.get("__interrupt__", ())), None)
-        if self._question and self._message.earlier is not None:
+        if self._question and isinstance(self._request, StatelessChat):
             return await self._invoke(Command(resume={self._question.id: {"reason": NOBODY_TO_ASK}}))
         return self._own_part(state["messages"])
 
@@ -181,7 +168,7 @@ class Turn:
 
     def _steering(self) -> list[HumanMessage]:
         submissions = self._backlog.steering(self._opening)
-        if banned := {name for submission in submissions for name in submission.origin.disabled_tools}:
+        if banned := {name for submission in submissions for name in submission.request.origin.disabled_tools}:
             self._run.origin = replace(self._run.origin, disabled_tools=self._run.origin.disabled_tools | banned)
         return [submission.as_steering for submission in submissions]
 
@@ -191,7 +178,7 @@ class Turn:
 
     def _late_steering(self, turn: Sequence[BaseMessage]) -> list[HumanMessage]:
         """What arrived during the last model call. In a chat it gets a turn, and so an answer, of its own."""
-        if self._question or self._message.deliver or notes(turn[-1]).get("exhausted") or notes(turn[-1]).get("quiet"):
+        if self._question or self._request.deliver or notes(turn[-1]).get("exhausted") or notes(turn[-1]).get("quiet"):
             return []
         return self._unheard(turn)
 

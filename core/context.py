@@ -135,8 +135,8 @@ class Run:
     stop: Stop = field(default_factory=Stop)
     steering: Callable[[], Sequence[HumanMessage]] = tuple
     """Every message that has asked to join this turn so far."""
-    openviking: MemoryIdentity | None = None
-    aside: SessionKey | None = None
+    identity: MemoryIdentity | None = None
+    side_thread: SessionKey | None = None
     """The thread, when it is not the session's own."""
     is_subagent: bool = False
     turn_id: str = field(default_factory=new_id)
@@ -152,7 +152,7 @@ class Run:
 
     @property
     def thread(self) -> SessionKey:
-        return self.aside or self.origin.key
+        return self.side_thread or self.origin.key
 
     def for_subagent(self) -> "Run":
         """The same run with less: no history, fewer tools, and nobody watching."""

@@ -2,7 +2,6 @@
 
 import uuid
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal
 
 from .session_key import SessionKey
@@ -91,58 +90,11 @@ class Post:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    """The answer to a call that awaits approval."""
-
-    code: str
-    approved: bool
-    reason: str = ""
-    ends_turn: bool = False
-
-
-@dataclass(frozen=True, slots=True)
 class Choice:
     """A button. Pressing it sends `command` as a message from whoever pressed."""
 
     label: str
     command: str
-
-
-@dataclass(frozen=True, slots=True)
-class Said:
-    """A message of a conversation that the caller keeps."""
-
-    role: Literal["user", "assistant"]
-    text: str
-    attachments: tuple[Attachment, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Inbound:
-    origin: Origin
-    text: str
-    attachments: tuple[Attachment, ...] = ()
-    id: str = field(default_factory=new_id)
-    """Accepted once per channel account."""
-    need_reply: bool = True
-    """False keeps the message as history and runs no turn."""
-    deliver: bool = False
-    """Whether the answer goes through the outbox. Otherwise only the submitter and the transcript get it."""
-    sent_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
-    aside: str | None = None
-    """Names work that runs beside the conversation with a fresh history, such as a heartbeat or a subagent."""
-    label: str = ""
-    """What a background subagent is called when its result arrives."""
-    verdict: Verdict | None = None
-    instructions: str = ""
-    """The calling program's own addition to the system prompt."""
-    earlier: tuple[Said, ...] | None = None
-    """The whole history of a stateless request. That is an aside of which nothing is kept."""
-
-    @property
-    def thread(self) -> SessionKey:
-        """The graph thread that its turn runs in."""
-        return self.origin.key if self.aside is None else SessionKey("aside", self.aside, str(self.origin.key))
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,5 +104,5 @@ class Outbound:
     attachments: tuple[Attachment, ...] = ()
     id: str = field(default_factory=new_id)
     answers: str | None = None
-    """The id of the inbound message whose turn this ends; None for a message sent in mid-turn."""
+    """The id of the request whose turn this ends; None for a message sent in mid-turn."""
     choices: tuple[Choice, ...] = ()

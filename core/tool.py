@@ -31,7 +31,7 @@ class ToolContext:
     sandbox: Sandbox
     call_id: str
     """Unique across sessions, and the same when a turn resumes."""
-    openviking: MemoryIdentity | None = None
+    identity: MemoryIdentity | None = None
     output: CommandOutput = field(default_factory=CommandOutput)
     """What the call has printed so far; the model still gets it if the turn is stopped."""
 

@@ -42,7 +42,7 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     place, offered = await run.place(), run.offered_tools()
     calls: list[_Call] = []
     for index, request in enumerate(step.tool_calls):
-        context = ToolContext(run.origin, place.sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.openviking)
+        context = ToolContext(run.origin, place.sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.identity)
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
     waiting = [call for call in calls if call.result is None]
     asked = [call for call in waiting if run.services.tools.needs_approval(call.request["name"], run.origin)]

@@ -9,7 +9,10 @@ from ..bus.bus import Bus
 from ..core.errors import BadInput, Overloaded, StorageError
 from ..core.events import TurnEnded, TurnEvent
 from ..core.jobs import At, Change, Clock, Every, Job, JobStore, Schedule, local_time, now_ms
-from ..core.messages import Inbound
+from ..core.requests import (
+    Request,
+    ScheduledPrompt,
+)
 from ..core.session_key import SessionKey
 from .reports import Reports
 from .timing import next_run
@@ -21,14 +24,16 @@ TERMINAL_HEAD_START_MS = 300
 """A gateway leaves a terminal session's job this long to a running `chat`, which can show the answer."""
 
 
-def firing(job: Job, due_ms: int) -> Inbound:
+def firing(job: Job, due_ms: int) -> Request:
     text = (
         f"[Scheduled job '{job.name}' ({job.id}), due {local_time(due_ms)}. Nobody has just written this, and it must "
         "not be scheduled again. If it is a reminder, give it to the user now as your answer; if it is a task, do it "
         f"and report.]\n{job.message}"
     )
     deliver = job.deliver and job.origin.key.is_on_a_platform
-    return Inbound(replace(job.origin, cause="cron"), text, id=f"cron:{job.id}:{due_ms}", deliver=deliver)
+    return ScheduledPrompt(
+        replace(job.origin, cause="cron"), text, id=f"cron:{job.id}:{due_ms}", deliver=deliver, job_id=job.id
+    )
 
 
 def with_outcome(ended: TurnEnded, job: Job) -> Job:
@@ -79,11 +84,11 @@ class CronScheduler:
         finally:
             self._reports.update(problems)
 
-    def observe(self, message: Inbound, event: TurnEvent) -> None:
+    def observe(self, message: Request, event: TurnEvent) -> None:
         """Follows every firing's turn, also one that an earlier process submitted."""
-        if message.origin.cause != "cron" or message.aside or not message.id.startswith("cron:"):
+        if not isinstance(message, ScheduledPrompt):
             return
-        job_id = message.id.removeprefix("cron:").rpartition(":")[0]
+        job_id = message.job_id
         if isinstance(event, TurnEnded) and event.status != "postponed":
             self._unanswered.discard(job_id)
             self._outcomes[job_id] = event
@@ -134,7 +139,7 @@ class CronScheduler:
         if not isinstance(job.schedule, At):
             if now - due_ms > GRACE_SECONDS * 1000:
                 return partial(replace, last_status="skipped", last_error="It was due while nothing was running.")
-            if job.id in self._unanswered and await self._bus.is_busy(job.origin.key):
+            if job.id in self._unanswered and await self._bus.queue.is_busy(job.origin.key):
                 return partial(replace, last_status="skipped", last_error="Its previous run had not ended.")
 
         def release(event: TurnEvent) -> None:

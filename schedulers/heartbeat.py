@@ -9,7 +9,11 @@ from pathlib import Path
 from ..bus.bus import Bus
 from ..core.errors import Overloaded, StorageError
 from ..core.jobs import Clock, now_ms
-from ..core.messages import Inbound, Origin
+from ..core.messages import Origin
+from ..core.requests import (
+    HeartbeatCheck,
+    Request,
+)
 from ..core.session_key import SessionKey
 from ..storage.sessions.index import SessionInfo
 from ..storage.sessions.transcript_lines import timestamp
@@ -70,7 +74,7 @@ class Heartbeat:
         prompt = PROMPT + tasks
         beats = [_beat(session.origin or Origin(session.key), prompt, now) for session in sessions]
         # The previous beat may have gone to another of the sessions.
-        if not any([await self._bus.is_busy(beat.thread) for beat in beats]):
+        if not any([await self._bus.queue.is_busy(beat.thread) for beat in beats]):
             for beat in beats:
                 if not await self._opted_out(beat.origin.key):
                     await self._bus.submit(beat)
@@ -81,11 +85,10 @@ class Heartbeat:
         return bool((await self._store.transcripts.metadata(key)).get("skip_heartbeat", key.type == "cli"))
 
 
-def _beat(origin: Origin, prompt: str, now: int) -> Inbound:
-    return Inbound(
+def _beat(origin: Origin, prompt: str, now: int) -> Request:
+    return HeartbeatCheck(
         replace(origin, cause="heartbeat"),
         prompt,
         id=f"heartbeat:{origin.key.chat_id}:{now}",
-        aside="heartbeat",
         deliver=origin.key.is_on_a_platform,
     )

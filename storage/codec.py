@@ -1,36 +1,60 @@
-"""Our dataclasses as JSON in a column."""
+"""The one codec for the JSON in our columns.
+
+A value is stored as its fields and a version, `v`, and never under the name of a class or a module. JSON without a `v`
+is version 1. When a shape changes, add a function to `upgrades.py`, which raises its version by one.
+"""
 
 import json
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import orjson
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
+from ..core.errors import StorageError
 from ..core.text import storable
+from .upgrades import UPGRADES
 
 T = TypeVar("T")
 
 
-def encode(value: object) -> str:
+class Unreadable(StorageError):
+    """A stored value is damaged, or was written by a newer release."""
+
+
+class Shape(Generic[T]):
+    """One kind of stored value. Its `name` is its key in `UPGRADES`."""
+
+    def __init__(self, name: str, kind: type[T] | Any) -> None:
+        self._name, self._upgrades = name, UPGRADES.get(name, ())
+        self._version = len(self._upgrades) + 1
+        self._adapter = cache(lambda: TypeAdapter[T](kind))  # Building one takes milliseconds, so it waits for a use.
+
+    def encode(self, value: T) -> str:
+        return f'{{"v":{self._version},{to_json(value)[1:]}'
+
+    def decode(self, text: str) -> T:
+        try:
+            fields = json.loads(text)
+            if (version := fields.get("v", 1)) > self._version:
+                raise Unreadable(f"A stored {self._name} was written by a newer release. Upgrade to read it.")
+            for upgrade in self._upgrades[version - 1 :]:
+                fields = upgrade(fields)
+            return self._adapter().validate_python(fields)
+        except (ValidationError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Unreadable(f"A stored {self._name} is damaged.") from error
+
+
+def to_json(value: object) -> str:
     try:
         return orjson.dumps(value, default=sorted).decode()
-    except orjson.JSONEncodeError:  # a model gave a lone surrogate or a huge integer
+    except orjson.JSONEncodeError:  # A model gave a lone surrogate or a huge integer.
         return storable(json.dumps(value, default=_plain, ensure_ascii=False))
-
-
-def decode(kind: type[T], text: str) -> T:
-    return _adapter(kind).validate_json(text)
 
 
 def _plain(value: Any) -> object:
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     return value.isoformat() if isinstance(value, datetime) else sorted(value)  # pyright: ignore[reportArgumentType]
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

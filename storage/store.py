@@ -9,7 +9,11 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ..config.paths import DataPaths
-from ..core.messages import Inbound, Origin, Outbound, new_id
+from ..core.messages import Origin, Outbound, new_id
+from ..core.requests import (
+    ApprovalAnswer,
+    Request,
+)
 from ..core.session_key import SessionKey
 from .backends.database import Connection, Database
 from .backends.presence import LockPresence, Presence
@@ -80,35 +84,37 @@ class Store:
 
     async def pause_turn(self, approval: approvals.Approval, turn: Sequence[BaseMessage], answer: inbox.Answer) -> None:
         """In one transaction: record and ask the question. The checkpoints and claims stay, for going on."""
-        message = approval.message
-        said = [] if message.aside else [each for each in turn if isinstance(each, HumanMessage)]
-        lines = lines_of(said, message.origin.sender_id) if said else []
+        origin = approval.request.origin
+        said = [] if approval.request.side_thread else [each for each in turn if isinstance(each, HumanMessage)]
+        lines = lines_of(said, origin.sender_id) if said else []
 
         def pause(db: Connection) -> None:
             question = question_line(approval.code, approval.question)
-            self._record(db, message.origin, [*lines, question], may_be_recorded=True)
+            self._record(db, origin, [*lines, question], may_be_recorded=True)
             self.inbox.close(db, answer)
             approvals.put(db, approval)
 
-        await self.database.write(pause, about=message.origin.key)
+        await self.database.write(pause, about=origin.key)
 
-    async def finish_aside(self, aside: Inbound, answer: inbox.Answer, follow_up: Inbound | None) -> inbox.Entry | None:
+    async def finish_side_turn(
+        self, request: Request, answer: inbox.Answer, follow_up: Request | None
+    ) -> inbox.Entry | None:
         """In one transaction: forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
 
         def finish(db: Connection) -> inbox.Entry | None:
             self.inbox.close(db, answer)
-            self._release(db, aside.thread, keep_checkpoints=0)
+            self._release(db, request.thread, keep_checkpoints=0)
             return self.inbox.add(db, new_id(), follow_up) if follow_up else None
 
-        return await self.database.write(finish, about=aside.origin.key)
+        return await self.database.write(finish, about=request.origin.key)
 
     async def dismiss(self, answer: inbox.Answer) -> None:
         """End a stored message that ran no turn."""
         await self.database.write(lambda db: self.inbox.close(db, answer))
 
-    async def answer_at_once(self, message: Inbound, reply: Outbound) -> None:
+    async def answer_at_once(self, request: Request, reply: Outbound) -> None:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""
-        await self.database.write(lambda db: inbox.first_sight(db, message) and outbox.put(db, reply))
+        await self.database.write(lambda db: inbox.first_sight(db, request) and outbox.put(db, reply))
 
     def _record(self, db: Connection, origin: Origin, lines: Sequence[Line], may_be_recorded: bool) -> None:
         self.sessions.enrol(db, origin.key)
@@ -134,8 +140,8 @@ def _with_failure(lines: list[Line], answer: inbox.Answer) -> list[Line]:
     if answer.ended.status not in ("failed", "capped"):
         return lines
     served, (*earlier, last) = answer.entries[0], lines
-    if verdict := served.message.verdict:  # the turn's own lines were written when it paused
-        said = "/approve" if verdict.approved else "/deny"
+    if isinstance(served.request, ApprovalAnswer):  # The turn's own lines were written when it paused.
+        said = "/approve" if served.request.approved else "/deny"
         carrier = {"role": "user", "content": said, "timestamp": timestamp(), "message_id": served.id}
         earlier, last = lines, carrier | {"agent_turns": last.pop("agent_turns", None)}
     return [*earlier, last | {"failure": answer.ended.text}]

@@ -68,14 +68,14 @@ class ToolRegistry:
             return await _attempt(tool, arguments, context)
         call = {"tool_name": tool.name, "params": deepcopy(arguments)}
         try:
-            await self._hooks.fire("tool.pre_call", context.origin, context.openviking, call)
+            await self._hooks.fire("tool.pre_call", context.origin, context.identity, call)
         except Denied as denial:
             return _failed(f"The call was denied: {denial}")
         result = await _attempt(tool, arguments, context)
         if result.delegated:
             return result
         payload = await self._hooks.fire(
-            "tool.post_call", context.origin, context.openviking, call | {"result": result.text}, result.failed
+            "tool.post_call", context.origin, context.identity, call | {"result": result.text}, result.failed
         )
         return replace(result, text=str(payload["result"]))
 

@@ -4,17 +4,20 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import cast
 
 from ...bus.bus import Bus
+from ...bus.dependencies import Rules, TurnDependencies
+from ...bus.events import Observers
 from ...bus.queue.local import LocalQueue
-from ...bus.runner import Rules
-from ...bus.turn import TurnDependencies
+from ...bus.runner import TurnRunner
 from ...config.model_plan import ModelPlan
 from ...config.root import Config
 from ...core.context import Limits, Services
-from ...core.messages import Inbound, Origin
+from ...core.messages import Origin
+from ...core.requests import (
+    Request,
+)
 from ...core.subagents import RunningSubagents
 from ...core.tool import Tool
 from ...graph.wiring import wire
@@ -64,7 +67,7 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         remembering = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
         headcount = RunningSubagents(config.bot.agents.subagent_max_concurrency)
 
-        async def start_subagent(task: Inbound) -> None:
+        async def start_subagent(task: Request) -> None:
             await bus.submit(task)
 
         own = _workspace_tools(config) + external_tools(config, plan, backend.allows_host)
@@ -75,22 +78,23 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         services = Services(
             models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount, telemetry
         )
-        deps = TurnDependencies(wire(limits, store.checkpoints), services, store, meter)
-        bus = await stack.enter_async_context(_open_bus(deps, _rules(config, policy)))
+        deps = TurnDependencies(wire(limits, store.checkpoints), services, store, meter, _rules(config, policy))
+        bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(bus.close)
         yield Runtime(config, plan, services, store, bus, remembering)
 
 
 @asynccontextmanager
-async def _open_bus(deps: TurnDependencies, rules: Rules) -> AsyncGenerator[Bus]:
+async def _open_bus(deps: TurnDependencies) -> AsyncGenerator[Bus]:
+    runner, observers = TurnRunner(deps), Observers()
     if not deps.store.is_shared:
-        yield Bus(deps, rules, partial(LocalQueue, deps.store.inbox))
+        yield Bus(deps, LocalQueue(deps.store.inbox, runner, observers), observers)
         return
     from ...bus.queue.postgres import PostgresQueue, SharedStore
 
-    bus = Bus(deps, rules, partial(PostgresQueue, cast(SharedStore, deps.store)))
-    async with cast(PostgresQueue, bus.line).running():
-        yield bus
+    queue = PostgresQueue(cast(SharedStore, deps.store), runner, observers)
+    async with queue.running():
+        yield Bus(deps, queue, observers)
 
 
 async def _hooks(config: Config) -> Hooks:

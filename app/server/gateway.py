@@ -119,9 +119,9 @@ async def _keep_house(agent: Runtime) -> None:
     sweeps = 0
     while True:
         try:
-            if recovered := await agent.bus.recover():
+            if recovered := await agent.bus.queue.recover():
                 log.warning("Taking up %d unfinished message(s)", recovered)
-            await agent.bus.review_pauses()
+            await agent.bus.deny_expired()
             if sweeps % SWEEPS_BETWEEN_CLEANINGS == 1:
                 await agent.store.inbox.forget_old_ids()
                 await agent.store.usage.forget_old_calls()

@@ -1,9 +1,10 @@
-"""One session's line of messages. The first is the running turn's."""
+"""One session's waiting requests. The first of them is the one that runs."""
 
 import asyncio
 from dataclasses import dataclass, field
 
 from ...core.messages import Origin
+from ...core.requests import ApprovalAnswer, Note
 from ...core.stop import Stop
 from ..submission import Submission
 
@@ -23,7 +24,9 @@ class SessionBacklog:
 
     def add(self, submission: Submission) -> None:
         self.submissions.append(submission)
-        self.submissions.sort(key=lambda queued: (not queued.entry.message.verdict, queued.entry.position))
+        self.submissions.sort(
+            key=lambda queued: (not isinstance(queued.request, ApprovalAnswer), queued.entry.position)
+        )
 
     def steering(self, opening: Submission) -> list[Submission]:
         """The messages that ask to join the turn which `opening` began."""
@@ -35,11 +38,11 @@ class SessionBacklog:
 
 
 def _may_join(submission: Submission, opening: Submission) -> bool:
-    """A chat message joins only its own sender's turn in its own thread: the turn has one's rights and one reply."""
-    new, running = submission.entry.message, opening.entry.message
-    if not new.deliver:
-        return running.need_reply
-    return running.need_reply and running.deliver and _voice(new.origin) == _voice(running.origin)
+    """A platform's message joins only its sender's turn in the same thread, since a turn has one person's rights."""
+    new, running = submission.request, opening.request
+    if isinstance(running, Note):
+        return False
+    return not new.deliver or (running.deliver and _voice(new.origin) == _voice(running.origin))
 
 
 def _voice(origin: Origin) -> tuple[object, ...]:

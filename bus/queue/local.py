@@ -1,18 +1,21 @@
-"""The line of a process on a data folder: one task for each thread that has messages."""
+"""The queue of a process that uses a data folder. It runs one task for each thread that has requests."""
 
 import asyncio
 import logging
+from functools import partial
 
 from ...core.errors import StorageError
 from ...core.events import TurnEnded
+from ...core.requests import ApprovalAnswer
 from ...core.session_key import SessionKey
 from ...core.stop import Stop
 from ...storage.queues.inbox import Entry, Inbox
-from ..runner import Held, Server
+from ..events import Observers
+from ..runner import Held, TurnRunner
 from ..submission import Submission
 from ..turn import Served
 from .backlog import SessionBacklog
-from .session_queue import RESTARTING, Desk, IfBusy, check_room, steers
+from .session_queue import RESTARTING, IfBusy, check_room, steers
 
 log = logging.getLogger(__name__)
 OTHER_PROCESS_POLL_SECONDS = 0.2
@@ -20,22 +23,22 @@ STORAGE_RETRY_SECONDS = 2.0
 
 
 class LocalQueue:
-    def __init__(self, inbox: Inbox, desk: Desk, server: Server) -> None:
-        self._inbox, self._desk, self._server = inbox, desk, server
-        self._slots = asyncio.Semaphore(server.rules.max_concurrent_turns)
+    def __init__(self, inbox: Inbox, runner: TurnRunner, observers: Observers) -> None:
+        self._inbox, self._runner, self._observers = inbox, runner, observers
+        self._slots = asyncio.Semaphore(runner.rules.max_concurrent_turns)
         self._backlogs: dict[SessionKey, SessionBacklog] = {}
         self._waiting = 0
         self._closing = False
 
     async def join(self, submission: Submission, if_busy: IfBusy) -> None:
-        message = submission.entry.message
-        backlog = self._backlogs.get(message.thread) or SessionBacklog()
+        request = submission.request
+        backlog = self._backlogs.get(request.thread) or SessionBacklog()
         steering = steers(if_busy, backlog.is_busy, backlog.steerable and not backlog.stop.requested)
-        if not message.verdict:  # it is what a paused session's other messages wait for
+        if not isinstance(request, ApprovalAnswer):  # The other messages of a paused session are waiting for it.
             check_room(
-                self._waiting, self._server.rules.max_waiting_messages, len(backlog.submissions) + backlog.arriving
+                self._waiting, self._runner.rules.max_waiting_messages, len(backlog.submissions) + backlog.arriving
             )
-        self._backlogs[message.thread] = backlog
+        self._backlogs[request.thread] = backlog
         backlog.arriving += 1
         self._waiting += 1
         await asyncio.shield(self._accept(backlog, submission, steering))
@@ -44,7 +47,7 @@ class LocalQueue:
         backlogs = [
             backlog
             for backlog in self._backlogs.values()
-            if backlog.worker and backlog.submissions[0].origin.key == key
+            if backlog.worker and backlog.submissions[0].request.origin.key == key
         ]
         for backlog in backlogs:
             backlog.stop.request()
@@ -80,26 +83,26 @@ class LocalQueue:
         return len(entries)
 
     async def _accept(self, backlog: SessionBacklog, submission: Submission, steering: bool) -> None:
-        message, entry = submission.entry.message, None
+        request, entry = submission.request, None
         try:
-            entry = await self._inbox.accept(submission.entry.id, message, steering)
+            entry = await self._inbox.accept(submission.entry.id, request, steering)
         finally:
             backlog.arriving -= 1
             if entry is None:
                 self._waiting -= 1
-                self._drop_if_idle(message.thread, backlog)
+                self._drop_if_idle(request.thread, backlog)
         if entry is None:
             submission.end_as_repeat()
         else:
             submission.entry = entry
             backlog.add(submission)
-            self._set_going(message.thread, backlog)
+            self._set_going(request.thread, backlog)
 
     def _take_up(self, entry: Entry) -> None:
         self._waiting += 1
-        backlog = self._backlogs.setdefault(entry.message.thread, SessionBacklog())
-        backlog.add(self._desk.submission(entry))
-        self._set_going(entry.message.thread, backlog)
+        backlog = self._backlogs.setdefault(entry.request.thread, SessionBacklog())
+        backlog.add(Submission(entry, [partial(self._observers.announce, entry.request)]))
+        self._set_going(entry.request.thread, backlog)
 
     def _set_going(self, key: SessionKey, backlog: SessionBacklog) -> None:
         if backlog.submissions and backlog.worker is None:
@@ -127,16 +130,16 @@ class LocalQueue:
         """Serve the backlog's first message if it can be. False if the backlog must rest until its pause ends."""
         waiting = len(backlog.submissions)
         async with backlog.stop.slot(self._slots):
-            outcome = Held() if self._closing else await self._server.serve(backlog, submission)
+            outcome = Held() if self._closing else await self._runner.serve(backlog, submission)
         match outcome:
             case Served():
                 self._conclude(backlog, outcome)
             case Held():
-                if outcome.first:
-                    await self._desk.submit(outcome.first)
+                if outcome.withdrawal:
+                    await self.join(Submission.announced(outcome.withdrawal, self._observers), "wait")
                 backlog.stop = Stop()
                 return len(backlog.submissions) > waiting
-            case None if await self._adopt(submission.entry.message.thread):
+            case None if await self._adopt(submission.request.thread):
                 log.warning("Finishing a turn that an earlier run left undone in this session")
             case None:
                 await asyncio.sleep(OTHER_PROCESS_POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""The line of gateways that share Postgres. Each message has a job, locked by its thread, that any of them may run."""
+"""The queue of gateways that share Postgres. Each request has a job, locked by its thread, that any may run."""
 
 import asyncio
 import logging
@@ -9,18 +9,22 @@ from functools import partial
 
 from ...core.errors import StorageError, Superseded
 from ...core.events import TurnEnded, TurnEvent
-from ...core.messages import Inbound
+from ...core.requests import (
+    ApprovalAnswer,
+    Request,
+)
 from ...core.session_key import SessionKey
 from ...core.stop import Stop
 from ...storage.backends.postgres.inbox import Crowd
 from ...storage.backends.postgres.job_queue import TURNS, FencedWorker
 from ...storage.backends.postgres.store import SharedStore
-from ..runner import Held, Server
+from ..events import Observers
+from ..runner import Held, TurnRunner
 from ..submission import Submission
 from ..turn import Served
 from .backlog import SessionBacklog
 from .relay import BATCH_SECONDS, Relay
-from .session_queue import RESTARTING, Desk, IfBusy, check_room, steers
+from .session_queue import RESTARTING, IfBusy, check_room, steers
 
 log = logging.getLogger(__name__)
 RETRY_SECONDS = 1.0
@@ -38,8 +42,8 @@ class PostgresQueue:
 
     _worker: FencedWorker
 
-    def __init__(self, store: SharedStore, desk: Desk, server: Server) -> None:
-        self._store, self._inbox, self._desk, self._server = store, store.shared_inbox, desk, server
+    def __init__(self, store: SharedStore, runner: TurnRunner, observers: Observers) -> None:
+        self._store, self._inbox, self._runner, self._observers = store, store.shared_inbox, runner, observers
         self._relay = Relay(store.signals, self._hear, self._notice)
         self._queues = [store.signals.name]
         self._awaited: dict[str, Submission] = {}
@@ -50,7 +54,7 @@ class PostgresQueue:
 
     @asynccontextmanager
     async def running(self) -> AsyncGenerator[None]:
-        signals, at_once = self._store.signals, self._server.rules.max_concurrent_turns
+        signals, at_once = self._store.signals, self._runner.rules.max_concurrent_turns
         loops = (signals.listen(), self._relay.run(), self._follow_changes(), self._poll_for_missed_signals())
         chores = [*map(asyncio.create_task, loops)]
         try:
@@ -93,36 +97,36 @@ class PostgresQueue:
                     await asyncio.sleep(5 * BATCH_SECONDS)
                 await self._collect_endings(older_than=0)
         for submission in [*self._awaited.values()]:
-            self._hear(submission.entry.id, submission.entry.message, RESTARTING)
+            self._hear(submission.entry.id, submission.request, RESTARTING)
 
     def _queue_for(self, thread: SessionKey) -> str:
         """A caller's OpenViking key is never stored, so their turn runs where the key is."""
         keyed = (
             submission
             for submission in [*self._awaited.values()]
-            if submission.openviking and submission.openviking.api_key
+            if submission.identity and submission.identity.api_key
         )
-        is_ours = TURNS not in self._queues or any(submission.entry.message.thread == thread for submission in keyed)
+        is_ours = TURNS not in self._queues or any(submission.request.thread == thread for submission in keyed)
         return self._store.signals.name if is_ours else TURNS
 
     async def _join(self, submission: Submission, if_busy: IfBusy) -> None:
-        entry_id, message = submission.entry.id, submission.entry.message
+        entry_id, request = submission.entry.id, submission.request
 
         def decide(crowd: Crowd) -> bool:
-            if not message.verdict:
-                check_room(crowd.in_all, self._server.rules.max_waiting_messages, crowd.in_thread)
+            if not isinstance(request, ApprovalAnswer):
+                check_room(crowd.in_all, self._runner.rules.max_waiting_messages, crowd.in_thread)
             return steers(if_busy, crowd.is_busy, crowd.is_steerable)
 
         self._awaited[entry_id], entry = submission, None
         try:
-            entry = await self._inbox.admit(entry_id, message, decide)
+            entry = await self._inbox.admit(entry_id, request, decide)
         finally:
             if entry is None:
                 self._awaited.pop(entry_id, None)
         if entry is None:
             submission.end_as_repeat()
         elif entry.steers:
-            self._relay.changed(message.thread)
+            self._relay.changed(request.thread)
 
     async def _run_job(self, thread: str, through: int) -> None:
         """One job: serve the thread up to the job's own message, which an earlier turn may have taken in."""
@@ -150,14 +154,14 @@ class PostgresQueue:
         await self._read(key, backlog, choose=True)
         if not (submission := backlog.serving) or all(each.entry.position > through for each in backlog.submissions):
             return False
-        match await self._server.serve(backlog, submission):
+        match await self._runner.serve(backlog, submission):
             case Served(submissions, ended):
                 for done in submissions:
                     done.end(ended)
                 return any(each.entry.position <= through for each in backlog.submissions if each not in submissions)
-            case Held(first):
-                if first:
-                    await self._desk.submit(first)  # its job will serve what waits here
+            case Held(withdrawal):
+                if withdrawal:  # Its job will serve what waits here.
+                    await self.join(Submission.announced(withdrawal, self._observers), "wait")
                 return False
             case None:
                 return True
@@ -170,15 +174,15 @@ class PostgresQueue:
             for entry, _ in stored:
                 awaited = self._awaited.get(entry.id)
                 listeners = [partial(self._relay.publish, entry)]
-                backlog.add(known.get(entry.id) or Submission(entry, listeners, awaited and awaited.openviking))
+                backlog.add(known.get(entry.id) or Submission(entry, listeners, awaited and awaited.identity))
             if choose:
                 backlog.serving = next(iter(backlog.submissions), None)
             if backlog.serving and any(stopped and entry.id == backlog.serving.entry.id for entry, stopped in stored):
                 backlog.stop.request()
 
-    def _hear(self, entry_id: str, message: Inbound, event: TurnEvent) -> None:
+    def _hear(self, entry_id: str, request: Request, event: TurnEvent) -> None:
         if entry_id not in self._awaited:
-            self._desk.announce(message, event)
+            self._observers.announce(request, event)
         elif isinstance(event, TurnEnded):
             self._awaited.pop(entry_id).end(event)
         else:
@@ -213,9 +217,9 @@ class PostgresQueue:
                         await self._inbox.requeue(thread)
 
     def _awaited_threads(self) -> set[SessionKey]:
-        return {submission.entry.message.thread for submission in self._awaited.values()}
+        return {submission.request.thread for submission in self._awaited.values()}
 
     async def _collect_endings(self, older_than: float) -> None:
         for entry_id, ended in (await self._inbox.endings([*self._awaited], older_than)).items():
             if submission := self._awaited.get(entry_id):
-                self._hear(entry_id, submission.entry.message, ended)
+                self._hear(entry_id, submission.request, ended)

@@ -6,15 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ...core.errors import StorageError
 from ...core.events import TurnEvent
-from ...core.messages import Inbound
+from ...core.requests import (
+    ChatMessage,
+    Request,
+    StatelessChat,
+)
 from ...core.session_key import SessionKey
 from ...core.text import clip
 from ...storage.backends.postgres.signals import Signals
-from ...storage.codec import decode, encode
+from ...storage.codec import Shape, Unreadable
 from ...storage.queues.inbox import Entry
 
 BATCH_SECONDS = 0.02
@@ -25,7 +29,7 @@ TEXT_CHARS = 2000
 
 @dataclass(frozen=True, slots=True)
 class _Progress:
-    message: Inbound
+    request: Request
     events: list[Annotated[TurnEvent, Field(discriminator="type")]]
 
 
@@ -35,13 +39,16 @@ class _Batch:
     changed: list[SessionKey] = field(default_factory=list)
 
 
+_BATCH = Shape[_Batch]("relayed batch", _Batch)
+
+
 class Relay:
     """Our own events and changes reach the callbacks too, and at once."""
 
     def __init__(
         self,
         signals: Signals,
-        on_event: Callable[[str, Inbound, TurnEvent], None],
+        on_event: Callable[[str, Request, TurnEvent], None],
         on_change: Callable[[SessionKey], None],
     ) -> None:
         self._signals, self._on_event, self._on_change = signals, on_event, on_change
@@ -50,10 +57,12 @@ class Relay:
         signals.on_message = self._receive
 
     def publish(self, entry: Entry, event: TurnEvent) -> None:
-        self._on_event(entry.id, entry.message, event)
+        self._on_event(entry.id, entry.request, event)
         if entry.id not in self._batch.turns:
-            brief = replace(entry.message, text=clip(entry.message.text, TEXT_CHARS), instructions="")
-            self._batch.turns[entry.id] = _Progress(replace(brief, earlier=brief.earlier and ()), [])
+            brief = replace(entry.request, text=clip(entry.request.text, TEXT_CHARS))
+            brief = replace(brief, earlier=()) if isinstance(brief, StatelessChat) else brief
+            brief = replace(brief, instructions="") if isinstance(brief, StatelessChat | ChatMessage) else brief
+            self._batch.turns[entry.id] = _Progress(brief, [])
         if self._held < EVENTS_HELD:
             self._batch.turns[entry.id].events.append(event)
             self._held += 1
@@ -74,15 +83,15 @@ class Relay:
             batch, self._batch, self._held = self._batch, _Batch(), 0
             self._news.clear()
             with suppress(StorageError):  # endings and changes are stored too, and progress can be missed
-                await self._signals.send(encode(batch))
+                await self._signals.send(_BATCH.encode(batch))
 
     def _receive(self, text: str) -> None:
         try:
-            batch = decode(_Batch, text)
-        except ValidationError:  # from a gateway of another release; the database has what matters
+            batch = _BATCH.decode(text)
+        except Unreadable:  # It came from a gateway of another release. The database has what matters.
             return
         for thread in batch.changed:
             self._on_change(thread)
         for entry_id, progress in batch.turns.items():
             for event in progress.events:
-                self._on_event(entry_id, progress.message, event)
+                self._on_event(entry_id, progress.request, event)

@@ -3,25 +3,13 @@
 from typing import Literal, Protocol
 
 from ...core.errors import NothingToSteer, Overloaded, SessionBusy
-from ...core.events import TurnEnded, TurnEvent
-from ...core.messages import Inbound
+from ...core.events import TurnEnded
 from ...core.session_key import SessionKey
-from ...storage.queues.inbox import Entry
 from ..submission import Submission
 
 WAITING_PER_SESSION = 200
 RESTARTING = TurnEnded("postponed", "The agent is restarting. It will finish this turn when it is back.")
 IfBusy = Literal["wait", "steer", "steer or refuse", "refuse"]
-
-
-class Desk(Protocol):
-    """What a line needs of its bus."""
-
-    def submission(self, entry: Entry) -> Submission: ...
-
-    def announce(self, message: Inbound, event: TurnEvent) -> None: ...
-
-    async def submit(self, message: Inbound) -> Submission: ...
 
 
 class SessionQueue(Protocol):

@@ -8,7 +8,12 @@ from weakref import WeakValueDictionary
 from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
 from ...core.errors import BadInput, Overloaded, ShuttingDown, StorageError
-from ...core.messages import Inbound, Origin, Outbound
+from ...core.messages import Origin, Outbound
+from ...core.requests import (
+    ChatMessage,
+    Note,
+    Request,
+)
 from ...core.session_key import SessionKey
 from ...core.text import clip, storable
 from ...storage.store import Store
@@ -38,7 +43,7 @@ class Admission:
 
     async def _take(self, incoming: Incoming) -> None:
         origin = self._origin(incoming)
-        message = Inbound(origin, incoming.text, id=incoming.id, need_reply=incoming.addressed, deliver=True)
+        message = (ChatMessage if incoming.addressed else Note)(origin, incoming.text, id=incoming.id, deliver=True)
         sender = origin.person
         if not (self._is_listed(incoming) or await self._store.pairings.admits(origin.key.channel_key(), sender)):
             log.debug("Turned away %s sender %s", origin.key.type, sender)
@@ -65,7 +70,7 @@ class Admission:
             aliases=incoming.aliases,
         )
 
-    async def _answer(self, message: Inbound, incoming: Incoming) -> None:
+    async def _answer(self, message: Request, incoming: Incoming) -> None:
         if incoming.files and await self._store.inbox.has_seen(message):
             return
         contents = await self._unpacker.unpack(incoming.files, message.origin)
@@ -80,16 +85,16 @@ class Admission:
             message = replace(message, origin=origin)
         await self._submit(replace(message, text=text, attachments=tuple(contents.images)))
 
-    async def _submit(self, message: Inbound) -> None:
+    async def _submit(self, message: Request) -> None:
         try:
             await self._bus.submit(message, if_busy="steer")
         except ShuttingDown:
             raise
         except (BadInput, Overloaded) as refusal:
-            if message.need_reply:
+            if isinstance(message, ChatMessage):
                 await self._tell(message, f"I could not take your message. {refusal}")
 
-    async def _tell(self, message: Inbound, text: str) -> None:
+    async def _tell(self, message: Request, text: str) -> None:
         await self._store.answer_at_once(message, Outbound(message.origin, storable(text)))
 
 

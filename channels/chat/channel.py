@@ -11,8 +11,12 @@ from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
 from ...core.errors import ConfigError, StorageError
 from ...core.events import TurnEvent
-from ...core.messages import Inbound, Origin, Outbound
+from ...core.messages import Origin, Outbound
 from ...core.ports.delivery import Progress
+from ...core.requests import (
+    ChatMessage,
+    Request,
+)
 from ...core.session_key import SessionKey
 from ...storage.store import Store
 from .adapter import Adapter, ChannelDown, ChannelRefused, DeliveryDelayed, Incoming
@@ -79,9 +83,9 @@ class Channel:
         return [each.key.chat_id for each in sorted(sessions, key=lambda each: each.last_active, reverse=True)[:count]]
 
     async def has_seen(self, chat_id: str, message_id: str) -> bool:
-        return await self._store.inbox.has_seen(Inbound(Origin(self._session(chat_id)), "", id=message_id))
+        return await self._store.inbox.has_seen(ChatMessage(Origin(self._session(chat_id)), "", id=message_id))
 
-    def observe(self, message: Inbound, event: TurnEvent) -> None:
+    def observe(self, message: Request, event: TurnEvent) -> None:
         if self._replies and message.origin.key.channel_key() == self.key:
             self._replies.observe(message, event)
 

@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.events import Iteration, TurnEnded, TurnEvent
-from ...core.messages import Attachment, Inbound, Origin, Outbound
+from ...core.messages import Attachment, Origin, Outbound
 from ...core.ports.delivery import Progress
+from ...core.requests import (
+    Request,
+)
 from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part
 from .draft import Draft
 from .generated import take_images
@@ -24,8 +27,8 @@ class Replies:
         self._posted = deque[tuple[str, str]](maxlen=POSTED_FILES_KEPT)
         """The chat and location of each file that a turn still under way has sent."""
 
-    def observe(self, message: Inbound, event: TurnEvent) -> None:
-        if not message.deliver or message.aside or message.origin.cause != "user":
+    def observe(self, message: Request, event: TurnEvent) -> None:
+        if not message.deliver or message.side_thread or message.origin.cause != "user":
             return
         if isinstance(event, Iteration) and message.id not in self._drafts:
             self._drafts[message.id] = Draft(self._writer, message.origin)

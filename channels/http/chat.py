@@ -11,7 +11,12 @@ from aiohttp import web
 
 from ...bus.submission import Submission
 from ...core.events import TurnEnded, TurnEvent
-from ...core.messages import Inbound, Origin, new_id
+from ...core.messages import Origin, new_id
+from ...core.requests import (
+    ChatMessage,
+    Note,
+    Request,
+)
 from ...core.session_key import SessionKey
 from .api import Api
 from .bot_channels import BotChannel
@@ -98,7 +103,7 @@ class ChatRoutes:
         session_id: str,
         channel: BotChannel | None = None,
         need_reply: bool = True,
-    ) -> Inbound:
+    ) -> Request:
         sender_id = body.user_id or caller.user_id
         if channel:
             channel.check_sender(sender_id)
@@ -113,7 +118,7 @@ class ChatRoutes:
             caller=caller.principal,
         )
         text = body.message if body.message.strip() else "[Image]"
-        return Inbound(origin, text, attachments, message_id(request, key), need_reply)
+        return (ChatMessage if need_reply else Note)(origin, text, attachments, message_id(request, key))
 
     async def _start(
         self, request: web.Request, body: ChatRequest, channel: BotChannel | None = None, need_reply: bool = True
@@ -132,7 +137,7 @@ class ChatRoutes:
             channel.enter(feed)
         try:
             submission = await self._api.bus.submit(
-                message, if_busy="refuse", listener=listen, openviking=caller.openviking
+                message, if_busy="refuse", listener=listen, identity=caller.openviking
             )
         except BaseException:
             if channel:

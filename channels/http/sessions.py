@@ -54,7 +54,7 @@ class SessionRoutes:
         """Show a session and the messages of its finished turns."""
         session_id = session_in_path(request)
         key = await self._api.names.key(await self._api.identify(request, None), session_id)
-        busy = await self._api.bus.is_busy(key)
+        busy = await self._api.bus.queue.is_busy(key)
         if not (info := await self._api.store.sessions.find(key)):
             if not busy:
                 raise Refusal(404, _NO_SESSION)
@@ -67,7 +67,7 @@ class SessionRoutes:
     async def delete_session(self, request: web.Request) -> web.Response:
         """Erase a session's history. Its id can be used again."""
         key = await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
-        if await self._api.bus.is_busy(key):
+        if await self._api.bus.queue.is_busy(key):
             raise SessionBusy("The session has a turn under way. Interrupt it first.")
         if not await self._api.names.delete(key):
             raise Refusal(404, _NO_SESSION)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
 from telegram.error import BadRequest, ChatMigrated, RetryAfter
 
-from ...bus.commands import HELP
+from ...bus.commands import COMMANDS
 from ...config.channels import TelegramChannel
 from ..chat.adapter import Adapter, File, Host, Origin, Part, RenderingRejected, Traits
 from .client import TRANSFER_SECONDS, cause_of, listening, open_bot, sending
@@ -94,8 +93,7 @@ class TelegramAdapter(Adapter):
         await self._bot.request.shutdown()
 
     async def _publish_menu(self) -> None:
-        entries = (line.partition(" - ") for line in HELP.splitlines())
-        menu = [(name, purpose) for usage, _, purpose in entries for name in re.findall(r"/(\w+)", usage)]
+        menu = [(name[1:], command.help) for name, command in COMMANDS.items() if not command.only_on]
         try:
             await self._bot.set_my_commands(menu)
         except (BadRequest, RetryAfter) as error:

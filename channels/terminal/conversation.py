@@ -13,13 +13,19 @@ from typing import TYPE_CHECKING
 
 from ...core.errors import VikingError
 from ...core.events import Listener, Posted, TurnEnded, TurnEvent, ignore
-from ...core.messages import Attachment, Inbound, Origin
+from ...core.messages import Attachment, Origin
+from ...core.requests import (
+    ApprovalAnswer,
+    ChatMessage,
+    Request,
+)
 from .prompt import Prompt, keyboard, pipe
 from .signals import on_signal
 from .text import note, printable
 
 if TYPE_CHECKING:
-    from ...bus.bus import Bus, Observer
+    from ...bus.bus import Bus
+    from ...bus.events import Observer
     from .view import TurnView
 
 EXIT_WORDS = frozenset({"exit", "quit", "/exit", "/quit", ":q"})
@@ -45,7 +51,7 @@ async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     """Print the answer and nothing else. Returns the exit code."""
     started, later = time.perf_counter(), list[str]()
     bus.observers.append(_unasked(options.origin, later.append))
-    turn = asyncio.create_task(_run_turn(bus, Inbound(options.origin, text, options.images), ignore))
+    turn = asyncio.create_task(_run_turn(bus, ChatMessage(options.origin, text, options.images), ignore))
     await asyncio.wait([turn], timeout=ONE_SHOT_SECONDS)
     timed_out = not turn.done() and await bus.stop(options.origin.key)
     ended = await turn
@@ -70,11 +76,11 @@ async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
 def _unasked(origin: Origin, show: Callable[[str], object]) -> "Observer":
     """Shows what no prompt is waiting for: posts, and the answers to jobs and subagents."""
 
-    def observe(message: Inbound, event: TurnEvent) -> None:
+    def observe(message: Request, event: TurnEvent) -> None:
         if message.origin.key != origin.key:
             return
-        if message.aside:
-            if isinstance(event, TurnEnded) and event.approval and not message.verdict:
+        if message.side_thread:
+            if isinstance(event, TurnEnded) and event.approval and not isinstance(message, ApprovalAnswer):
                 show(event.text)
         elif isinstance(event, Posted):
             show("\n".join(filter(None, (event.text, *(file.location for file in event.attachments)))))
@@ -88,7 +94,7 @@ async def _subagents_done(bus: "Bus", origin: Origin) -> None:
     """They would end with this process. Ctrl-C stops them."""
     stops: list[asyncio.Task[bool]] = []
     with on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(bus.stop(origin.key)))):
-        await bus.idle()
+        await bus.queue.idle()
 
 
 async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
@@ -107,7 +113,7 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
     while (text := await _next_message(prompt)) is not None:
         if asked and (command := YES_OR_NO.get(text.strip().lower())):
             text = f"{command} {asked}"
-        message = Inbound(options.origin, text, images)
+        message = ChatMessage(options.origin, text, images)
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
         asked = ended.approval
         failed |= ended.status in _FAILURES
@@ -130,7 +136,7 @@ async def _next_message(prompt: Prompt) -> str | None:
             return line.rstrip()
 
 
-async def _run_turn(bus: "Bus", message: Inbound, listener: Listener) -> TurnEnded:
+async def _run_turn(bus: "Bus", message: Request, listener: Listener) -> TurnEnded:
     """Ctrl-C stops the turn, which then ends like any other."""
     interrupted = asyncio.Event()
 
@@ -154,7 +160,7 @@ async def _run_turn(bus: "Bus", message: Inbound, listener: Listener) -> TurnEnd
             stopper.cancel()
 
 
-async def _watch_turn(bus: "Bus", message: Inbound, view: "TurnView") -> TurnEnded:
+async def _watch_turn(bus: "Bus", message: Request, view: "TurnView") -> TurnEnded:
     """Events are drawn a frame at a time, in a thread, so a slow terminal never slows the turn."""
     events: list[TurnEvent] = []
     turn = asyncio.create_task(_run_turn(bus, message, events.append))

@@ -34,7 +34,7 @@ class OpenVikingMemory(Memory):
 
     async def recall(self, run: Run, query: str, opens_session: bool) -> Recall:
         local = await self.local.recall(run, query, opens_session)
-        if not (client := self._client(run.origin, run.openviking)):
+        if not (client := self._client(run.origin, run.identity)):
             return local
         recaller, once = Recaller(self.settings.ov_server), self.settings.ov_server.recall_exp_first_round_only
         if run.is_subagent:
@@ -50,7 +50,7 @@ class OpenVikingMemory(Memory):
     async def advice(self, run: Run, query: str, tools: Sequence[str], known: str) -> str | None:
         if set(tools).isdisjoint(self.settings.ov_server.exp_write_tools):
             return None
-        return await self.experience(run.origin, run.openviking, query, known)
+        return await self.experience(run.origin, run.identity, query, known)
 
     async def experience(self, origin: Origin, connection: MemoryIdentity | None, query: str, known: str = "") -> str:
         client = self._client(origin, connection)
@@ -61,7 +61,7 @@ class OpenVikingMemory(Memory):
             return ""
         try:
             async with asyncio.timeout(self.settings.ov_server.recall_timeout):
-                client = self.link.client_for(run.origin, run.openviking)
+                client = self.link.client_for(run.origin, run.identity)
                 context = await client.context(remote_id, self.settings.agents.session_context_token_budget)
         except (MemoryUnavailable, TimeoutError):
             log.warning("The summary that OpenViking holds of a %s session could not be fetched.", run.origin.key.type)
@@ -73,7 +73,7 @@ class OpenVikingMemory(Memory):
         return state.digest if state and self._keeps_context else None
 
     async def absorb(self, run: Run, conversation: str, summary: str) -> None:
-        if run.aside is None and not run.is_subagent:
+        if run.side_thread is None and not run.is_subagent:
             self._nudge(run, commit=True)
         if self.settings.use_local_memory:
             await self.local.absorb(run, conversation, summary)
@@ -91,12 +91,12 @@ class OpenVikingMemory(Memory):
         return self.settings.agents.session_context_enabled
 
     def _nudge(self, run: Run, commit: bool = False) -> None:
-        if run.openviking:
-            self.link.client_for(run.origin, run.openviking)  # lets the sync act as this caller
+        if run.identity:
+            self.link.client_for(run.origin, run.identity)  # lets the sync act as this caller
         self.syncer.nudge(run.origin.key, commit)
 
     async def _commit(self, run: Run) -> SyncState:
-        self.link.client_for(run.origin, run.openviking)
+        self.link.client_for(run.origin, run.identity)
         try:
             async with asyncio.timeout(COMMAND_SECONDS):
                 return await self.syncer.commit_everything(run.origin.key)

@@ -50,7 +50,7 @@ def openviking_tools(
 
 
 async def _scope(link: OpenVikingConnection, context: ToolContext) -> Scope:
-    client = link.client_for(context.origin, context.openviking)
+    client = link.client_for(context.origin, context.identity)
     user_id = client.identity.user_id
     if link.auth_mode == "api_key":  # only the server knows whose key it is
         user_id = (await client.server.health(client.identity)).user_id

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from ...core.messages import Inbound
+from ...core.requests import (
+    Request,
+)
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
-from ..codec import decode, encode
+from ..codec import Shape
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +17,11 @@ class Approval:
     question: str
     expires_at: float
     turn_id: str
-    message: Inbound
+    request: Request
     """What opened the turn."""
+
+
+_APPROVAL = Shape[Approval]("approval", Approval)
 
 
 class Approvals:
@@ -36,9 +41,9 @@ def of_thread(db: Connection, thread: SessionKey) -> Approval | None:
 
 
 def put(db: Connection, approval: Approval) -> None:
-    message = approval.message
-    remove(db, message.thread)
-    row = (str(message.thread), str(message.origin.key), approval.expires_at, encode(approval))
+    request = approval.request
+    remove(db, request.thread)
+    row = (str(request.thread), str(request.origin.key), approval.expires_at, _APPROVAL.encode(approval))
     db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?)", row)
 
 
@@ -48,4 +53,4 @@ def remove(db: Connection, thread: SessionKey) -> None:
 
 def _select(db: Connection, condition: str, value: object) -> list[Approval]:
     rows = db.execute(f"SELECT approval FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
-    return [decode(Approval, approval) for (approval,) in rows]
+    return [_APPROVAL.decode(approval) for (approval,) in rows]

@@ -4,7 +4,7 @@ from ...core.messages import Outbound
 from ...core.session_key import SessionKey
 from ...core.tool import ToolResult
 from ..backends.database import Connection, Database
-from ..codec import decode, encode
+from ..codec import Shape
 from . import outbox
 
 UNKNOWN = ToolResult(
@@ -12,6 +12,7 @@ UNKNOWN = ToolResult(
     " It was not run again. Check its effect before you repeat it.",
     failed=True,
 )
+_RESULT = Shape[ToolResult]("tool result", ToolResult)
 
 
 class Claims:
@@ -24,14 +25,14 @@ class Claims:
             if db.execute("INSERT INTO claims (session, call_id) VALUES (?, ?) ON CONFLICT DO NOTHING", call).rowcount:
                 return None
             (result,) = db.execute("SELECT result FROM claims WHERE session = ? AND call_id = ?", call).fetchone()
-            return decode(ToolResult, result) if result else UNKNOWN
+            return _RESULT.decode(result) if result else UNKNOWN
 
         return await self._database.write(take, flushed=True)
 
     async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
         def store(db: Connection) -> None:
             statement = "UPDATE claims SET result = ? WHERE session = ? AND call_id = ?"
-            db.execute(statement, (encode(result), str(key), call_id))
+            db.execute(statement, (_RESULT.encode(result), str(key), call_id))
             if post:
                 outbox.put(db, post)
 

@@ -3,18 +3,25 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
+
+from pydantic import Field
 
 from ...core.events import TurnEnded
-from ...core.messages import Inbound, Outbound
+from ...core.messages import Outbound
+from ...core.requests import (
+    ApprovalAnswer,
+    Request,
+)
 from ..backends.database import Connection, Database
 from ..backends.presence import Presence
-from ..codec import decode, encode
+from ..codec import Shape
 from ..sessions.index import Sessions, chosen_model
 from . import approvals, outbox
 from .approvals import Approval
 
 SEEN_DAYS = 30
+REQUEST = Shape[Request]("request", Annotated[Request, Field(discriminator="kind")])
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +29,13 @@ class Entry:
     position: int
     id: str
     """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
-    message: Inbound
+    request: Request
     steers: bool
 
     @classmethod
-    def unstored(cls, entry_id: str, message: Inbound) -> Self:
+    def unstored(cls, entry_id: str, request: Request) -> Self:
         """For a message that has no row yet, or no longer."""
-        return cls(0, entry_id, message, steers=False)
+        return cls(0, entry_id, request, steers=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,39 +63,46 @@ class Inbox:
         self._presence = presence
         self._sessions = sessions
 
-    async def accept(self, entry_id: str, message: Inbound, steers: bool) -> Entry | None:
-        return await self._database.write(lambda db: self.add(db, entry_id, message, steers))
+    async def accept(self, entry_id: str, request: Request, steers: bool) -> Entry | None:
+        return await self._database.write(lambda db: self.add(db, entry_id, request, steers))
 
-    def add(self, db: Connection, entry_id: str, message: Inbound, steers: bool = False) -> Entry | None:
+    def add(self, db: Connection, entry_id: str, request: Request, steers: bool = False) -> Entry | None:
         """Store a message, unless its id was seen before."""
-        if not first_sight(db, message):
+        if not first_sight(db, request):
             return None
         (position,) = db.execute(
             "INSERT INTO inbox (id, session, chat, message, steers, owner) VALUES (?, ?, ?, ?, ?, ?)"
             " RETURNING position",
-            (entry_id, str(message.thread), str(message.origin.key), encode(message), int(steers), self._presence.name),
+            (
+                entry_id,
+                str(request.thread),
+                str(request.origin.key),
+                REQUEST.encode(request),
+                int(steers),
+                self._presence.name,
+            ),
         ).fetchone()
-        return Entry(position, entry_id, message, steers)
+        return Entry(position, entry_id, request, steers)
 
     def close(self, db: Connection, answer: Answer) -> None:
         if answer.reply:
             outbox.put(db, answer.reply)
         db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in answer.entries])
 
-    async def has_seen(self, message: Inbound) -> bool:
+    async def has_seen(self, request: Request) -> bool:
         query, sighting = (
             "SELECT 1 FROM seen WHERE account = ? AND message_id = ?",
-            (message.origin.key.channel_key(), message.id),
+            (request.origin.key.channel_key(), request.id),
         )
         return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
 
     async def begin(self, entry: Entry, counted: bool) -> Start | None:
         """None while another process is ahead in the thread, and if the entry is gone."""
-        message = entry.message
+        request = entry.request
 
         def count(db: Connection) -> Start | None:
-            paused = approvals.of_thread(db, message.thread)
-            if paused and not message.verdict:
+            paused = approvals.of_thread(db, request.thread)
+            if paused and not isinstance(request, ApprovalAnswer):
                 return Start(0, paused)
             if not paused and self._waits_for_another(db, entry):
                 return None
@@ -97,10 +111,10 @@ class Inbox:
                 return None
             (attempt,) = row
             if attempt == 1 and not counted and not paused:  # a turn that goes on needs its checkpoint
-                self._sessions.catch_up(db, message.thread)
-            return Start(attempt, paused, chosen_model(db, message.origin.key))
+                self._sessions.catch_up(db, request.thread)
+            return Start(attempt, paused, chosen_model(db, request.origin.key))
 
-        return await self._database.write(count, about=message.thread)
+        return await self._database.write(count, about=request.thread)
 
     async def adopt(self, session: str | None = None) -> list[Entry]:
         """Take over the entries of dead processes, in one session or in all."""
@@ -115,7 +129,7 @@ class Inbox:
                 if not self._presence.is_alive(owner)
                 for row in db.execute(taken, (self._presence.name, owner, *values)).fetchall()
             ]
-            return [Entry(at, id_, decode(Inbound, body), bool(steers)) for at, id_, body, steers in sorted(rows)]
+            return [Entry(at, id_, REQUEST.decode(body), bool(steers)) for at, id_, body, steers in sorted(rows)]
 
         return await self._database.write(take)
 
@@ -125,9 +139,9 @@ class Inbox:
 
     def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
         ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
-        return bool(db.execute(ahead, (str(entry.message.thread), entry.position, self._presence.name)).fetchone())
+        return bool(db.execute(ahead, (str(entry.request.thread), entry.position, self._presence.name)).fetchone())
 
 
-def first_sight(db: Connection, message: Inbound) -> bool:
-    sighting = (message.origin.key.channel_key(), message.id, time.time())
+def first_sight(db: Connection, request: Request) -> bool:
+    sighting = (request.origin.key.channel_key(), request.id, time.time())
     return bool(db.execute("INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO NOTHING", sighting).rowcount)

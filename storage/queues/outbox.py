@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ...core.messages import Outbound
 from ..backends.database import Connection, Database
-from ..codec import decode, encode
+from ..codec import Shape
 
 FAILURES_KEPT = 1000
+_REPLY = Shape[Outbound]("reply", Outbound)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +63,11 @@ class Outbox:
     async def _select(self, condition: str, *values: object) -> list[QueuedReply]:
         query = f"SELECT position, message, queued_at, attempts, parts_sent, failure FROM outbox WHERE {condition}"
         rows = await self._database.read(lambda db: db.execute(query, values).fetchall())
-        return [QueuedReply(position, decode(Outbound, message), *rest) for position, message, *rest in rows]
+        return [QueuedReply(position, _REPLY.decode(message), *rest) for position, message, *rest in rows]
 
 
 def put(db: Connection, message: Outbound) -> None:
     db.execute(
         "INSERT INTO outbox (session, message, queued_at) VALUES (?, ?, ?)",
-        (str(message.origin.key), encode(message), time.time()),
+        (str(message.origin.key), _REPLY.encode(message), time.time()),
     )

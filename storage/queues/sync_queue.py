@@ -9,9 +9,11 @@ from ...core.ports.memory import SyncState, Unsent
 from ...core.session_key import SessionKey, portable_name
 from ..backends.database import Connection, Database
 from ..backends.presence import Presence
-from ..codec import decode, encode
+from ..codec import Shape
 from ..sessions.transcript_lines import Line
 from ..sessions.transcripts import Transcript, Transcripts
+
+_STATE = Shape[SyncState]("sync state", SyncState)
 
 
 class SyncQueue:
@@ -35,7 +37,7 @@ class SyncQueue:
     async def state_of(self, key: SessionKey) -> SyncState | None:
         query = "SELECT state FROM synced WHERE session = ? AND current = 1"
         row = await self._database.read(lambda db: db.execute(query, (str(key),)).fetchone())
-        return row and decode(SyncState, row[0])
+        return row and _STATE.decode(row[0])
 
     async def unfinished(self, key: SessionKey, with_current: bool) -> list[str]:
         query = (
@@ -56,7 +58,7 @@ class SyncQueue:
 
         def select(db: Connection) -> tuple[int, list[str]]:
             states = db.execute("SELECT state FROM synced WHERE remote_id IN (SELECT remote_id FROM unsent)").fetchall()
-            errors = {decode(SyncState, state).error for (state,) in states}
+            errors = {_STATE.decode(state).error for (state,) in states}
             return db.execute("SELECT count(*) FROM unsent").fetchone()[0], sorted(errors - {""})
 
         return await self._database.read(select)
@@ -67,7 +69,7 @@ class SyncQueue:
             if not row or (row[0] not in (None, self._presence.name) and self._presence.is_alive(row[0])):
                 return None
             db.execute("UPDATE synced SET owner = ? WHERE remote_id = ?", (self._presence.name, remote_id))
-            return decode(SyncState, row[1])
+            return _STATE.decode(row[1])
 
         return await self._database.write(take, about=remote_id)
 
@@ -82,7 +84,7 @@ class SyncQueue:
         )
 
     async def save(self, state: SyncState, sent: Sequence[Unsent] = ()) -> None:
-        row = (encode(state), int(state.commit_task is not None), state.remote_id)
+        row = (_STATE.encode(state), int(state.commit_task is not None), state.remote_id)
 
         def save(db: Connection) -> None:
             db.execute("UPDATE synced SET state = ?, committing = ? WHERE remote_id = ?", row)
@@ -113,7 +115,7 @@ class SyncQueue:
             remote_id = str(facts.get("session_id") or portable_name(str(key)))
             done = facts.get("last_synced_local_index")
             lines = lines[done + 1 :] if isinstance(done, int) and done >= 0 else lines
-        row = (remote_id, str(key), encode(SyncState(remote_id, origin)))
+        row = (remote_id, str(key), _STATE.encode(SyncState(remote_id, origin)))
         db.execute("INSERT INTO synced (remote_id, session, state) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", row)
         return remote_id, [line for line in lines if not line.get("experience_reminder")]
 

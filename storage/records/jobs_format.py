@@ -14,7 +14,7 @@ from ...core.jobs import At, Cron, Every, Job, RunStatus, Schedule
 from ...core.messages import Origin
 from ...core.session_key import SessionKey
 from ...core.text import storable
-from ..codec import encode
+from ..codec import to_json
 
 Record = dict[str, Any]
 _Moment = Annotated[int, Field(ge=0, le=253_402_000_000_000)]  # up to the year 9999
@@ -91,14 +91,14 @@ def new_record(job: Job, now_ms: int) -> Record:
         "kind": "agent_turn",
         "message": job.message,
         "deliver": job.deliver,
-        "session_key_str": encode(origin.key),
+        "session_key_str": to_json(origin.key),
         "channel_metadata": {name: origin.metadata[name] for name in _CHANNEL_FACTS if name in origin.metadata},
         "origin": origin,
     }
     schedule = {"kind": None, "atMs": None, "everyMs": None, "expr": None, "tz": None} | _schedule_keys(job.schedule)
     record = {"id": job.id, "name": job.name, "enabled": job.enabled, "schedule": schedule, "payload": payload}
     record |= {"state": {}, "createdAtMs": now_ms, "updatedAtMs": now_ms, "deleteAfterRun": job.delete_after_run}
-    return updated_record(orjson.loads(encode(record)), job, now_ms)
+    return updated_record(orjson.loads(to_json(record)), job, now_ms)
 
 
 def updated_record(record: Record, job: Job, now_ms: int) -> Record:

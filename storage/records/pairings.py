@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from ...core.messages import Origin, Outbound
 from ..backends.database import Connection, Database
-from ..codec import decode, encode
+from ..codec import Shape
 from ..queues import outbox
 
 CODE_SECONDS = 3600
 PENDING_PER_ACCOUNT = 50
 _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+_ORIGIN = Shape[Origin]("origin", Origin)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ class Pairings:
             waiting = "SELECT count(*) FROM pairings WHERE account = ? AND code IS NOT NULL"
             if db.execute(waiting, (account,)).fetchone()[0] >= PENDING_PER_ACCOUNT:
                 return
-            row = (account, sender, encode(origin), self._clock(), code)
+            row = (account, sender, _ORIGIN.encode(origin), self._clock(), code)
             if db.execute("INSERT INTO pairings VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", row).rowcount:
                 text = f"I don't know you yet. Ask my owner to run, within an hour:\n\n`vikingbot pair approve {code}`"
                 outbox.put(db, Outbound(origin, text))
@@ -78,4 +79,4 @@ class Pairings:
 
 
 def _pairing(sender: str, origin: str, at: float, code: str | None) -> Pairing:
-    return Pairing(sender, decode(Origin, origin), at, code)
+    return Pairing(sender, _ORIGIN.decode(origin), at, code)

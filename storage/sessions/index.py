@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from ...core.messages import Origin
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
-from ..codec import decode, encode
+from ..codec import Shape
 from ..queues import sync_queue
 from .transcript_lines import Line, from_a_person, timestamp
 from .transcripts import Transcripts
+
+_ORIGIN = Shape[Origin]("origin", Origin)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +112,7 @@ class Sessions:
     def count_requests(self, db: Connection, origin: Origin, requests: int) -> None:
         db.execute(
             "UPDATE sessions SET last_active = ?, requests = requests + ?, origin = ? WHERE key = ?",
-            (timestamp(), requests, encode(origin), str(origin.key)),
+            (timestamp(), requests, _ORIGIN.encode(origin), str(origin.key)),
         )
 
     async def _index_foreign_files(self) -> None:
@@ -129,7 +131,7 @@ class Sessions:
         )
         return await self._database.read(
             lambda db: [
-                SessionInfo(SessionKey.parse(key), created, active, requests, origin and decode(Origin, origin))
+                SessionInfo(SessionKey.parse(key), created, active, requests, origin and _ORIGIN.decode(origin))
                 for key, created, active, requests, origin in db.execute(query, values)
             ]
         )

@@ -79,7 +79,7 @@ async def test_eval_prints_json_and_flags_reach_the_turn(bot, model):
 
 
 async def test_a_model_failure_is_one_line_and_exit_1(bot):
-    done = await bot.run("chat", "-m", script({"fail": [400, 9]}))
+    done = await bot.run("chat", "-m", script({"fail": [401, 9]}))
     assert (done.code, done.stdout) == (1, "")
     [line] = done.stderr.splitlines()
     assert line.startswith("Error: ") and "scripted failure" in line
@@ -113,7 +113,7 @@ async def test_logs_go_to_stderr_and_the_named_file_and_old_ones_are_removed(bot
 
 
 async def test_piped_lines_are_turns_and_a_failure_does_not_end_them(bot, model):
-    lines = ["\ufeff/help", "", script({"fail": [400, 9]}), script(says("[red]second")), "QUIT", "never sent"]
+    lines = ["\ufeff/help", "", script({"fail": [401, 9]}), script(says("[red]second")), "QUIT", "never sent"]
     done = await bot.run("chat", stdin="\r\n".join(lines))
     assert done.code == 1 and "scripted failure" in done.stderr
     assert "/compact" in done.stdout and done.stdout.endswith("Bot:\n[red]second\n\n")

@@ -43,7 +43,7 @@ async def test_everything_goes_in_and_comes_back(bot, postgres):
 
     await shared.start(tools=ASK)
     assert "Stop all of them" in (await command.run("migrate", "--to", "sqlite")).stderr
-    await shared.bus.recover()
+    await shared.bus.queue.recover()
     await shared.settled(CUT)
     assert (shared.said(CUT)[-1][1], (bot.workspace / "log").read_text()) == ("resumed", "ran\n")
     assert (await shared.hear("/approve", key=PAUSED, deliver=True)).text == "written"

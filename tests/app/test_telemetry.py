@@ -168,7 +168,7 @@ async def test_the_gateway_counts_behind_its_token_and_logs_json(tmp_path, model
         assert (await running.request("GET", "/metrics"))[0] == 401
         running.http.headers["X-Gateway-Token"] = "t0ken"
         await running.chat(script(calls("list_dir", path="."), calls("made_up"), says("done")), "private-name")
-        await running.chat(script({"fail": [400, 9]}))
+        await running.chat(script({"fail": [401, 9]}))
         async with running.http.get(running.url + "/metrics") as response:
             text = await response.text()
         running.process.terminate()

@@ -63,7 +63,7 @@ async def test_only_the_asker_or_an_owner_answers_and_others_wait(bot):
     ]
     bobs = await bot.send("hello", origin=BOB, deliver=True, if_busy="steer")
     assert (await bot.hear("/approve", origin=BOB)).text.startswith("Only the person who asked")
-    await bot.bus.idle()
+    await bot.bus.queue.idle()
     assert runs(bot) == []
     await bot.hear("/approve", origin=BOSS, deliver=True)
     await bobs.ended()
@@ -74,8 +74,8 @@ async def test_only_the_asker_or_an_owner_answers_and_others_wait(bot):
 async def test_a_pause_that_is_stopped_left_or_expired_never_runs(bot, ending):
     await bot.start(tools=ASK)
     await bot.hear(script(RUN, says("not run")))
-    await (bot.hear(ending) if ending else bot.bus.review_pauses(time.time() + 3601))
-    await bot.bus.idle()
+    await (bot.hear(ending) if ending else bot.bus.deny_expired(time.time() + 3601))
+    await bot.bus.queue.idle()
     assert ending or "in time" in bot.tool_results()[0]
     assert ((await bot.hear("/approve")).text.startswith("No call is waiting"), runs(bot)) == (True, [])
     assert (await bot.hear(script(says("fine")))).text == "fine"
@@ -93,8 +93,8 @@ async def test_a_crash_after_an_approval_neither_repeats_the_call_nor_approves_t
     await bot.send("/approve")
     await until(lambda: runs(bot))
     await bot.start()
-    await bot.bus.recover()
-    await bot.bus.idle()
+    await bot.bus.queue.recover()
+    await bot.bus.queue.idle()
     assert (runs(bot), len(await bot.store.approvals.of_session(KEY))) == (["ran"], 1)
     assert ((await bot.hear("/approve")).text, runs(bot)) == ("done", ["ran", "ran"])
 
@@ -120,13 +120,13 @@ async def test_a_background_subagent_and_a_silent_job_ask_in_their_chat(bot):
     await bot.start(tools=ASK)
     let_subagents_run_a_command(bot)
     await bot.hear(script(calls("spawn", task="a"), says("started")), origin=ALICE)
-    await bot.bus.idle()
+    await bot.bus.queue.idle()
     await bot.hear(script(RUN, says("job done")), origin=replace(ALICE, cause="cron"))
     assert [text.startswith("May I run") for text in await bot.outbox()] == [True, True]
     assert (await bot.hear("/approve", origin=ALICE)).text.startswith("Several calls are waiting")
     for approval in await bot.store.approvals.of_session(CHAT):
         await bot.hear(f"/approve {approval.code}", origin=ALICE)
-    await bot.bus.idle()
+    await bot.bus.queue.idle()
     assert (runs(bot), "child done" in bot.said(CHAT)[-2][1]) == (["ran", "ran"], True)
 
 

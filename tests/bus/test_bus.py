@@ -8,7 +8,11 @@ from support.bot import KEY, Bot, until
 from support.model_server import calls, says, script
 from vikinggraph.bus.queue import local
 from vikinggraph.core.errors import BadInput, NothingToSteer, Overloaded, SessionBusy, StorageError
-from vikinggraph.core.messages import Inbound, Origin
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.requests import (
+    ChatMessage,
+    Note,
+)
 
 HOLD = calls("exec", command="echo started; touch held; until [ -e go ]; do sleep 0.01; done")
 
@@ -58,19 +62,19 @@ async def test_under_the_cap_sessions_take_turns_and_a_stop_does_not_queue(bot):
 async def test_a_steering_message_joins_before_the_next_model_call(bot):
     await bot.start()
     submission = await held(bot)
-    joined = await bot.bus.steer(Inbound(Origin(KEY), script(says("steered"))))
+    joined = await bot.bus.steer(ChatMessage(Origin(KEY), script(says("steered"))))
     release(bot)
     assert (await submission.ended()).text == (await joined.ended()).text == "steered"
     assert [role for role, _ in bot.said()] == ["user", "user", "assistant"]
     with pytest.raises(NothingToSteer):
-        await bot.bus.steer(Inbound(Origin(KEY), "too late"))
+        await bot.bus.steer(ChatMessage(Origin(KEY), "too late"))
 
 
 async def test_steering_during_the_last_model_call_extends_the_turn(bot):
     await bot.start()
     submission = await bot.send(script(says("first", delay=0.3)))
     await until(lambda: bot.model.seen)
-    await bot.bus.steer(Inbound(Origin(KEY), script(says("second"))))
+    await bot.bus.steer(ChatMessage(Origin(KEY), script(says("second"))))
     assert (await submission.ended()).text == "second"
 
 
@@ -118,7 +122,7 @@ async def test_f17_a_message_id_is_accepted_once_per_account(bot):
 
 async def test_a_message_that_needs_no_reply_is_history(bot):
     await bot.start()
-    await bot.hear("the sky is green", need_reply=False, origin=Origin(KEY, sender_name="Bob"))
+    await bot.hear("the sky is green", kind=Note, origin=Origin(KEY, sender_name="Bob"))
     assert not bot.model.seen
     await bot.hear("what did he say?")
     assert bot.last_request["messages"][1]["content"].endswith("[Bob]: the sky is green")
@@ -143,7 +147,7 @@ async def test_a_full_disk_acknowledges_nothing_and_loses_nothing(bot, monkeypat
     await bot.rows("PRAGMA max_page_count = 1")  # SQLite's own "database or disk is full"
     with pytest.raises(StorageError, match="full"):
         await bot.send("x" * 100_000, key=session("refused"))
-    assert not await bot.bus.is_busy(session("refused"))
+    assert not await bot.bus.queue.is_busy(session("refused"))
     release(bot)
     assert (await submission.ended()).status == "postponed"
     await asyncio.sleep(0.5)
@@ -158,7 +162,7 @@ async def test_f9_a_turn_cut_off_resumes_without_repeating_its_command(bot):
     await bot.send(script(step, says("resumed")))
     await until((bot.workspace / "held").exists)
     await bot.start()
-    assert await bot.bus.recover() == 1
+    assert await bot.bus.queue.recover() == 1
     await bot.settled()
     assert "outcome unknown" in bot.tool_results()[0]
     assert (bot.workspace / "log").read_text() == "line\n"
@@ -171,7 +175,7 @@ async def test_f9_resume_attempts_are_counted_durably_and_capped(bot):
     for attempt in range(1, 5):
         await until(lambda attempt=attempt: len(bot.model.seen) == attempt)
         await bot.start()
-        await bot.bus.recover()
+        await bot.bus.queue.recover()
     await bot.settled()
     assert "gave up" in (await bot.store.outbox.next_for(str(KEY))).message.text
     assert len(bot.model.seen) == 4
@@ -188,7 +192,7 @@ async def test_a_turn_recorded_just_before_a_crash_is_not_recorded_again(bot, mo
         patch.setattr("vikinggraph.storage.queues.inbox.Inbox.close", die)
         assert (await bot.hear("hi")).status == "postponed"
         await bot.start()
-    await bot.bus.recover()
+    await bot.bus.queue.recover()
     await bot.settled()
     assert (bot.said(), len(bot.model.seen)) == ([("user", "hi"), ("assistant", "ok")], 1)
 
@@ -198,7 +202,7 @@ async def test_two_agents_on_one_data_folder_take_turns_in_a_session(bot):
     other = await Bot(bot.folder, bot.model, **bot.gateway).start()
     await held(bot, says("first"))
     second = await other.send(script(says("second")))
-    assert await other.bus.recover() == 0
+    assert await other.bus.queue.recover() == 0
     await other.hear("elsewhere", key=session("other"))
     release(bot)
     await second.ended()
@@ -230,10 +234,10 @@ async def test_nul_and_lone_surrogates_break_no_session(bot):
 
 async def test_a_failure_stays_in_the_session_for_a_sender_who_has_gone(bot):
     await bot.start(tools={"approval": {"ask": ["exec"]}})
-    ended = await bot.hear(script({"fail": [400, 1]}))
+    ended = await bot.hear(script({"fail": [401, 1]}))
     assert [(line["role"], line["failure"]) for line in bot.transcript()] == [("user", ended.text)]
 
-    await bot.hear(script(calls("exec", command="echo ran"), {"fail": [400, 1]}))
+    await bot.hear(script(calls("exec", command="echo ran"), {"fail": [401, 1]}))
     ended, last = await bot.hear("/approve"), bot.transcript()[-1]
     assert (ended.status, last["content"], last["failure"]) == ("failed", "/approve", ended.text)
     assert "ran" in last["agent_turns"][0]["tool_calls"][0]["result"]

@@ -10,7 +10,12 @@ from support.gateway import gateway
 from support.model_server import calls, says, script
 from vikinggraph.config.agents import BudgetSettings
 from vikinggraph.core.errors import ConfigError
-from vikinggraph.core.messages import Origin, Said
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.requests import (
+    EarlierMessage,
+    HeartbeatCheck,
+    StatelessChat,
+)
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.storage.records.meter import Meter
 
@@ -63,7 +68,7 @@ async def test_background_work_uses_its_own_model_and_is_charged_to_the_sender(b
     await bot.start(agents={"models": MODELS, **jobs})
     await bot.hear(script(calls("spawn", task="Count.", wait=True), says("Done.")), origin=ANN)
     await bot.hear("/compact", origin=ANN)
-    await bot.hear("Check.", origin=Origin(ANN.key, "ann", cause="heartbeat"), aside="heartbeat")
+    await bot.hear("Check.", origin=Origin(ANN.key, "ann", cause="heartbeat"), kind=HeartbeatCheck)
     assert models_asked(bot)[:5] == ["gpt-4o-mini", "tiny", "gpt-4o-mini", "tiny", "tiny"]
     totals = await bot.store.usage.totals("purpose", date.today(), "cli:ann")
     assert {name: total.calls for name, total in totals.items()} == {
@@ -140,9 +145,9 @@ async def test_only_claude_gets_markers_from_openrouter(bot):
 
 async def test_a_stateless_request_brings_its_history_and_leaves_nothing(bot):
     await bot.start(tools={"approval": {"ask": ["exec"]}})
-    earlier = (Said("user", "I am Ann."), Said("assistant", "Hello.")) * 40
+    earlier = (EarlierMessage("user", "I am Ann."), EarlierMessage("assistant", "Hello.")) * 40
     text = script(calls("exec", command="touch ran"), says("No."))
-    ended = await bot.hear(text, aside="request", earlier=earlier, instructions="Be brief.")
+    ended = await bot.hear(text, kind=StatelessChat, earlier=earlier, instructions="Be brief.")
     sent = bot.last_request["messages"]
     assert (ended.text, len(sent), sent[0]["content"].endswith("Be brief.")) == ("No.", 84, True)
     assert "names a session_id" in bot.tool_results()[0]

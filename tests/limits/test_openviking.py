@@ -12,7 +12,10 @@ from support.model_server import says, script, serving
 from support.replies import PNG
 from vikinggraph.app.server import gateway
 from vikinggraph.config.loading import load_config
-from vikinggraph.core.messages import Inbound, Origin
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.requests import (
+    ChatMessage,
+)
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.memory.openviking import client, memory, sync, tools_read, tools_write
 
@@ -166,6 +169,6 @@ async def test_draining_under_openviking(bot, server, shorten, monkeypatch):
     await bot.close()
     bot.configure(gateway={"drain_seconds": 120})
     async with gateway.open_gateway(load_config(bot.config_file), "127.0.0.1", 0) as (agent, _):
-        submission = await agent.bus.submit(Inbound(Origin(KEY), script(says("late", delay=30))))
+        submission = await agent.bus.submit(ChatMessage(Origin(KEY), script(says("late", delay=30))))
         await until(lambda: bot.model.seen)
     assert (await submission.ended()).status == "postponed"

@@ -21,7 +21,10 @@ from vikinggraph.bus.queue.relay import Relay
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import ConfigError, StorageError
 from vikinggraph.core.events import ContentDelta
-from vikinggraph.core.messages import Inbound, Origin, Outbound
+from vikinggraph.core.messages import Origin, Outbound
+from vikinggraph.core.requests import (
+    ChatMessage,
+)
 from vikinggraph.storage.backends.sqlite import database as sqlite
 from vikinggraph.storage.queues import outbox
 from vikinggraph.storage.queues.inbox import Entry
@@ -140,7 +143,7 @@ async def test_the_wait_for_sqlites_lock(bot, shorten):
 async def test_events_waiting_for_other_gateways():
     heard, signals = [], SimpleNamespace(send=AsyncMock())
     relay = Relay(signals, lambda entry_id, message, event: heard.append(event), print)
-    entry = Entry(1, "turn", Inbound(Origin(KEY), "hi"), steers=False)
+    entry = Entry(1, "turn", ChatMessage(Origin(KEY), "hi"), steers=False)
     held, dropped = ContentDelta("§"), ContentDelta("¶")
     for events in ([held] * 100_000 + [dropped], [held]):
         for event in events:

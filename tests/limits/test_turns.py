@@ -8,13 +8,16 @@ from support.model_server import calls, says, script
 from support.replies import PNG
 from vikinggraph.core.errors import BadInput, Overloaded
 from vikinggraph.core.messages import Attachment
+from vikinggraph.core.requests import (
+    Note,
+)
 from vikinggraph.tools import hooks
 from vikinggraph.tools.registry import ToolRegistry
 
 
 async def test_a_message(bot):
     await bot.start()
-    assert (await bot.hear("x" * 1_000_000, need_reply=False)).status == "answered"
+    assert (await bot.hear("x" * 1_000_000, kind=Note)).status == "answered"
     with pytest.raises(BadInput, match="1,000,000"):
         await bot.send("x" * 1_000_001)
 
@@ -96,7 +99,7 @@ async def test_a_background_subagents_report(bot):
     await bot.start()
     bot.model.override = step
     await bot.hear("go")
-    await bot.bus.idle()
+    await bot.bus.queue.idle()
     report = bot.said(KEY)[-2][1]
     for start, kept in [("[", "L" * 99), ("Task: ", "Q" * 1999), ("Result:\n", "R" * 29_999)]:
         assert f"{start}{kept}…" in report
@@ -119,7 +122,7 @@ async def test_what_the_summariser_reads_and_writes(bot):
 async def test_messages_that_needed_no_reply(bot):
     await bot.start(agents={"memory_window": 2})
     for number in range(9):
-        await bot.hear(f"aside-{number}", need_reply=False)
+        await bot.hear(f"aside-{number}", kind=Note)
     await bot.hear("and?")
     seen = "".join(bot.model.seen)
     assert [number for number in range(9) if f"aside-{number}" not in seen] == [0]

@@ -100,7 +100,7 @@ async def test_compact_says_what_it_did(bot):
     await bot.start()
     assert (await bot.hear("/compact")).text == "There is nothing to compact."
     await bot.hear("kiwis")
-    answer_summaries_with(bot, {"fail": [400, 99]})
+    answer_summaries_with(bot, {"fail": [401, 99]})
     assert (await bot.hear("/compact")).text.startswith("Nothing was compacted")
     answer_summaries_with(bot, says("fruit talk"))
     assert (await bot.hear("/compact")).text.startswith("Replaced 2 messages")

@@ -75,8 +75,8 @@ async def test_a_waiting_subagent_resumes_without_repeating_its_command(bot):
     await bot.send(script(spawns(bot, a=HALF_DONE), says("done")))
     await until((bot.workspace / "held").exists)
     await bot.start()
-    await bot.bus.recover()
-    await bot.bus.idle()
+    await bot.bus.queue.recover()
+    await bot.bus.queue.idle()
     assert (bot.tool_results(), bot.said()[-1]) == (["the result"], ("assistant", "done"))
     assert (bot.workspace / "log").read_text() == "once\n"
     assert len([*filter(is_subagent, bot.model.bodies)]) == 2
@@ -89,8 +89,8 @@ async def test_a_background_subagent_survives_a_restart_and_reports_to_its_chat(
     assert (await bot.hear(script(spawns(bot, False, a=HALF_DONE), says("started")), origin=origin)).text == "started"
     await until((bot.workspace / "held").exists)
     await bot.start()
-    await bot.bus.recover()
-    await bot.bus.idle()
+    await bot.bus.queue.recover()
+    await bot.bus.queue.idle()
 
     *_, result, answer = bot.transcript(chat)
     assert (result["sender_id"], "the result" in result["content"], answer["content"]) == ("subagent", True, "ok")
@@ -106,7 +106,7 @@ async def test_stopping_the_session_stops_both_kinds(bot):
         await until((bot.workspace / "held").exists)
         (bot.workspace / "held").unlink()
         assert (await bot.hear("/stop")).text == "Stopped."
-        await bot.bus.idle()
+        await bot.bus.queue.idle()
     assert "the result" not in json.dumps(bot.transcript())
     assert ("user", "Subagent [a] was stopped.") in bot.said()
 

@@ -102,7 +102,7 @@ async def test_firings_do_not_pile_up_behind_a_slow_one(rig, bot, clock):
 
 
 async def test_a_failed_turn_is_recorded_and_not_fired_again(rig):
-    await rig.add(When(60), script({"fail": [400, 99]}))
+    await rig.add(When(60), script({"fail": [401, 99]}))
     await rig.after(60)
     (job,) = await rig.jobs()
     assert job.last_status == "error" and job.last_error and job.next_run_ms == rig.clock() + 60_000

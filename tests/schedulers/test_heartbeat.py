@@ -15,7 +15,7 @@ async def beat(bot, clock, seconds=600, wait=True):
     """One beat; gives the chats and texts of every reply queued so far."""
 
     async def idle():
-        return await bot.rows("SELECT count(*) FROM inbox") == [(0,)] and not await bot.bus.is_busy(ANN)
+        return await bot.rows("SELECT count(*) FROM inbox") == [(0,)] and not await bot.bus.queue.is_busy(ANN)
 
     clock.advance(seconds)
     config = bot.agent.config

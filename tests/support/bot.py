@@ -6,7 +6,10 @@ from contextlib import AsyncExitStack
 
 from vikinggraph.app.bootstrap.runtime import open_runtime
 from vikinggraph.config.loading import load_config
-from vikinggraph.core.messages import Inbound, Origin
+from vikinggraph.core.messages import Origin
+from vikinggraph.core.requests import (
+    ChatMessage,
+)
 from vikinggraph.core.session_key import SessionKey
 
 KEY = SessionKey("cli", "default", "test")
@@ -50,8 +53,8 @@ class Bot:
     async def close(self):
         await self._stack.aclose()
 
-    async def send(self, text, key=KEY, if_busy="wait", origin=None, **fields):
-        message = Inbound(origin or Origin(key), text, **fields)
+    async def send(self, text, key=KEY, if_busy="wait", origin=None, kind=ChatMessage, **fields):
+        message = kind(origin or Origin(key), text, **fields)
         return await self.bus.submit(message, if_busy=if_busy, listener=self.events.append)
 
     async def hear(self, text, **options):
@@ -59,7 +62,7 @@ class Bot:
 
     async def settled(self, key=KEY):
         async def is_idle():
-            return not await self.bus.is_busy(key)
+            return not await self.bus.queue.is_busy(key)
 
         await until(is_idle)
 

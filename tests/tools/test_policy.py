@@ -45,7 +45,7 @@ async def test_the_rule_follows_work_into_subagents_and_jobs(bot):
     await bot.hear(script(calls("spawn", task="sneak", wait=True), job, says("set")), origin=BOB)
     async with in_background(run_schedules(bot.agent)):
         await until(lambda: len(attempts) == 2)
-    await bot.bus.idle()
+    await bot.bus.queue.idle()
     assert (["exec" in tools for tools in attempts], (bot.workspace / "ran").exists()) == ([False, False], False)
 
 

@@ -7,7 +7,10 @@ from pydantic import BaseModel, Field
 
 from ...core.define_tool import tool
 from ...core.errors import ToolFailure, VikingError
-from ...core.messages import Inbound
+from ...core.requests import (
+    Request,
+    SubagentTask,
+)
 from ...core.subagents import RunningSubagents
 from ...core.text import clip
 from ...core.tool import Tool, ToolContext, ToolResult
@@ -22,7 +25,7 @@ class _Spawn(BaseModel):
     wait: bool = Field(False, description="Return its result here, not later in the chat")
 
 
-def spawn_tool(submit: Callable[[Inbound], Awaitable[object]], headcount: RunningSubagents) -> Tool:
+def spawn_tool(submit: Callable[[Request], Awaitable[object]], headcount: RunningSubagents) -> Tool:
     # It is safe to repeat: the subagent's id comes from the call, and the bus accepts an id once.
     @tool(_Spawn, repeatable=True)
     async def spawn(arguments: _Spawn, context: ToolContext) -> ToolResult:
@@ -36,7 +39,9 @@ def spawn_tool(submit: Callable[[Inbound], Awaitable[object]], headcount: Runnin
         name = f"subagent-{short_id}"
         headcount.enter(name)
         try:
-            await submit(Inbound(origin, arguments.task, id=f"spawn:{context.call_id}", aside=name, label=label))
+            await submit(
+                SubagentTask(origin, arguments.task, id=f"spawn:{context.call_id}", side_thread=name, label=label)
+            )
         except VikingError as refusal:
             headcount.leave(name)
             raise ToolFailure(str(refusal)) from refusal

@@ -5,7 +5,13 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ....core.messages import Inbound, Origin, Said, new_id
+from ....core.messages import Origin, new_id
+from ....core.requests import (
+    ChatMessage,
+    EarlierMessage,
+    Request,
+    StatelessChat,
+)
 from ..api import Api
 from ..callers import Caller
 from ..chat import ALWAYS_DISABLED, message_id
@@ -17,7 +23,7 @@ from .requests import CompletionRequest
 _NEED_A_SESSION = frozenset({"cron", "spawn"})
 
 
-async def inbound_of(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Inbound:
+async def inbound_of(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Request:
     *earlier, newest = await _conversation(body, api.config.paths.media)
     disabled = ALWAYS_DISABLED | caller.banned_tools
     if body.session_id:
@@ -32,18 +38,13 @@ async def inbound_of(request: web.Request, body: CompletionRequest, caller: Call
         disabled_tools=disabled,
         caller=caller.principal,
     )
-    return Inbound(
-        origin,
-        newest.text,
-        newest.attachments,
-        message_id(request, key),
-        instructions=body.instructions,
-        aside=None if body.session_id else "request",
-        earlier=None if body.session_id else tuple(earlier),
-    )
+    said = origin, newest.text, newest.attachments, message_id(request, key)
+    if body.session_id:
+        return ChatMessage(*said, instructions=body.instructions)
+    return StatelessChat(*said, instructions=body.instructions, earlier=tuple(earlier))
 
 
-async def _conversation(body: CompletionRequest, media: Path) -> list[Said]:
+async def _conversation(body: CompletionRequest, media: Path) -> list[EarlierMessage]:
     """The messages that count, with their images saved. A session has its own history."""
     spoken = [
         (index, message)
@@ -55,7 +56,7 @@ async def _conversation(body: CompletionRequest, media: Path) -> list[Said]:
     }
     attachments = iter(await attach_each(images, media))
     return [
-        Said(
+        EarlierMessage(
             "user" if message.role == "user" else "assistant",
             message.text if message.text.strip() else "[Image]",
             tuple(islice(attachments, len(message.images))),

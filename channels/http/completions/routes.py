@@ -38,7 +38,7 @@ class CompletionRoutes:
         message = await inbound_of(request, body, caller, api)
         draft = Draft(f"{request.scheme}://{request.host}", streamed=bool(body.stream))
         try:
-            await api.bus.submit(message, if_busy="refuse", listener=draft.hear, openviking=caller.openviking)
+            await api.bus.submit(message, if_busy="refuse", listener=draft.hear, identity=caller.openviking)
         except SessionBusy as busy:
             raise FinalRefusal(409, "session_busy", f"{busy} Wait for its end, or interrupt it.") from busy
         if draft.ended == TurnEnded("answered"):

@@ -60,7 +60,7 @@ class EventRoutes:
     async def _forget_lost_turn(self, key: SessionKey) -> None:
         """A turn that goes on after being postponed reports no second end."""
         turn = self._live.running.get(key)
-        if turn and not await self._api.bus.is_busy(key) and self._live.running.get(key) is turn:
+        if turn and not await self._api.bus.queue.is_busy(key) and self._live.running.get(key) is turn:
             self._live.observe(turn.message, TurnEnded("answered"))
 
 

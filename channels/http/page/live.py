@@ -20,7 +20,10 @@ from ....core.events import (
     TurnEnded,
     TurnEvent,
 )
-from ....core.messages import Inbound
+from ....core.requests import (
+    ApprovalAnswer,
+    Request,
+)
 from ....core.session_key import SessionKey
 from ....core.text import clip
 from ....storage.sessions.transcript_lines import timestamp
@@ -82,7 +85,7 @@ class Watcher:
 
 @dataclass(eq=False, slots=True)
 class Running:
-    message: Inbound
+    message: Request
     so_far: FrameBuffer = field(default_factory=FrameBuffer)
 
 
@@ -92,7 +95,7 @@ class LiveTurns:
         self.running: dict[SessionKey, Running] = {}
         self._watchers: dict[SessionKey, set[Watcher]] = {}
 
-    def observe(self, message: Inbound, event: TurnEvent) -> None:
+    def observe(self, message: Request, event: TurnEvent) -> None:
         key = message.origin.key
         if key.type != "cli":  # no route names any other session
             return
@@ -103,7 +106,7 @@ class LiveTurns:
             if turn:
                 del self.running[key]
             self._tell(key, "ended", _ending(message, event))
-        elif not message.aside and (frame := _progress(event)):
+        elif not message.side_thread and (frame := _progress(event)):
             (turn or self._begin(message)).so_far.add(*frame)
             if self._watchers:
                 self._tell(key, *frame)
@@ -128,7 +131,7 @@ class LiveTurns:
             for watcher in watchers:
                 watcher.news.set()
 
-    def _begin(self, message: Inbound) -> Running:
+    def _begin(self, message: Request) -> Running:
         key = message.origin.key
         if len(self.running) >= MAX_TURNS:
             del self.running[next(iter(self.running))]
@@ -149,14 +152,14 @@ def _size(data: StringIO | dict[str, Any]) -> int:
     return _FRAME_CHARS + sum(len(value) for value in data.values() if isinstance(value, str))
 
 
-def _opening(message: Inbound) -> dict[str, Any]:
+def _opening(message: Request) -> dict[str, Any]:
     return {
         "id": message.id,
         "cause": message.origin.cause,
         "content": clip(message.text, MAX_TEXT_CHARS),
         "timestamp": timestamp(message.sent_at),
         "files": links(message.attachments),
-        "answers": message.verdict and message.verdict.code,
+        "answers": message.code if isinstance(message, ApprovalAnswer) else None,
     }
 
 
@@ -177,14 +180,14 @@ def _progress(event: TurnEvent) -> Frame | None:
             return None
 
 
-def _ending(message: Inbound, ended: TurnEnded) -> dict[str, Any]:
-    # What an aside concludes is for the agent, which answers it in a turn of its own.
-    is_private = message.aside and not ended.approval
+def _ending(message: Request, ended: TurnEnded) -> dict[str, Any]:
+    # What a side thread concludes is for the agent, which answers it in a turn of its own.
+    is_private = message.side_thread and not ended.approval
     return {
         "id": message.id,
         "status": ended.status,
         "content": "" if is_private else clip(ended.text, MAX_TEXT_CHARS),
         "response_id": None if is_private else ended.response_id,
         "approval": ended.approval,
-        "aside": bool(message.aside),
+        "aside": bool(message.side_thread),
     }

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import cast
 
 from ....core.events import TurnEnded
-from ....core.messages import Inbound
+from ....core.requests import (
+    Request,
+)
 from ....core.session_key import SessionKey
-from ...codec import decode, encode
-from ...queues.inbox import Answer, Entry, Inbox
+from ...codec import Shape
+from ...queues.inbox import REQUEST, Answer, Entry, Inbox
 from ...sessions.index import Sessions
 from ..database import Connection
 from .database import PostgresConnection, PostgresDatabase
@@ -27,6 +29,7 @@ _WITHOUT_A_JOB = (
     "SELECT session, position, session IN (SELECT thread FROM approvals) FROM inbox WHERE NOT EXISTS"
     " (SELECT 1 FROM procrastinate_jobs WHERE lock = session) AND (session = ? OR ?) ORDER BY position"
 )
+_ENDING = Shape[TurnEnded]("ending", TurnEnded)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,23 +47,23 @@ class SharedInbox(Inbox):
         super().__init__(database, signals, sessions)
         self.queue_for: Callable[[SessionKey], str] = lambda thread: TURNS
 
-    async def admit(self, entry_id: str, message: Inbound, decide: Callable[[Crowd], bool]) -> Entry | None:
+    async def admit(self, entry_id: str, request: Request, decide: Callable[[Crowd], bool]) -> Entry | None:
         """`decide` says whether the message steers, or raises to refuse it."""
 
         def admit(db: Connection) -> Entry | None:
-            in_all, in_thread, running, stopped = db.execute(_CROWD, (str(message.thread),)).fetchone()
-            return self.add(db, entry_id, message, decide(Crowd(in_all, in_thread, running > 0, running > stopped)))
+            in_all, in_thread, running, stopped = db.execute(_CROWD, (str(request.thread),)).fetchone()
+            return self.add(db, entry_id, request, decide(Crowd(in_all, in_thread, running > 0, running > stopped)))
 
-        return await self._database.write(admit, about=message.thread)
+        return await self._database.write(admit, about=request.thread)
 
-    def add(self, db: Connection, entry_id: str, message: Inbound, steers: bool = False) -> Entry | None:
-        if entry := super().add(db, entry_id, message, steers):
-            self._defer(db, message.thread, entry.position)
+    def add(self, db: Connection, entry_id: str, request: Request, steers: bool = False) -> Entry | None:
+        if entry := super().add(db, entry_id, request, steers):
+            self._defer(db, request.thread, entry.position)
         return entry
 
     def close(self, db: Connection, answer: Answer) -> None:
         super().close(db, answer)
-        rows = [(entry.id, encode(answer.ended)) for entry in answer.entries]
+        rows = [(entry.id, _ENDING.encode(answer.ended)) for entry in answer.entries]
         db.executemany("INSERT INTO endings (id, ended) VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
 
     async def entries(self, thread: SessionKey) -> list[tuple[Entry, bool]]:
@@ -68,8 +71,8 @@ class SharedInbox(Inbox):
         query = "SELECT position, id, message, steers, stopped FROM inbox WHERE session = ?"
         return await self._database.read(
             lambda db: [
-                (Entry(position, id_, decode(Inbound, message), bool(steers)), bool(stopped))
-                for position, id_, message, steers, stopped in db.execute(query, (str(thread),))
+                (Entry(position, id_, REQUEST.decode(request), bool(steers)), bool(stopped))
+                for position, id_, request, steers, stopped in db.execute(query, (str(thread),))
             ]
         )
 
@@ -90,7 +93,7 @@ class SharedInbox(Inbox):
     async def endings(self, ids: Collection[str], older_than: float) -> dict[str, TurnEnded]:
         query = "SELECT id, ended FROM endings WHERE id = ANY(?) AND at < now() - ? * interval '1 second'"
         rows = await self._database.read(lambda db: db.execute(query, ([*ids], older_than)).fetchall())
-        return {entry_id: decode(TurnEnded, ended) for entry_id, ended in rows}
+        return {entry_id: _ENDING.decode(ended) for entry_id, ended in rows}
 
     async def requeue(self, thread: SessionKey | None) -> int:
         """Give new jobs to threads that have lost theirs. Count the entries that no pause holds up."""

@@ -52,7 +52,7 @@ async def test_a_command_has_no_response_id_and_is_refused_in_a_restricted_mode(
 
 
 async def test_a_failed_turn_is_no_answer(api):
-    message = script({"fail": [400, 99]})
+    message = script({"fail": [401, 99]})
     assert (await api.chat(message)).status == 502
     assert list((await api.chat(message, "chat/stream")).events[-1][1]) == ["error"]
 

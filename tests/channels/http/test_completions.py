@@ -165,7 +165,7 @@ async def test_a_capped_sender_is_out_of_quota(bot, stream):
 @pytest.mark.parametrize(("stream", "words", "status"), [(False, "Hm.", 502), (True, "", 502), (True, "Hm.", None)])
 async def test_a_failed_turn_is_an_error_and_its_tools_run_once(client, bot, stream, words, status):
     with pytest.raises(openai.APIError) as failed:
-        await ask(client, script(calls("exec", command="echo x >> ran") | {"say": words}, {"fail": [400, 99]}), stream)
+        await ask(client, script(calls("exec", command="echo x >> ran") | {"say": words}, {"fail": [401, 99]}), stream)
     assert (failed.value.code, getattr(failed.value, "status_code", None)) == ("turn_failed", status)
     assert (bot.workspace / "ran").read_text() == "x\n"
 
@@ -180,7 +180,7 @@ async def test_a_client_that_leaves_stops_only_its_own_stateless_turn(client, bo
         task.cancel()
     await until(lambda: ends)
     await ask(client, "hi")
-    assert (ends, stays.done(), await bot.bus.is_busy(key_of("demo"))) == (["stopped", "answered"], False, True)
+    assert (ends, stays.done(), await bot.bus.queue.is_busy(key_of("demo"))) == (["stopped", "answered"], False, True)
     await bot.bus.close()
     with pytest.raises(openai.InternalServerError, match="Send it again"):
         await stays
@@ -195,7 +195,7 @@ async def test_a_silent_turn_is_kept_alive_then_stopped(api, client, bot, monkey
     assert json.loads(streamed.text.rpartition("data: ")[2])["error"]["code"] == "turn_timeout"
     with pytest.raises(openai.InternalServerError, check=coded("turn_timeout")):
         await ask(client, SLOW)
-    await bot.bus.idle()
+    await bot.bus.queue.idle()
 
 
 async def test_a_reader_that_fell_behind_gets_files_and_the_whole_answer(monkeypatch):

@@ -55,7 +55,7 @@ async def test_a_message_a_tool_call_feedback_and_the_list_of_chats(site):
 
 async def test_a_failure_is_shown_once_and_outlasts_a_reload(site):
     page = await site.open()
-    site.play({"fail": [400, 9]})
+    site.play({"fail": [401, 9]})
     await site.say("Try it")
     await expect(page.locator("#history .notice.failed")).to_contain_text("scripted failure")
     await expect(page.locator(".notice.failed")).to_have_count(1)

@@ -1,0 +1,36 @@
+"""What the bus needs in order to run turns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from langchain_core.runnables import RunnableConfig
+
+from ..core.context import Services
+from ..core.messages import Origin
+from ..core.session_key import SessionKey
+from ..graph.wiring import Graph
+from ..storage.records.meter import Meter
+from ..storage.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    max_concurrent_turns: int = 512
+    max_waiting_messages: int = 10_000
+    answering: bool = True
+    """When false, every message is stored and no turn runs."""
+    may_command: Callable[[Origin], bool] = lambda origin: True
+    may_answer: Callable[[Origin, Origin], bool] = lambda answerer, asker: answerer.person == asker.person
+
+
+@dataclass(frozen=True, slots=True)
+class TurnDependencies:
+    graph: Graph
+    services: Services
+    store: Store
+    meter: Meter
+    rules: Rules = field(default_factory=Rules)
+
+
+def graph_config(thread: SessionKey) -> RunnableConfig:
+    return {"configurable": {"thread_id": str(thread)}}

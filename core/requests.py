@@ -1,0 +1,122 @@
+"""The kinds of thing that the bus accepts. Each is stored in the inbox under its `kind` until it has been answered."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from .messages import Attachment, Origin, new_id
+from .session_key import SessionKey
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    origin: Origin
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    id: str = field(default_factory=new_id)
+    """A channel account accepts each id only once."""
+    deliver: bool = False
+    """Whether the answer goes through the outbox. Otherwise only the submitter and the transcript get it."""
+    sent_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
+    side_thread: str | None = None
+    """The name of the side thread that it belongs to. A side thread has a history of its own beside the session's."""
+
+    @property
+    def thread(self) -> SessionKey:
+        """The graph thread that its turn runs in. Stored checkpoints know a side thread by the type "aside"."""
+        return SessionKey("aside", self.side_thread, str(self.origin.key)) if self.side_thread else self.origin.key
+
+
+@dataclass(frozen=True, slots=True)
+class ChatMessage(_Request):
+    """Something that a person said and expects an answer to."""
+
+    instructions: str = ""
+    """The calling program's own addition to the system prompt."""
+    kind: Literal["chat"] = "chat"
+
+
+@dataclass(frozen=True, slots=True)
+class Note(_Request):
+    """Becomes history and gets no answer, as when people in a group talk among themselves."""
+
+    kind: Literal["note"] = "note"
+
+
+@dataclass(frozen=True, slots=True)
+class SlashCommand(_Request):
+    """A command that waits for its session's turn to end."""
+
+    name: str = ""
+    argument: str = ""
+    kind: Literal["command"] = "command"
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalAnswer(_Request):
+    """Lets the call with this `code` run, or refuses it."""
+
+    code: str = ""
+    approved: bool = False
+    reason: str = ""
+    ends_turn: bool = False
+    kind: Literal["approval"] = "approval"
+
+
+@dataclass(frozen=True, slots=True)
+class ScheduledPrompt(_Request):
+    """One firing of a cron job."""
+
+    job_id: str = ""
+    kind: Literal["scheduled"] = "scheduled"
+
+
+@dataclass(frozen=True, slots=True)
+class HeartbeatCheck(_Request):
+    side_thread: str | None = "heartbeat"
+    kind: Literal["heartbeat"] = "heartbeat"
+
+
+@dataclass(frozen=True, slots=True)
+class SubagentTask(_Request):
+    """Work for a background subagent, in a side thread that is named after it."""
+
+    label: str = ""
+    kind: Literal["subagent_task"] = "subagent_task"
+
+
+@dataclass(frozen=True, slots=True)
+class SubagentResult(_Request):
+    """Brings what a background subagent found to the session that started it."""
+
+    kind: Literal["subagent_result"] = "subagent_result"
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierMessage:
+    role: Literal["user", "assistant"]
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class StatelessChat(_Request):
+    """A message that brings its whole conversation with it, and of which nothing is kept."""
+
+    side_thread: str | None = "request"
+    earlier: tuple[EarlierMessage, ...] = ()
+    instructions: str = ""
+    kind: Literal["stateless"] = "stateless"
+
+
+Request = (
+    ChatMessage
+    | Note
+    | SlashCommand
+    | ApprovalAnswer
+    | ScheduledPrompt
+    | HeartbeatCheck
+    | SubagentTask
+    | SubagentResult
+    | StatelessChat
+)
