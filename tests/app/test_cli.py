@@ -130,7 +130,7 @@ async def test_ctrl_c_leaves_while_a_pipe_stays_open(bot):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-async def test_f25_a_signal_ends_the_running_command_too(bot, number, code):
+async def test_a_signal_ends_the_running_command_too(bot, number, code):
     async with bot.started("chat", "-m", script(calls("exec", command="sleep 100"))) as process:
 
         def sleepers():

@@ -10,7 +10,7 @@ def workspace(command):
     return command.data / "bot/workspace/shared"
 
 
-async def test_f9_after_sigkill_the_turn_finishes_by_itself_and_no_command_ran_twice(tmp_path, model):
+async def test_after_sigkill_the_turn_finishes_by_itself_and_no_command_ran_twice(tmp_path, model):
     command = Command(tmp_path, model.url)
     steps = [calls("exec", command="echo one >> log"), calls("exec", command="echo two >> log; touch held; sleep 3")]
     async with gateway(command) as first:

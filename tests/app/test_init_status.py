@@ -77,7 +77,7 @@ def test_an_unset_key_is_pointed_out():
     assert "OPENAI_API_KEY is not set" in run(init, "--provider", "openai")
 
 
-def test_f28_saving_keeps_references_and_prints_no_secret(conf, monkeypatch):
+def test_saving_keeps_references_and_prints_no_secret(conf, monkeypatch):
     monkeypatch.setenv("BOT_TOKEN", "1:hunter2")
     monkeypatch.setenv("PORT", "81")
     before = r"""{"embedding": {"note": "会话"}, "bot": {

@@ -90,7 +90,7 @@ async def test_in_a_chat_only_the_same_sender_steers(bot):
     assert replies == [("alice", "for alice"), ("bob", "for bob")]
 
 
-async def test_f8_a_stop_cancels_running_calls_and_keeps_finished_ones(bot):
+async def test_a_stop_cancels_running_calls_and_keeps_finished_ones(bot):
     await bot.start()
     both = {"call": [["exec", {"command": "echo once >> log; echo finished"}], *HOLD["call"]]}
     submission = await bot.send(script(both, says("never")))
@@ -109,7 +109,7 @@ async def test_f8_a_stop_cancels_running_calls_and_keeps_finished_ones(bot):
     assert not await bot.bus.stop(KEY)
 
 
-async def test_f17_a_message_id_is_accepted_once_per_account(bot):
+async def test_a_message_id_is_accepted_once_per_account(bot):
     await bot.start()
     twins = await asyncio.gather(*(bot.hear("hi", id="7", deliver=True) for _ in range(2)))
     await bot.start()
@@ -156,7 +156,7 @@ async def test_a_full_disk_acknowledges_nothing_and_loses_nothing(bot, monkeypat
     assert bot.said()[-1][1].endswith("w19999 ")
 
 
-async def test_f9_a_turn_cut_off_resumes_without_repeating_its_command(bot):
+async def test_a_turn_cut_off_resumes_without_repeating_its_command(bot):
     await bot.start()
     step = calls("exec", command="echo line >> log; touch held; sleep 60")
     await bot.send(script(step, says("resumed")))
@@ -169,7 +169,7 @@ async def test_f9_a_turn_cut_off_resumes_without_repeating_its_command(bot):
     assert [role for role, _ in bot.said()] == ["user", "assistant"]
 
 
-async def test_f9_resume_attempts_are_counted_durably_and_capped(bot):
+async def test_resume_attempts_are_counted_durably_and_capped(bot):
     await bot.start()
     await bot.send(script(says("slow", delay=60)), deliver=True)
     for attempt in range(1, 5):

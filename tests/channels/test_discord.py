@@ -274,7 +274,7 @@ async def test_a_call_that_takes_too_long_is_put_off(platform, build, monkeypatc
         await adapter.send(HERE, HELLO)
 
 
-async def test_f18_an_unknown_destination_fails_for_good(build):
+async def test_an_unknown_destination_fails_for_good(build):
     with pytest.raises(DeliveryFailed, match="Unknown Channel") as failure:
         await build().send(Origin(SessionKey("discord", "x", "nowhere")), HELLO)
     assert not isinstance(failure.value, DeliveryDelayed)

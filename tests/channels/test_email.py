@@ -128,7 +128,7 @@ async def test_an_oversized_mail_is_not_fetched(platform, monkeypatch):
     assert [(got.text, got.unreadable) for got in host.got] == [("", ["your mail (it is larger than 1 MiB)"])]
 
 
-async def test_f19_automatic_mail_starts_nothing_and_is_marked_handled(platform):
+async def test_automatic_mail_starts_nothing_and_is_marked_handled(platform):
     labels = [
         {"From": AGENT.upper()},
         {"Auto_Submitted": "Auto-Replied"},
@@ -143,7 +143,7 @@ async def test_f19_automatic_mail_starts_nothing_and_is_marked_handled(platform)
     assert [message.text.split()[-1] for message in host.got] == ["human"]
 
 
-async def test_f19_replies_are_labelled_and_capped_per_thread(platform):
+async def test_replies_are_labelled_and_capped_per_thread(platform):
     adapter = build(platform, max_replies_per_thread_per_hour=1)
     await adapter.send(to(thread="<root@x>"), ANSWER)
     with pytest.raises(DeliveryDelayed, match="max_replies"):
@@ -157,7 +157,7 @@ async def test_f19_replies_are_labelled_and_capped_per_thread(platform):
 
 
 @pytest.mark.parametrize(("trust", "heard"), [(False, ["real"]), (True, ["forged", "absent", "real"])])
-async def test_f20_only_a_verified_sender_is_heard(platform, trust, heard):
+async def test_only_a_verified_sender_is_heard(platform, trust, heard):
     forged = platform.mail("forged", verdicts=["mx.bot.test; dmarc=fail header.from=people.test", PASS])
     await platform.post(forged, platform.mail("absent", verdicts=[]), platform.mail("real", From="ALICE@People.Test"))
     async with listening(build(platform, trust_from_header=trust)) as host:

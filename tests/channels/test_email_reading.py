@@ -101,7 +101,7 @@ def test_any_mail_gives_text_that_can_be_stored(pieces):
         (b"alice@people.test\nFrom: m@other.test", ""),
     ],
 )
-def test_f20_the_sender_is_the_one_address_in_from(line, sender):
+def test_the_sender_is_the_one_address_in_from(line, sender):
     assert Headers.parse(b"From: " + line + b"\n\n").sender == sender
 
 
@@ -122,11 +122,11 @@ def test_f20_the_sender_is_the_one_address_in_from(line, sender):
         ('mx.bot.test; spf=pass smtp.mailfrom="; dmarc=pass header.from=people.test "@other.test', False),
     ],
 )
-def test_f20_a_pass_must_be_ours_and_aligned(verdict, passes):
+def test_a_pass_must_be_ours_and_aligned(verdict, passes):
     assert vouches_for([verdict], "mx.bot.test", "alice@people.test") is passes
 
 
-def test_f19_the_cap_lifts_after_an_hour():
+def test_the_cap_lifts_after_an_hour():
     cap, thread = ReplyCap(1, iter([0, 600, 3600]).__next__), ("alice", "<1@x>")
     cap.count(thread)
     assert (cap.wait(thread), cap.wait(thread)) == (3000, 0)

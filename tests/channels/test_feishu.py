@@ -185,7 +185,7 @@ async def test_a_reply_quotes_mentions_and_is_sent_once_for_its_key(feishu, host
 
 
 @pytest.mark.parametrize("chat", ["oc_topics", "oc_group"])
-async def test_f18_a_reply_outlasts_the_messages_that_it_would_quote(feishu, host, chat):
+async def test_a_reply_outlasts_the_messages_that_it_would_quote(feishu, host, chat):
     asked = await feishu.post("text", {"text": "hi"}, chat=chat, root="om_r")
     origin = await host.origin()
     for gone in ("none", asked, "om_r"):
@@ -196,7 +196,7 @@ async def test_f18_a_reply_outlasts_the_messages_that_it_would_quote(feishu, hos
     assert feishu.seen[2].place[0] == chat
 
 
-async def test_f18_jobs_with_an_old_route_or_none_deliver(feishu, host):
+async def test_jobs_with_an_old_route_or_none_deliver(feishu, host):
     place = await feishu.say("hi", thread=7)
     old = {"reply_to": "oc_topics", "chat_type": "group", "chat_mode": "thread", "root_id": "om_root7"}
     for origin in (job("oc_topics#om_root7", **old), job("oc_topics#om_root7"), job("oc_bob"), job("ou_bob")):
@@ -217,7 +217,7 @@ async def test_model_text_mentions_nobody(feishu, host, rejected):
     assert [(sent.plain, sent.mentions) for sent in feishu.seen] == [(rejected, [])]
 
 
-async def test_f15_parts_fit_a_card_as_feishu_counts(feishu, host):
+async def test_parts_fit_a_card_as_feishu_counts(feishu, host):
     await feishu.say("hi", thread=1)
     origin, writer, text = await host.origin(), Writer(host.adapter), '汉"<😀' * 5000
     for part in writer.parts(text):
@@ -227,7 +227,7 @@ async def test_f15_parts_fit_a_card_as_feishu_counts(feishu, host):
 
 
 @pytest.mark.parametrize("rejected_at_first", [False, True])
-async def test_f16_a_rejected_update_lands_in_the_same_message(feishu, host, rejected_at_first):
+async def test_a_rejected_update_lands_in_the_same_message(feishu, host, rejected_at_first):
     writer, feishu.reject_markup = Writer(host.adapter), rejected_at_first
     draft = await writer.write(job("oc_bob"), HELLO)
     feishu.reject_markup = True

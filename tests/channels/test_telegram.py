@@ -180,7 +180,7 @@ async def test_a_second_poller_is_named(telegram, listen):
         await first.task
 
 
-async def test_f18_a_job_with_no_route_is_delivered_even_to_a_group_that_moved(telegram, build):
+async def test_a_job_with_no_route_is_delivered_even_to_a_group_that_moved(telegram, build):
     adapter = build()
     telegram.migrated[-5] = GROUP["id"]
     await adapter.send(chat(11, cause="cron"), HELLO)
@@ -241,6 +241,6 @@ def test_markdown_becomes_telegram_html():
 
 
 @given(st.lists(st.sampled_from([*'*_`<>&"[]|a😀 \n', "**", "~~", "```", "> ", "- ", "](http://a)", "&amp;"])))
-def test_f16_any_markdown_is_valid_html_and_counted_as_telegram_counts(pieces):
+def test_any_markdown_is_valid_html_and_counted_as_telegram_counts(pieces):
     rendered = TelegramHtml().render("".join(pieces))
     assert parse_html(rendered) == visible(rendered)

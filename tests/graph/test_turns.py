@@ -101,7 +101,7 @@ async def test_a_lone_surrogate_and_a_nul_do_not_break_a_session(bot):
 
 
 @pytest.mark.parametrize("raw", ['[{"path":"a.txt"}]', '{"path": "a.txt",,}'])
-async def test_f2_f34_unreadable_arguments_get_an_error_result_and_the_chat_goes_on(bot, raw):
+async def test_unreadable_arguments_get_an_error_result_and_the_chat_goes_on(bot, raw):
     await bot.start()
     assert (await bot.hear(script({"call": [["read_file", raw]]}, says("Sorry.")))).text == "Sorry."
     assert "must be one JSON object" in bot.tool_results()[0]
@@ -110,7 +110,7 @@ async def test_f2_f34_unreadable_arguments_get_an_error_result_and_the_chat_goes
     assert call["function"] == {"name": "read_file", "arguments": "{}"}
 
 
-async def test_f34_repeated_unreadable_arguments_end_the_turn_with_a_reason(bot):
+async def test_repeated_unreadable_arguments_end_the_turn_with_a_reason(bot):
     await bot.start()
     ended = await bot.hear(script(*[{"call": [["read_file", "{,"]]}] * 9))
     assert (ended.status, len(bot.model.bodies)) == ("failed", 3)
@@ -118,7 +118,7 @@ async def test_f34_repeated_unreadable_arguments_end_the_turn_with_a_reason(bot)
     assert (await bot.hear(script(says("fine")))).text == "fine"
 
 
-async def test_f3_what_a_provider_attaches_returns_after_a_restart(bot):
+async def test_what_a_provider_attaches_returns_after_a_restart(bot):
     await bot.start()
     signature = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
     await bot.hear(script({"think": "hmm", "call": [["list_dir", {"path": "."}, signature]]}, says("x")))
@@ -130,7 +130,7 @@ async def test_f3_what_a_provider_attaches_returns_after_a_restart(bot):
 
 
 @pytest.mark.parametrize(("step", "requests"), [(says(""), 3), ({"fail": [401, 9]}, 1)])
-async def test_f4_no_empty_reply_or_error_is_stored_as_an_answer(bot, step, requests):
+async def test_no_empty_reply_or_error_is_stored_as_an_answer(bot, step, requests):
     await bot.start()
     ended = await bot.hear(script(step))
     assert (ended.status, len(bot.model.bodies)) == ("failed", requests)
@@ -139,7 +139,7 @@ async def test_f4_no_empty_reply_or_error_is_stored_as_an_answer(bot, step, requ
     assert [message["role"] for message in bot.last_request["messages"]] == ["system", "user", "user"]
 
 
-async def test_f30_each_request_starts_with_the_one_before(bot):
+async def test_each_request_starts_with_the_one_before(bot):
     await bot.start()
     await bot.hear(script(calls("list_dir", path="."), says("one")))
     first = bot.last_request
@@ -150,7 +150,7 @@ async def test_f30_each_request_starts_with_the_one_before(bot):
     assert bot.last_request["messages"][-1]["content"].startswith("[20")
 
 
-async def test_f31_stored_state_stays_bounded_and_holds_no_prompt(bot):
+async def test_stored_state_stays_bounded_and_holds_no_prompt(bot):
     await bot.start()
     await bot.hear("hello")
     (bot.workspace / "SOUL.md").write_text("static-mark")
@@ -175,7 +175,7 @@ async def test_a_setting_keeps_more_checkpoints_and_none_holds_the_prompt(bot):
     assert not any(b"You are vikingbot" in blob for (blob,) in blobs)
 
 
-async def test_f32_the_limit_on_tool_rounds_ends_the_turn_with_an_answer(bot):
+async def test_the_limit_on_tool_rounds_ends_the_turn_with_an_answer(bot):
     await bot.start()
     looking = [calls("list_dir", path=".", round=number) for number in range(60)]
     assert (await bot.hear(script(*looking[:30], says("found")))).text == "found"

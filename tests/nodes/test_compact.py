@@ -41,7 +41,7 @@ async def test_a_conversation_ten_times_the_window_keeps_answering(bot, window_i
 
 
 @pytest.mark.parametrize("failure", [{"fail": [500, 99]}, says(""), says("late", delay=5)])
-async def test_f7_a_failed_summary_leaves_the_old_turns_and_is_tried_again(bot, failure):
+async def test_a_failed_summary_leaves_the_old_turns_and_is_tried_again(bot, failure):
     await bot.start(agents={"memory_window": 4, "max_retries": 0, "timeout": 1})
     answer_summaries_with(bot, failure)
     assert {(await bot.hear(f"message {n}")).text for n in range(3)} == {"ok"}
@@ -54,7 +54,7 @@ async def test_f7_a_failed_summary_leaves_the_old_turns_and_is_tried_again(bot, 
     assert "message 0" not in bot.model.seen[-1]
 
 
-async def test_f7_turns_left_out_without_a_summary_are_mentioned_and_kept(bot):
+async def test_turns_left_out_without_a_summary_are_mentioned_and_kept(bot):
     await bot.start(agents={"context_window": 8000, "max_retries": 0})
     answer_summaries_with(bot, {"fail": [500, 99]})
     endings = [await bot.hear(f"message {n} " + "x" * 5000) for n in range(5)]
@@ -67,7 +67,7 @@ async def test_f7_turns_left_out_without_a_summary_are_mentioned_and_kept(bot):
     assert "message 0" in bot.model.seen[0]
 
 
-async def test_f5_results_that_overflow_together_are_shrunk_and_say_where_the_rest_is(bot):
+async def test_results_that_overflow_together_are_shrunk_and_say_where_the_rest_is(bot):
     bot.model.max_prompt_chars = 22_000
     await bot.start()
     await bot.hear("remember kiwis")

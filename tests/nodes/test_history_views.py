@@ -15,7 +15,7 @@ def result(id_):
     return ToolMessage("r", tool_call_id=id_)
 
 
-def test_f1_a_call_and_its_results_are_dropped_together():
+def test_a_call_and_its_results_are_dropped_together():
     history = [HumanMessage("q"), asking("a", "b"), result("a"), result("b"), AIMessage("x"), HumanMessage("new")]
     assert fitting(history, size_of(history[-4:])) == history[-1:]
     assert fitting(history, size_of(history)) == history
@@ -33,7 +33,7 @@ messages = st.one_of(
 
 
 @given(st.lists(messages, max_size=12))
-def test_f1_any_history_is_repaired_and_keeps_what_the_user_said(history):
+def test_any_history_is_repaired_and_keeps_what_the_user_said(history):
     repaired, waiting = paired(history), set()
     for message in repaired:
         if isinstance(message, ToolMessage):

@@ -50,7 +50,7 @@ async def test_waiting_subagents_run_side_by_side_with_less(bot):
     assert await bot.rows("SELECT count(*) FROM checkpoints") == [(1,)]
 
 
-async def test_f32_a_subagent_has_the_same_step_limit_and_running_out_is_reported(bot):
+async def test_a_subagent_has_the_same_step_limit_and_running_out_is_reported(bot):
     await bot.start()
     looking = [calls("list_dir", path=".", round=number) for number in range(60)]
     await bot.hear(script(spawns(bot, long=[*looking[:30], says("found")], endless=looking)))

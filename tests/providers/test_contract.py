@@ -54,7 +54,7 @@ async def test_streams_text_and_reasoning_and_reports_usage(chat, capsys):
     assert "sk-very-secret" not in repr(chat) + repr(dict(os.environ)) + repr(chat.to_json())
 
 
-async def test_f3_tool_calls_return_with_what_the_provider_attached(chat, model):
+async def test_tool_calls_return_with_what_the_provider_attached(chat, model):
     signature = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
     step = {"think": "Hm.", "call": [["read_file", {"path": "é"}, signature], ["read_file", {"path": "b"}]]}
     history, deltas = asking(step, says("Done.")), []
@@ -72,7 +72,7 @@ async def test_f3_tool_calls_return_with_what_the_provider_attached(chat, model)
 
 
 @pytest.mark.parametrize("arguments", ['[{"path":"a.txt"}]', '{"path": "a.txt",,}', '{"path": "a', "null"])
-async def test_f2_f34_bad_arguments_never_run_and_go_back_as_an_object(chat, model, arguments):
+async def test_bad_arguments_never_run_and_go_back_as_an_object(chat, model, arguments):
     history = asking({"call": [["read_file", arguments]]}, says("Sorry."))
     reply = await respond(chat, history, TOOLS, ignore)
     assert not reply.tool_calls
@@ -156,7 +156,7 @@ async def test_a_graph_that_streams_tokens_gets_them_and_the_same_reply(chat):
     assert (reply.additional_kwargs, reply.usage_metadata) == (fast.additional_kwargs, fast.usage_metadata)
 
 
-async def test_f3_signed_thinking_returns_to_anthropic_and_to_no_one_else(connect, model):
+async def test_signed_thinking_returns_to_anthropic_and_to_no_one_else(connect, model):
     async with anthropic_server() as (address, bodies):
         claude, history = connect(address, "anthropic", ["claude-sonnet-4-5"], reasoning_effort="low"), asking()
         reply = await respond(claude, history, TOOLS, ignore)

@@ -102,7 +102,7 @@ async def test_a_server_that_does_not_stream(connect):
     assert len({call["id"] for call in reply.tool_calls if call["id"]}) == 3
 
 
-async def test_f3_streamed_vendor_fields_return_whole(connect, model):
+async def test_streamed_vendor_fields_return_whole(connect, model):
     text = {"type": "reasoning.text", "index": 0, "format": "v1"}
     sealed = {"type": "reasoning.encrypted", "index": 1, "data": "AA=="}
     deltas = [{"reasoning": "ha", "reasoning_details": [text | {"text": "ha"}], "lane": "x"}] * 2
@@ -118,7 +118,7 @@ async def test_f3_streamed_vendor_fields_return_whole(connect, model):
     }
 
 
-async def test_f3_reasoning_blocks_never_go_out_as_content(connect, model):
+async def test_reasoning_blocks_never_go_out_as_content(connect, model):
     said = AIMessage([{"type": "thinking", "thinking": "private"}, {"type": "text", "text": "Hi"}])
     await respond(connect(model.url), [*HELLO, said, HumanMessage("half \ud83d")], [], ignore)
     assert [message["content"] for message in model.bodies[-1]["messages"]] == ["Hello", "Hi", "half ?"]

@@ -43,7 +43,7 @@ class Rig:
 
 
 @pytest.mark.parametrize("position", range(4))
-async def test_f6_the_fallback_answers_whatever_the_order(position):
+async def test_the_fallback_answers_whatever_the_order(position):
     failures = [TIMEOUT] * 3
     failures.insert(position, LIMITED)
     rig = Rig(failures, [])
@@ -53,7 +53,7 @@ async def test_f6_the_fallback_answers_whatever_the_order(position):
     assert all(earlier < later for earlier, later in itertools.pairwise(rig.waits))
 
 
-async def test_f6_retries_share_one_deadline_and_end_in_one_message():
+async def test_retries_share_one_deadline_and_end_in_one_message():
     rig = Rig([LIMITED] * 99, [LIMITED] * 99, timeout=22, max_retries=50)
     with pytest.raises(errors.ModelUnavailable, match=r"^Every model failed\. slow down \| slow down$"):
         await rig.ask()
@@ -81,7 +81,7 @@ async def test_fails_back_by_count_and_by_time():
     assert await rig.ask() == "primary"
 
 
-async def test_f6_a_silent_primary_leaves_time_for_another_model_at_the_same_endpoint(connect, model):
+async def test_a_silent_primary_leaves_time_for_another_model_at_the_same_endpoint(connect, model):
     chat = connect(model.url, models=["primary", "fallback"], plan={"timeout": 2, "max_retries": 3})
     step = says("Here.", models={"primary": {"cut": 1, "stall": 60}})
     assert (await respond(chat, [HumanMessage(script(step))], [], ignore)).text == "Here."

@@ -31,7 +31,7 @@ async def test_a_streaming_model_gives_deltas_and_a_plain_message():
     assert (type(reply), reply.text, deltas) == (AIMessage, "Hi", [ContentDelta("H"), ContentDelta("i")])
 
 
-async def test_f3_thinking_blocks_are_kept_but_are_not_the_answer():
+async def test_thinking_blocks_are_kept_but_are_not_the_answer():
     blocks, deltas = [{"type": "thinking", "thinking": "Hm.", "signature": "s"}, {"type": "text", "text": "Hi"}], []
     reply = await respond(FakeMessagesListChatModel(responses=[AIMessage(blocks)]), HELLO, [], deltas.append)
     assert (reply.content, reply.text, deltas) == (blocks, "Hi", [ReasoningDelta("Hm."), ContentDelta("Hi")])

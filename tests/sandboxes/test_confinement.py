@@ -39,7 +39,7 @@ async def use(bot, *uses, **options):
 
 
 @both
-async def test_f27_a_file_outside_is_out_of_reach_by_path_and_by_link(bot, sandbox, tmp_path, scratch_home):
+async def test_a_file_outside_is_out_of_reach_by_path_and_by_link(bot, sandbox, tmp_path, scratch_home):
     outside = tmp_path / "outside.txt"
     for file in (outside, scratch_home / "key"):
         file.write_text("top-secret")

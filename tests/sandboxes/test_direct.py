@@ -91,7 +91,7 @@ async def test_a_write_replaces_the_file_whole_and_keeps_its_mode_and_links(sand
     assert await sandbox.canonical("./alias") == await sandbox.canonical(str(script))
 
 
-async def test_f25_stopping_ends_a_group_that_ignores_sigterm_and_holds_the_pipes(sandbox):
+async def test_stopping_ends_a_group_that_ignores_sigterm_and_holds_the_pipes(sandbox):
     output = CommandOutput()
     task = asyncio.create_task(sandbox.run("trap '' TERM; sleep 300 & echo $$ $!; sleep 300", None, output))
     await until(output.text)
@@ -121,7 +121,7 @@ async def test_a_background_child_neither_delays_the_result_nor_dies_when_it_pri
     await until((root / "alive").exists)
 
 
-async def test_f26_commands_get_only_listed_variables(root, monkeypatch):
+async def test_commands_get_only_listed_variables(root, monkeypatch):
     for name in ("OPENAI_API_KEY", "BOT_TOKEN", "PASSED"):
         monkeypatch.setenv(name, f"value-of-{name}")
     sandbox = DirectSandbox(root, pass_env=["PASSED"])

@@ -48,7 +48,7 @@ async def rig(bot, clock):
     return Rig(await bot.start(), clock)
 
 
-async def test_f11_a_firing_cannot_schedule_itself_again(rig, bot):
+async def test_a_firing_cannot_schedule_itself_again(rig, bot):
     again = script(calls("cron", action="add", message="stretch", every_seconds=60), says("Stretch!"))
     await rig.add(When(at=rig.soon()), f"remind me to stretch in one minute {again}")
     await rig.after(59)
@@ -125,7 +125,7 @@ async def test_a_chat_runs_only_its_own_jobs(rig, bot, clock):
     assert (bot.said(CHAT), await rig.delivered()) == ([], [])
 
 
-async def test_f12_damage_is_reported_once_and_readable_jobs_run(rig, bot, caplog):
+async def test_damage_is_reported_once_and_readable_jobs_run(rig, bot, caplog):
     await rig.add(When(60))
     document = json.loads(rig.file.read_text())
     document["jobs"].insert(0, {"id": "broken"})

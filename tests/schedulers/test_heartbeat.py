@@ -50,21 +50,21 @@ def test_what_counts_as_work(tmp_path, text, has_work):
     assert bool(read_tasks(tmp_path)) == has_work
 
 
-async def test_f13_an_empty_file_or_an_idle_session_costs_nothing(bot, clock, tasks):
+async def test_an_empty_file_or_an_idle_session_costs_nothing(bot, clock, tasks):
     await beat(bot, clock)
     tasks.write_text("check the disk")
     await beat(bot, clock, seconds=2 * 86400)
     assert not bot.model.seen
 
 
-async def test_f13_a_beat_has_a_context_of_its_own(bot, clock, tasks):
+async def test_a_beat_has_a_context_of_its_own(bot, clock, tasks):
     tasks.write_text("check the disk")
     await beat(bot, clock)
     request = json.dumps(bot.last_request)
     assert "check the disk" in request and "my private history" not in request
 
 
-async def test_f14_the_all_clear_is_silent_and_an_alert_is_delivered_once(bot, clock, tasks):
+async def test_the_all_clear_is_silent_and_an_alert_is_delivered_once(bot, clock, tasks):
     tasks.write_text(script(says("EAT_OK", deltas=[{"content": "HEARTB"}])))
     assert await beat(bot, clock) == []
     assert (len(bot.model.seen), len(bot.said(ANN))) == (1, 2)

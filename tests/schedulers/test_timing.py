@@ -23,7 +23,7 @@ def ms(text):
     ],
 )
 @pytest.mark.parametrize(("host", "zone"), [("UTC", "Europe/Berlin"), ("Europe/Berlin", None)])
-def test_f10_clock_changes(expression, runs, host, zone):
+def test_clock_changes(expression, runs, host, zone):
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("TZ", host)
@@ -33,7 +33,7 @@ def test_f10_clock_changes(expression, runs, host, zone):
         time.tzset()
 
 
-def test_f10_an_interval_counts_elapsed_time_and_does_not_drift():
+def test_an_interval_counts_elapsed_time_and_does_not_drift():
     due = ms("2026-10-24T09:00+02:00")
     assert next_run(Every(86_400_000), due + 700, due) == ms("2026-10-25T08:00+01:00")
 

@@ -39,7 +39,7 @@ async def test_vikingbots_file_opens_as_an_editor_saves_it(path, data_files):
     assert job.origin == Origin(KEY, metadata={"reply_to": "oc_1"})
 
 
-async def test_f12_damaged_jobs_and_unknown_keys_survive_a_save(path, data_files):
+async def test_damaged_jobs_and_unknown_keys_survive_a_save(path, data_files):
     bad_zone = VIKINGBOTS | {"id": "z", "schedule": {"kind": "cron", "expr": "@daily", "tz": "Mars"}}
     damaged = [None, {"id": "x"}, bad_zone, VIKINGBOTS]
     data_files.replace(
@@ -55,7 +55,7 @@ async def test_f12_damaged_jobs_and_unknown_keys_survive_a_save(path, data_files
 
 
 @pytest.mark.parametrize("content", [b'{"jobs": [', b"[]", b'{"jobs": 3}', b"\xff\xfe", b"[" * 5000])
-async def test_f12_an_unreadable_store_is_never_overwritten(path, data_files, content):
+async def test_an_unreadable_store_is_never_overwritten(path, data_files, content):
     data_files.replace(path, content)
     with pytest.raises(StorageError, match=r"jobs\.json cannot be read"):
         await JobFile(path, check, data_files).add(JOB)

@@ -117,6 +117,6 @@ async def test_long_output_keeps_its_exit_code(call):
     assert (await call("exec", command="seq 50000; exit 2")).text.endswith("50000\n\nExit code: 2")
 
 
-async def test_f25_a_timeout_gives_the_reason_and_the_output_so_far(context):
+async def test_a_timeout_gives_the_reason_and_the_output_so_far(context):
     result = await ToolRegistry([exec_tool(1)]).call("exec", {"command": "echo begun; sleep 300 & sleep 300"}, context)
     assert result.failed and "timed out after 1 s" in result.text and result.text.endswith("\nbegun")

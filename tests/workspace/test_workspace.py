@@ -137,7 +137,7 @@ async def test_links_out_pipes_and_huge_files_do_not_reach_the_prompt(desk, tmp_
 @pytest.mark.parametrize(
     "broken", ["description: [open", "- a list", "a: " + "[" * 2000, "metadata: {requires: {bins: {a: b}}}"], ids=len
 )
-async def test_f29_loose_frontmatter_loads_and_broken_frontmatter_is_reported_once(desk, caplog, broken):
+async def test_loose_frontmatter_loads_and_broken_frontmatter_is_reported_once(desk, caplog, broken):
     desk.skill("icons", "name: other\ndescription: Draw icons. Note: flat style\n  only")
     desk.skill("broken", broken)
     await desk.prompt()

@@ -94,7 +94,7 @@ async def test_pictures_and_documents_go_in_and_out(bot, platform, start):
 
 
 @on_all
-async def test_f15_a_long_reply_arrives_whole_where_it_was_asked_for(bot, platform, start, kind):
+async def test_a_long_reply_arrives_whole_where_it_was_asked_for(bot, platform, start, kind):
     await start()
     answer_with(bot, says(LONG_REPLY))
     place = await platform.say("tell me", thread=None if kind == "email" else 7)
@@ -105,7 +105,7 @@ async def test_f15_a_long_reply_arrives_whole_where_it_was_asked_for(bot, platfo
 
 
 @on_all
-async def test_f16_awkward_characters_show_as_written(bot, platform, start):
+async def test_awkward_characters_show_as_written(bot, platform, start):
     await start()
     answer_with(bot, says("one\n\n---\n\nfile_name_v2.py has a < b & c and <b>tags</b> and an unclosed **"))
     await platform.say("hi")
@@ -115,7 +115,7 @@ async def test_f16_awkward_characters_show_as_written(bot, platform, start):
 
 
 @pytest.mark.parametrize("kind", ["telegram", "slack", "feishu"])
-async def test_f16_a_rejected_rendering_arrives_as_plain_text(bot, platform, start):
+async def test_a_rejected_rendering_arrives_as_plain_text(bot, platform, start):
     await start()
     platform.reject_markup = True
     answer_with(bot, says("**a** < b"))
@@ -124,7 +124,7 @@ async def test_f16_a_rejected_rendering_arrives_as_plain_text(bot, platform, sta
 
 
 @on_all
-async def test_f17_a_message_delivered_three_times_is_answered_once(bot, platform, start):
+async def test_a_message_delivered_three_times_is_answered_once(bot, platform, start):
     await start()
     await platform.say("same")
     await platform.say("same", repeat_last_id=True)
@@ -137,7 +137,7 @@ async def test_f17_a_message_delivered_three_times_is_answered_once(bot, platfor
 
 
 @in_chats
-async def test_f18_a_reminder_fires_in_its_thread_after_a_restart(bot, platform, start):
+async def test_a_reminder_fires_in_its_thread_after_a_restart(bot, platform, start):
     await start()
     answer_with(bot, calls("cron", action="add", message="stretch", every_seconds=3), says("set"))
     place = await platform.say("remind me", thread=7)

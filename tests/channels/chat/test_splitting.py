@@ -16,14 +16,14 @@ def parts_of(text, limit):
     return list(split(text, limit, lambda part: units(part) <= limit))
 
 
-def test_f15_a_cut_code_block_is_closed_and_opened_again():
+def test_a_cut_code_block_is_closed_and_opened_again():
     parts = parts_of(LONG_REPLY, 2000)
     assert_whole(parts)
     assert max(map(units, parts)) <= 2000
     assert sum("```python\nprint" in part for part in parts) == sum("print" in part for part in parts) > 2
 
 
-def test_f15_no_character_is_cut_in_half():
+def test_no_character_is_cut_in_half():
     for character in (FAMILY, "🇩🇪", "e\u0301", "👍🏽"):
         assert {part.replace(character, "") for part in parts_of(character * 200, 101)} == {""}
 

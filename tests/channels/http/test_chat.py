@@ -124,7 +124,7 @@ async def test_a_full_disk_acknowledges_nothing(api, bot, monkeypatch):
 
 
 @pytest.mark.parametrize("session_id", ["demo", None])
-async def test_f17_a_retry_with_the_same_key_runs_once(api, bot, session_id):
+async def test_a_retry_with_the_same_key_runs_once(api, bot, session_id):
     headers = {"Idempotency-Key": "one"}
     assert (await api.chat("hi", session_id=session_id, headers=headers)).status == 200
     again = await api.chat("hi", "chat/stream", session_id, headers=headers)

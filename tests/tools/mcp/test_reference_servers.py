@@ -32,7 +32,7 @@ async def test_server_filesystem(bot, tmp_path):
     assert (await use(bot, "mcp_fs_read_text_file", path=str(shared / "missing"))).startswith("Error: ")
 
 
-async def test_f33_langgraph_dev_uses_servers_a_skill_and_a_file_tool_without_blocking(bot, tmp_path):
+async def test_langgraph_dev_uses_servers_a_skill_and_a_file_tool_without_blocking(bot, tmp_path):
     steps = [
         calls("read_file", path="skills/summarize/SKILL.md"),
         calls("write_file", path="a.txt", content="from the file tool"),

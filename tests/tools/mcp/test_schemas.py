@@ -19,7 +19,7 @@ NULL, TEXT, LIST = {"type": "null"}, {"type": "string"}, {"type": "array"}
         ({"minimum": 1, "exclusiveMinimum": True, "required": True}, {"exclusiveMinimum": 1}),
     ],
 )
-def test_f21_repairs_reach_every_depth(given, expected):
+def test_repairs_reach_every_depth(given, expected):
     schema = normalise({"properties": {"a": given, "b": {"$ref": "#/$defs/B"}}, "$defs": {"B": given}})
     assert schema["properties"] == {"a": expected, "b": {"$ref": "#/$defs/B"}}
     assert schema["$defs"] == {"B": expected}
@@ -50,7 +50,7 @@ def test_a_union_at_the_top_becomes_one_object():
     assert schema == {"type": "object", "properties": {"a": TEXT, "b": TEXT}, "required": []}
 
 
-def test_f22_two_servers_never_share_a_name():
+def test_two_servers_never_share_a_name():
     pairs = [("a_b", "c"), ("a", "b_c")]
     assert len(set(exposed_names(pairs))) == 2
     assert exposed_names(pairs) == exposed_names(pairs[::-1])[::-1]

@@ -16,7 +16,7 @@ from vikinggraph.config.loading import load_config
 SECRET = "s3cret-value"
 
 
-async def test_f24_one_process_serves_every_call_and_ends_at_shutdown(bot):
+async def test_one_process_serves_every_call_and_ends_at_shutdown(bot):
     await start(bot, s=own())
     assert [await use(bot, "mcp_s_increment") for _ in range(2)] == ["1", "2"]
     pid = int(await use(bot, "mcp_s_pid"))
@@ -24,7 +24,7 @@ async def test_f24_one_process_serves_every_call_and_ends_at_shutdown(bot):
     assert not psutil.pid_exists(pid)
 
 
-async def test_f21_schemas_are_repaired_or_left_out(bot, caplog):
+async def test_schemas_are_repaired_or_left_out(bot, caplog):
     await start(bot, s=own(env={"MODE": "odd"}))
     assert json.loads(await use(bot, "mcp_s_echo", n=None)) == ["echo", {"n": None}]
     assert "n: 'one' is not of type 'integer'" in await use(bot, "mcp_s_echo", n="one")
@@ -35,7 +35,7 @@ async def test_f21_schemas_are_repaired_or_left_out(bot, caplog):
     assert "'broken' of the MCP server 's' is left out" in caplog.text
 
 
-async def test_f22_names_are_legal_distinct_and_stable(bot):
+async def test_names_are_legal_distinct_and_stable(bot):
     await start(bot, **{"s" * 40: own(env={"MODE": "odd"})})
     await use(bot, f"mcp_{'s' * 40}_bare")
     names = list(await offered(bot))
@@ -46,7 +46,7 @@ async def test_f22_names_are_legal_distinct_and_stable(bot):
     assert list(await offered(bot)) == names
 
 
-async def test_f23_an_expired_session_is_renewed_and_a_call_that_may_have_run_is_not_resent(bot):
+async def test_an_expired_session_is_renewed_and_a_call_that_may_have_run_is_not_resent(bot):
     server = HttpServer()
     async with serving(server.app) as address:
         await start(bot, s={"url": f"{address}/mcp"})
