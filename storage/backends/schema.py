@@ -1,117 +1,128 @@
-"""The tables, which `postgres/schema.py` translates. Add a step for every change; never edit a released one."""
+"""The tables, as numbered steps. To change them, add a step to `STEPS`; never edit a released one."""
 
-STEPS: tuple[tuple[str, ...], ...] = (
-    (
+from .dialects import Step
+
+_FIRST_TABLES = Step(
+    shared=(
         """CREATE TABLE sessions (
-            key TEXT PRIMARY KEY,
-            file TEXT NOT NULL,
-            created_at TEXT NOT NULL,
-            last_active TEXT NOT NULL,
-            requests INTEGER NOT NULL,
-            origin TEXT,
-            newest TEXT NOT NULL,
-            model TEXT
+            key {text} PRIMARY KEY,
+            file {text} NOT NULL,
+            created_at {text} NOT NULL,
+            last_active {text} NOT NULL,
+            requests {integer} NOT NULL,
+            origin {text},
+            newest {text} NOT NULL,
+            model {text}
         )""",
         """CREATE TABLE model_calls (
-            position INTEGER PRIMARY KEY,
-            at REAL NOT NULL,
-            session TEXT NOT NULL,
-            turn TEXT NOT NULL,
-            sender TEXT NOT NULL,
-            model TEXT NOT NULL,
-            purpose TEXT NOT NULL,
-            prompt_tokens INTEGER NOT NULL,
-            cached_tokens INTEGER NOT NULL,
-            completion_tokens INTEGER NOT NULL,
-            tokens INTEGER NOT NULL,
-            cost REAL
+            position {serial} PRIMARY KEY,
+            at {real} NOT NULL,
+            session {text} NOT NULL,
+            turn {text} NOT NULL,
+            sender {text} NOT NULL,
+            model {text} NOT NULL,
+            purpose {text} NOT NULL,
+            prompt_tokens {integer} NOT NULL,
+            cached_tokens {integer} NOT NULL,
+            completion_tokens {integer} NOT NULL,
+            tokens {integer} NOT NULL,
+            cost {real}
         )""",
         "CREATE INDEX model_calls_by_turn ON model_calls (turn)",
         """CREATE TABLE daily_usage (
-            day TEXT NOT NULL,
-            sender TEXT NOT NULL,
-            model TEXT NOT NULL,
-            purpose TEXT NOT NULL,
-            calls INTEGER NOT NULL,
-            prompt_tokens INTEGER NOT NULL,
-            cached_tokens INTEGER NOT NULL,
-            completion_tokens INTEGER NOT NULL,
-            tokens INTEGER NOT NULL,
-            cost REAL NOT NULL,
-            unpriced_calls INTEGER NOT NULL,
+            day {text} NOT NULL,
+            sender {text} NOT NULL,
+            model {text} NOT NULL,
+            purpose {text} NOT NULL,
+            calls {integer} NOT NULL,
+            prompt_tokens {integer} NOT NULL,
+            cached_tokens {integer} NOT NULL,
+            completion_tokens {integer} NOT NULL,
+            tokens {integer} NOT NULL,
+            cost {real} NOT NULL,
+            unpriced_calls {integer} NOT NULL,
             PRIMARY KEY (day, sender, model, purpose)
-        ) WITHOUT ROWID""",
+        ) {without_rowid}""",
         """CREATE TABLE seen (
-            account TEXT NOT NULL,
-            message_id TEXT NOT NULL,
-            at REAL NOT NULL,
+            account {text} NOT NULL,
+            message_id {text} NOT NULL,
+            at {real} NOT NULL,
             PRIMARY KEY (account, message_id)
-        ) WITHOUT ROWID""",
+        ) {without_rowid}""",
         """CREATE TABLE inbox (
-            position INTEGER PRIMARY KEY,
-            id TEXT NOT NULL,
-            session TEXT NOT NULL,
-            chat TEXT NOT NULL,
-            message TEXT NOT NULL,
-            steers INTEGER NOT NULL,
-            stopped INTEGER NOT NULL DEFAULT 0,
-            owner TEXT NOT NULL,
-            attempts INTEGER NOT NULL DEFAULT 0
+            position {serial} PRIMARY KEY,
+            id {text} NOT NULL,
+            session {text} NOT NULL,
+            chat {text} NOT NULL,
+            message {text} NOT NULL,
+            steers {integer} NOT NULL,
+            stopped {integer} NOT NULL DEFAULT 0,
+            owner {text} NOT NULL,
+            attempts {integer} NOT NULL DEFAULT 0
         )""",
         "CREATE INDEX inbox_by_session ON inbox (session, position)",
         """CREATE TABLE outbox (
-            position INTEGER PRIMARY KEY,
-            session TEXT NOT NULL,
-            message TEXT NOT NULL,
-            queued_at REAL NOT NULL,
-            attempts INTEGER NOT NULL DEFAULT 0,
-            parts_sent INTEGER NOT NULL DEFAULT 0,
-            failure TEXT
+            position {serial} PRIMARY KEY,
+            session {text} NOT NULL,
+            message {text} NOT NULL,
+            queued_at {real} NOT NULL,
+            attempts {integer} NOT NULL DEFAULT 0,
+            parts_sent {integer} NOT NULL DEFAULT 0,
+            failure {text}
         )""",
         "CREATE INDEX outbox_pending ON outbox (session, position) WHERE failure IS NULL",
         """CREATE TABLE pairings (
-            account TEXT NOT NULL,
-            sender TEXT NOT NULL,
-            origin TEXT NOT NULL,
-            at REAL NOT NULL,
-            code TEXT,
+            account {text} NOT NULL,
+            sender {text} NOT NULL,
+            origin {text} NOT NULL,
+            at {real} NOT NULL,
+            code {text},
             PRIMARY KEY (account, sender)
         )""",
         """CREATE TABLE channel_states (
-            account TEXT PRIMARY KEY,
-            owner TEXT NOT NULL,
-            state TEXT NOT NULL,
-            detail TEXT NOT NULL,
-            since REAL NOT NULL
+            account {text} PRIMARY KEY,
+            owner {text} NOT NULL,
+            state {text} NOT NULL,
+            detail {text} NOT NULL,
+            since {real} NOT NULL
         )""",
         """CREATE TABLE synced (
-            remote_id TEXT PRIMARY KEY,
-            session TEXT NOT NULL,
-            current INTEGER NOT NULL DEFAULT 1,
-            committing INTEGER NOT NULL DEFAULT 0,
-            owner TEXT,
-            state TEXT NOT NULL
+            remote_id {text} PRIMARY KEY,
+            session {text} NOT NULL,
+            current {integer} NOT NULL DEFAULT 1,
+            committing {integer} NOT NULL DEFAULT 0,
+            owner {text},
+            state {text} NOT NULL
         )""",
         "CREATE INDEX synced_by_session ON synced (session)",
         """CREATE TABLE unsent (
-            position INTEGER PRIMARY KEY,
-            remote_id TEXT NOT NULL,
-            peer TEXT NOT NULL,
-            line TEXT NOT NULL
+            position {serial} PRIMARY KEY,
+            remote_id {text} NOT NULL,
+            peer {text} NOT NULL,
+            line {text} NOT NULL
         )""",
         "CREATE INDEX unsent_by_remote ON unsent (remote_id, position)",
         """CREATE TABLE approvals (
-            thread TEXT PRIMARY KEY,
-            session TEXT NOT NULL,
-            expires_at REAL NOT NULL,
-            approval TEXT NOT NULL
+            thread {text} PRIMARY KEY,
+            session {text} NOT NULL,
+            expires_at {real} NOT NULL,
+            approval {text} NOT NULL
         )""",
         "CREATE INDEX approvals_by_session ON approvals (session)",
         """CREATE TABLE claims (
-            session TEXT NOT NULL,
-            call_id TEXT NOT NULL,
-            result TEXT,
+            session {text} NOT NULL,
+            call_id {text} NOT NULL,
+            result {text},
             PRIMARY KEY (session, call_id)
         )""",
     ),
+    postgres=(
+        "CREATE TABLE files (name {text}, part {integer}, content BYTEA NOT NULL, PRIMARY KEY (name, part))",
+        "CREATE INDEX files_by_name ON files (name) WHERE part = 0",
+        "CREATE TABLE endings (id {text} PRIMARY KEY, ended {text} NOT NULL, at TIMESTAMPTZ NOT NULL DEFAULT now())",
+        "CREATE INDEX endings_by_age ON endings (at)",
+    ),
 )
+
+STEPS = [_FIRST_TABLES]
+"""A database's schema version is the number of these steps that it has had."""

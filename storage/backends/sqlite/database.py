@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from ....core.errors import StorageError
 from ..database import Connection, delete_old_checkpoints
+from ..dialects import steps_after
 from ..schema import STEPS
 
 T = TypeVar("T")
@@ -76,9 +77,7 @@ class SqliteDatabase:
 
     def _upgrade(self, db: Connection) -> None:
         (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > len(STEPS):
-            raise StorageError(f"{self._path} was written by a newer release (schema {version}). Upgrade to open it.")
-        for number, step in enumerate(STEPS[version:], start=version + 1):
-            for statement in step:
+        for number, step in steps_after(version, STEPS, str(self._path)):
+            for statement in step.statements("sqlite"):
                 db.execute(statement)
             db.execute(f"PRAGMA user_version={number}")
