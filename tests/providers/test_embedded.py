@@ -73,7 +73,7 @@ async def test_it_gets_the_whole_prompt_and_a_later_run_does_not_read_it_again(b
 
 
 async def test_smollm3_calls_tools_and_is_shown_its_earlier_calls(tmp_path):
-    call = '<tool_call>\n{"name": "read_file", "arguments": {"path": "a.txt"}}\n</tool_call>'
+    call = '<function_call>\n{"name": "read_file", "arguments": {"path": "a.txt"}}\n</function_call>'
     async with embedded(write_model(tmp_path / "any.gguf", call, "smollm3")) as ask:
         first = await ask(RULES, HumanMessage("Read it."))
         assert [(each["name"], each["args"]) for each in first.tool_calls] == [("read_file", {"path": "a.txt"})]
