@@ -19,38 +19,58 @@ DEFAULT_MODEL = "default"
 
 
 class Price(Section):
-    """US dollars for a million tokens. Cached tokens cost as much as other input unless stated."""
-
     input: NonNegativeFloat
+    """The price of a million input tokens, in US dollars."""
     output: NonNegativeFloat
+    """The price of a million output tokens, in US dollars."""
     cache_read: NonNegativeFloat | None = None
+    """The price of a million tokens read from the provider's cache, if it differs from `input`."""
     cache_write: NonNegativeFloat | None = None
+    """The price of a million tokens written to the provider's cache, if it differs from `input`."""
 
 
 class BudgetSettings(Section):
     model_config = ConfigDict(extra="forbid")  # a misspelt key must not switch a cap off
 
     tokens_per_turn: PositiveInt | None = None
+    """The most tokens that one turn may use, together with the subagents that it waits for."""
     tokens_per_sender_per_day: PositiveInt | None = None
+    """The most tokens that one sender may use in a day."""
     tokens_per_day: PositiveInt | None = None
+    """The most tokens that all senders together may use in a day."""
 
 
 class CredentialSettings(Section):
     id: str = ""
+    """A unique name for this credential, which is `credential-<position>` if you leave it empty."""
     provider: Name = ""
+    """Who serves the model, such as `openai`, `anthropic`, `ollama` or `embedded`."""
     model: str = ""
+    """The model's name at its provider, or a GGUF file or hub name for `embedded`."""
     api_key: SecretStr = NO_SECRET
+    """The provider's API key."""
     api_base: str = ""
+    """The provider's address, if it is not the usual one."""
     api_version: str = ""
+    """The version of the API, for providers such as Azure that ask for one."""
     api: Annotated[Literal["", "chat", "responses"], AnyCase] = ""
+    """Which of OpenAI's two APIs to call, if not the one that the model's profile names."""
     forward_api_key: bool | None = None
+    """Whether to pass `api_key` to a provider whose SDK normally signs in by itself."""
     extra_headers: dict[str, str] = Field(default={}, repr=False)
+    """HTTP headers to send with each request."""
     extra_request_body: dict[str, Any] = Field(default={}, repr=False)
+    """Fields to add to the body of each request."""
     reasoning_effort: str = ""
+    """How hard a reasoning model should think, in its provider's words, such as `low` or `high`."""
     keepalive_expiry: NonNegativeFloat | None = None
+    """How many seconds an idle connection to the provider is kept for reuse."""
     max_tokens: PositiveInt | None = None
+    """The most tokens that one reply may have."""
     price: Price | None = None
-    chat_template: str = ""  # a Jinja file, for the embedded model
+    """What the model costs, instead of its rate in the price list that comes with LiteLLM."""
+    chat_template: str = ""
+    """A Jinja file that replaces the embedded model's own chat template."""
     stream: Any = Field(default=None, repr=False, exclude=True)
 
     @model_validator(mode="after")
@@ -64,21 +84,34 @@ class ModelSettings(CredentialSettings):
     """What `vlm` and `bot.agents` share. Its own keys are the defaults of each entry in `credentials`."""
 
     credentials: list[CredentialSettings] = []
+    """Accounts to try in order, each of which takes the keys that it omits from this section."""
     failback_timeout_seconds: NonNegativeFloat = 600
+    """How many seconds after a failover an earlier credential is tried again."""
     failback_request_count: NonNegativeInt = 50
+    """How many requests after a failover an earlier credential is tried again."""
     temperature: float | None = Field(default=None, ge=0, le=2)
+    """The sampling temperature, which is sent only if you set it."""
     thinking: bool = False
+    """Whether the model reasons before it answers, where its provider has such a switch."""
     timeout: PositiveFloat | None = None
+    """How many seconds to wait for a reply to begin or to go on, which is 600 if unset."""
     first_token_timeout: PositiveFloat | None = None
+    """Seconds without a first token before a retry; unset, a quarter of `timeout`, or all of it for a local server."""
     reply_timeout: PositiveFloat = 1800
+    """How many seconds one reply may take in all."""
     max_retries: NonNegativeInt = 3
+    """How often a request that failed before its reply began is sent again."""
 
 
 class VlmSettings(ModelSettings):
-    backend: Name = ""  # the old name of `provider`
+    backend: Name = ""
+    """The older name of `provider`."""
     providers: dict[str, CredentialSettings] = {}
+    """The older way to give accounts, by the provider's name."""
     default_provider: Name = ""
+    """Which entry of `providers` to use when `provider` is empty."""
     backup: "VlmSettings | None" = None
+    """The older way to give a second account, which is ignored when there are `credentials`."""
 
     @model_validator(mode="after")
     def _refuse_nested_backup(self) -> Self:
@@ -89,30 +122,52 @@ class VlmSettings(ModelSettings):
 
 class NamedModelSettings(ModelSettings):
     context_window: PositiveInt | None = None
+    """The model's context window in tokens, if not the one that its profile gives."""
 
 
 class AgentSettings(NamedModelSettings):
     thinking: bool = True
+    """Whether the model reasons before it answers; a model from `vlm` follows this only if you set it."""
     models: dict[Name, NamedModelSettings] = {}
+    """Further models, each under a name by which a session or another setting can choose it."""
     compaction_model: Name = ""
+    """The entry of `models` that writes summaries and local memory, instead of the session's model."""
     heartbeat_model: Name = ""
+    """The entry of `models` that runs heartbeat turns, instead of the session's model."""
     subagent_model: Name = ""
+    """The entry of `models` that subagents use, instead of the session's model."""
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
+    """Caps on the tokens that the agent may use."""
     max_tool_iterations: PositiveInt = 50
+    """The most rounds of tool calls in one turn."""
     memory_window: PositiveInt = 50
+    """How many messages a session may hold before its old turns are summarised."""
     keep_checkpoints: PositiveInt = 1
+    """How many checkpoints are kept for each session when a turn ends."""
     subagent_enabled: bool = True
+    """Whether the model has the `spawn` tool, which starts subagents."""
     subagent_max_concurrency: PositiveInt = 8
+    """The most subagents that run at once in one process."""
     subagent_timeout: PositiveFloat = 1800
+    """How many seconds a subagent may run."""
     gen_image_model: str = "openai/doubao-seedream-4-5-251128"
+    """The LiteLLM name of the model behind `generate_image`; an empty name removes the tool."""
     gen_image_api_key: SecretStr = NO_SECRET
+    """The image model's own API key."""
     gen_image_api_base: str = ""
+    """The image model's own address."""
     session_context_enabled: bool = True
+    """Whether each turn is sent to OpenViking as it ends, and not only at a compaction or a command."""
     session_context_token_budget: NonNegativeInt = 3000
+    """The most tokens of a session's history that are read back from OpenViking."""
     commit_token_threshold: NonNegativeInt = 200_000
+    """How many pending tokens make OpenViking commit a session and extract memories from it."""
     commit_keep_recent_turn_count: NonNegativeInt = 3
+    """How many recent turns an automatic commit leaves unarchived in OpenViking."""
     commit_retained_message_token_budget: NonNegativeInt = 6000
+    """The most tokens that the turns left by a commit may have."""
     commit_min_raw_tail_steps: NonNegativeInt = 1
+    """The fewest recent steps that a commit leaves word for word."""
 
     @model_validator(mode="after")
     def _check_model_names(self) -> Self:

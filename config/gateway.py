@@ -9,28 +9,48 @@ from .section import NO_SECRET, AnyCase, Port, Section
 
 class GatewaySettings(Section):
     host: str = "127.0.0.1"
+    """The address to listen on; any but a loopback address needs a `token`."""
     port: Port = 18790
+    """The port to listen on."""
     token: SecretStr = NO_SECRET
+    """The secret that HTTP callers must bring."""
     allowed_hosts: list[str] = []
+    """Further names that the `Host` and `Origin` headers may have when there is no `token`."""
     max_concurrent_turns: PositiveInt = 512
+    """The most turns that run at once, while further ones wait."""
     max_waiting_messages: PositiveInt = 10_000
+    """The most unanswered messages, beyond which new ones are refused."""
     drain_seconds: NonNegativeFloat = 25
+    """How long running turns may go on when the gateway is told to stop."""
     log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
+    """Whether log lines are plain text or JSON."""
     otlp_endpoint: str = Field(default="", repr=False)
+    """The OpenTelemetry collector that receives traces, instead of the one in the `OTEL_*` variables."""
     otlp_headers: dict[str, SecretStr] = {}
+    """Headers for the collector, such as its key."""
     trace_content: bool = False
+    """Whether traces for the collector include prompts, replies, tool arguments and tool results."""
     database_url: SecretStr = NO_SECRET
+    """A Postgres URL, which replaces SQLite and lets several gateways share the work."""
     takeover_seconds: float = Field(default=10, ge=1, le=3600)
+    """How long a silent gateway keeps its work before another takes it over."""
 
 
 class HeartbeatSettings(Section):
     enabled: bool = True
+    """Whether the gateway runs the heartbeat."""
     interval_seconds: PositiveFloat = 600
+    """The time between two heartbeats, and before the first."""
 
 
 class LangfuseSettings(Section):
     enabled: bool = False
+    """Whether traces are sent to Langfuse."""
     base_url: str = "http://localhost:3000"
+    """The Langfuse server's address."""
     public_key: str = ""
+    """The Langfuse project's public key."""
     secret_key: SecretStr = NO_SECRET
+    """The Langfuse project's secret key."""
     trace_content: bool = True
+    """Whether traces for Langfuse include prompts, replies, tool arguments and tool results."""

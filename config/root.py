@@ -21,23 +21,37 @@ class BotSettings(Section):
     model_config = ConfigDict(extra="forbid")
 
     mode: Annotated[BotMode, AnyCase] = "normal"
+    """`readonly` restricts what the agent may do, and `debug` stores messages without answering them."""
     agents: AgentSettings = Field(default_factory=AgentSettings)
+    """The model and the limits of the agent's loop."""
     channels: list[AnyChannel] = []
+    """The chat platforms, mailboxes and HTTP channels on which people reach the agent."""
     gateway: GatewaySettings = Field(default_factory=GatewaySettings)
+    """The long-running process and its HTTP server."""
     heartbeat: HeartbeatSettings = Field(default_factory=HeartbeatSettings)
+    """The regular turn in which the agent works through `HEARTBEAT.md`."""
     langfuse: LangfuseSettings = Field(default_factory=LangfuseSettings)
+    """Tracing with Langfuse."""
     ov_server: OvServerSettings = Field(default_factory=OvServerSettings)
+    """How the agent reaches OpenViking, and how much it recalls."""
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    """Where the agent's files are kept and its commands run."""
     tools: ToolSettings = Field(default_factory=ToolSettings)
+    """The agent's tools, and who may use them."""
     hooks: list[str] = []
+    """Hooks to load beside the built-in ones, each written as `package.module.attribute`."""
     skills: list[Name] = ["github-proxy", "github", "memory", "cron", "weather", "tmux", "skill-creator", "summarize"]
+    """The built-in skills that are copied into a workspace; the `direct` sandbox always gets all of them."""
     use_local_memory: bool = False
-
-    # Accepted, so that a file written for VikingBot loads.
+    """Whether compaction and `/remember` keep facts in `memory/MEMORY.md`, which the prompt then shows."""
     providers: dict[str, CredentialSettings] = Field(default={}, repr=False)
+    """VikingBot's older list of accounts, of which only Groq's key is still used, for Telegram."""
     remote_skills: dict[str, Any] = {}
+    """Accepted so that a file written for VikingBot loads, but without effect."""
     compile: dict[str, Any] = {}
+    """Accepted so that a file written for VikingBot loads, but without effect."""
     storage_workspace: str = ""
+    """Accepted for VikingBot's sake, but without effect: use `storage.workspace`."""
 
     @property
     def seeded_skills(self) -> list[str] | None:
@@ -58,9 +72,13 @@ class BotSettings(Section):
 
 class Config(Section):
     vlm: VlmSettings = Field(default_factory=VlmSettings)
-    server: ServerSettings | None = None  # having one at all is what links us to that server
+    """OpenViking's model, which the agent uses too unless `bot.agents` has a `model` or `credentials`."""
+    server: ServerSettings | None = None
+    """The OpenViking server that shares this file, which the agent connects to if this section exists."""
     storage: StorageSettings = Field(default_factory=StorageSettings)
+    """Where data is kept."""
     bot: BotSettings = Field(default_factory=BotSettings)
+    """The agent's own settings."""
 
     _path: Path | None = PrivateAttr(default=None)
 

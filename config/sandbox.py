@@ -12,75 +12,118 @@ SandboxMode = Literal["shared", "per-channel", "per-session", "per-user"]
 
 class DirectSettings(Section):
     allow_exec: bool = True
+    """Whether the model has the `exec` tool, which runs commands."""
     restrict_to_workspace: bool = False
+    """Whether commands are confined to the workspace with bubblewrap."""
     allow_network: bool = True
+    """Whether commands and `web_fetch` have the network; false is refused while commands are unconfined."""
 
 
 class NetworkSettings(Section):
     allowed_domains: list[str] = []
+    """The only hosts that can be reached, where `*.example.com` stands for the subdomains."""
     denied_domains: list[str] = []
+    """Hosts that cannot be reached, even if `allowed_domains` covers them."""
     allow_local_binding: bool = False
+    """Whether commands may listen on local ports, which matters only for srt on macOS."""
 
 
 class FilesystemSettings(Section):
     deny_read: list[str] = []
+    """Paths that are hidden from commands and file tools."""
     allow_write: list[str] = []
+    """Further folders that the commands of every workspace may write to."""
     deny_write: list[str] = []
+    """Paths that are read-only for commands and file tools."""
 
 
 class SrtSettings(Section):
     node_path: str = "node"
+    """The Node.js program that runs srt."""
     network: NetworkSettings = Field(default_factory=NetworkSettings)
+    """The hosts that commands may reach."""
     filesystem: FilesystemSettings = Field(default_factory=FilesystemSettings)
+    """The paths that commands may read and write."""
 
 
 class DockerSettings(Section):
     image: str = "python:3.11-slim"
+    """The containers' image, which you must pull first."""
     network_mode: str = "none"
+    """The containers' network: `none`, `bridge`, `host` or the name of a Docker network."""
     memory: str = "1g"
+    """The most memory that one container may use, including its files in `/tmp`."""
     cpus: PositiveFloat = 1
+    """How many processors one container may use."""
     pids_limit: PositiveInt = 256
+    """The most processes and threads in one container."""
     idle_seconds: PositiveFloat = 600
+    """How long a container is kept without a command before it stops."""
     base_url: str = ""
+    """Docker's `unix://` or `tcp://` address, instead of `DOCKER_HOST` or the usual socket."""
 
 
 class OpenSandboxRuntime(Section):
     timeout: PositiveInt = 300
+    """How many seconds an unused container is kept, for which the server wants at least 60."""
     cpu: str = "500m"
+    """The processor limit of one container."""
     memory: str = "1Gi"
+    """The memory limit of one container."""
 
 
 class OpenSandboxSettings(Section):
     server_url: str = "http://localhost:18792"
+    """The OpenSandbox server's address."""
     api_key: SecretStr = NO_SECRET
+    """The server's key; a managed server gets a random one if this is empty."""
     default_image: str = "opensandbox/code-interpreter:v1.0.1"
+    """The containers' image."""
     network: NetworkSettings = Field(default_factory=NetworkSettings)
+    """The hosts that commands and `web_fetch` may reach."""
     runtime: OpenSandboxRuntime = Field(default_factory=OpenSandboxRuntime)
+    """The lifetime and the limits of a container."""
     managed: bool = True
+    """Whether the agent starts and stops a local server itself."""
     startup_timeout: PositiveInt = 600
+    """How many seconds to wait for the server or a container, including image downloads."""
     use_server_proxy: bool = True
+    """Whether containers are reached through the server."""
     pids_limit: PositiveInt = 256
+    """The most processes in one container of a managed server."""
     execd_image: str = "opensandbox/execd:v1.0.6"
+    """The image of the daemon that runs commands, for a managed server."""
     egress_image: str = "opensandbox/egress:v1.0.1"
+    """The image that filters outgoing traffic, for a managed server."""
 
 
 class AioSandboxSettings(Section):
     base_url: str = "http://localhost:18794"
+    """The AIO Sandbox server's address."""
 
 
 class BackendSettings(Section):
     direct: DirectSettings = Field(default_factory=DirectSettings)
+    """Commands run on this machine."""
     srt: SrtSettings = Field(default_factory=SrtSettings)
+    """Commands run on this machine, under Anthropic's sandbox runtime."""
     docker: DockerSettings = Field(default_factory=DockerSettings)
+    """Commands run in Docker containers."""
     opensandbox: OpenSandboxSettings = Field(default_factory=OpenSandboxSettings)
+    """Files and commands are in the containers of an OpenSandbox server."""
     aiosandbox: AioSandboxSettings = Field(default_factory=AioSandboxSettings)
+    """Files and commands are on an AIO Sandbox server."""
 
 
 class SandboxSettings(Section):
     backend: Annotated[SandboxBackend, AnyCase] = "direct"
+    """Which of the `backends` is used."""
     mode: Annotated[SandboxMode, AnyCase] = "shared"
+    """Who shares one workspace: everyone, a channel, a chat, or one sender on a channel."""
     restrict_workspaces: dict[str, str] = {}
+    """For a workspace id such as `shared`, one more folder that may be read and written."""
     backends: BackendSettings = Field(default_factory=BackendSettings)
+    """The settings of each backend, of which only the chosen one's count."""
 
     @property
     def offers_commands(self) -> bool:

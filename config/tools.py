@@ -18,22 +18,33 @@ def _transport_named(name: Any) -> Any:
 
 class CronSettings(Section):
     enabled: bool = True
+    """Whether scheduled jobs run and the model has the `cron` tool."""
 
 
 class ExecSettings(Section):
     timeout: PositiveFloat = 60
+    """How many seconds a command may run."""
     pass_env: list[str] = []
+    """The names of further environment variables that commands may see."""
 
 
 class McpServerSettings(Section):
     type: Annotated[McpTransport | None, BeforeValidator(_transport_named)] = None
+    """The transport; unset, it is `stdio` for a `command`, `sse` for a URL ending in `/sse`, else `streamableHttp`."""
     command: str = ""
+    """The program to start, which runs without a shell and outside the sandbox."""
     args: list[str] = Field(default=[], repr=False)
+    """The program's arguments."""
     env: dict[str, str] = Field(default={}, repr=False)
+    """Environment variables for the program, which inherits only a few, such as `PATH` and `HOME`."""
     url: str = Field(default="", repr=False)
+    """The server's address, for the two HTTP transports."""
     headers: dict[str, str] = Field(default={}, repr=False)
+    """HTTP headers to send with each request."""
     tool_timeout: PositiveFloat = 30
+    """How many seconds one call may take, including any wait for the connection."""
     enabled_tools: list[str] = ["*"]
+    """Which of the server's tools the model gets; with an empty list the server is not started."""
 
     @property
     def transport(self) -> McpTransport:
@@ -46,8 +57,14 @@ class McpServerSettings(Section):
 
 class ToolSettings(Section):
     cron: CronSettings = Field(default_factory=CronSettings)
+    """Scheduled jobs."""
     exec: ExecSettings = Field(default_factory=ExecSettings)
+    """The tool that runs commands."""
     web: WebSettings = Field(default_factory=WebSettings)
+    """The tools that search and read the web."""
     approval: ApprovalSettings = Field(default_factory=ApprovalSettings)
+    """Which tool calls need a person's approval."""
     permissions: list[PermissionRule] = []
+    """Rules for who may use which tools, of which the first that fits the channel and the sender counts."""
     mcp_servers: dict[str, McpServerSettings] = {}
+    """MCP servers whose tools the model gets, each under a name of your choice."""
