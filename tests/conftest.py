@@ -1,9 +1,14 @@
+import gc
 import os
+import sys
 
 import pytest
 from hypothesis import settings
 
+from support import needs
 from support.bot import Bot
+from support.command import Command
+from support.fork_server import fork_server
 from support.model_server import model_server
 from support.postgres import postgres_server
 from vikinggraph.app.bootstrap.storage import open_data_files
@@ -11,6 +16,41 @@ from vikinggraph.config.loading import config_from
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Skip the tests that need a server or are marked slow.")
+
+
+def pytest_configure(config):
+    needs.quick = config.getoption("quick")
+    # With the default threshold, the collector walks the SDKs' many objects again and again.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow"):
+        needs.costly("slow tests")
+
+
+@pytest.fixture(scope="session")
+def forks():
+    needs.costly("vikingbot processes")
+    if sys.platform != "linux":  # macOS cannot fork safely once its system libraries are in use
+        yield None
+        return
+    with fork_server() as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def forked_commands(request, monkeypatch):
+    """The first test that runs a `Command` starts the fork server."""
+    monkeypatch.setattr(Command, "get_fork_server", lambda: request.getfixturevalue("forks"))
 
 
 @pytest.fixture(autouse=True)

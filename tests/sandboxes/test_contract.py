@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from support import needs
 from support.bot import KEY, until
 from support.srt_rig import put_srt_on_path
 from vikinggraph.app.bootstrap.sandboxes import open_sandboxes
@@ -27,7 +28,10 @@ LOCAL = {
 
 @pytest.fixture(params=[*LOCAL, "docker", "opensandbox", "aiosandbox"])
 async def opened(request, tmp_path, monkeypatch):
-    put_srt_on_path(monkeypatch)
+    if request.param != "direct":
+        needs.bubblewrap()
+    if request.param == "srt":
+        put_srt_on_path(monkeypatch)
     for name in ("OPENAI_API_KEY", "BOT_TOKEN", "PASSED"):
         monkeypatch.setenv(name, f"value-of-{name}")
     async with AsyncExitStack() as rig, AsyncExitStack() as ours:

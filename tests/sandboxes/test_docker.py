@@ -4,6 +4,7 @@ import asyncio
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -14,6 +15,7 @@ from pathlib import Path
 import docker
 import pytest
 
+from support import needs
 from support.bot import until
 from support.docker_rig import open_daemon
 from vikinggraph.config.loading import load_config
@@ -220,6 +222,7 @@ async def test_a_missing_sdk_names_the_extra(bot, daemon, monkeypatch):
 @pytest.fixture
 async def podman():
     """Podman's real API, with storage of its own. It creates containers here, but starts none."""
+    needs.installed("podman", shutil.which("podman"), "podman")
     with tempfile.TemporaryDirectory(prefix="podman") as folder:
         own = [f"--{name}={folder}/{name}" for name in ("root", "runroot", "tmpdir", "network-config-dir")]
         plain = ["--storage-driver=vfs", "--cgroup-manager=cgroupfs", "--events-backend=none"]

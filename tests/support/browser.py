@@ -8,14 +8,15 @@ from playwright.async_api import async_playwright, expect
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.config.loading import load_config
 
+from . import needs
+
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 expect.set_options(timeout=20_000)
 
 
 @asynccontextmanager
 async def chromium():
-    program = shutil.which("chromium")
-    assert program, "These tests need chromium on PATH: run scripts/rigs/browser."
+    program = needs.installed("Chromium", shutil.which("chromium"), "browser")
     async with (
         async_playwright() as playwright,
         await playwright.chromium.launch(executable_path=program, args=[*OFFLINE, "--disable-sync"]) as browser,

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from asyncio.subprocess import PIPE
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,9 @@ class Finished:
 class Command:
     """`Command(tmp_path, model.url, mode="debug")`: keyword arguments become the `bot` section of its ov.conf."""
 
+    get_fork_server = None
+    """The tests set this. Benchmarks leave it unset, and so start a new interpreter each time."""
+
     def __init__(self, folder, model_url, **bot):
         self.folder = folder
         self.config = folder / "ov.conf"
@@ -34,19 +37,20 @@ class Command:
     @asynccontextmanager
     async def started(self, *arguments, **options):
         """The running process, which is killed if the test leaves it behind."""
-        process = await asyncio.create_subprocess_exec(
-            EXECUTABLE,
-            *arguments,
-            cwd=self.folder,
-            env=os.environ | self.environment,
-            **{"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | options,
-        )
-        try:
-            yield process
-        finally:
-            if process.returncode is None:
-                process.kill()
-            await process.wait()
+        argv, environment = [EXECUTABLE, *arguments], os.environ | self.environment
+        forks = Command.get_fork_server and Command.get_fork_server()
+        with ExitStack() as pipes:
+            if forks and forks.can_start(environment, options):
+                process = await forks.start(argv, self.folder, environment, pipes, **options)
+            else:
+                options = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | options
+                process = await asyncio.create_subprocess_exec(*argv, cwd=self.folder, env=environment, **options)
+            try:
+                yield process
+            finally:
+                if process.returncode is None:
+                    process.kill()
+                await process.wait()
 
     async def run(self, *arguments, stdin=""):
         async with self.started(*arguments) as process:

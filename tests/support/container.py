@@ -8,12 +8,15 @@ from pathlib import Path
 
 from aiohttp import web
 
+from . import needs
+
 
 class Container:
     def __init__(self, folder: Path):
         self.folder = folder
 
     async def start(self, home):
+        needs.bubblewrap()
         mounts = []
         for inside in ("/tmp", home):
             self.file(inside).mkdir(parents=True)

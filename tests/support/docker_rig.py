@@ -19,6 +19,8 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingUnixStreamServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from support import needs
+
 IMAGE = "stand-in:1"
 
 # The jail's first process, whose exit ends all others. It starts each exec in a session of its own, as runc does.
@@ -179,6 +181,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @asynccontextmanager
 async def open_daemon():
+    needs.bubblewrap()
     # A socket's path is short, and pytest's folders are not.
     with tempfile.TemporaryDirectory(prefix="engine") as folder, Daemon(f"{folder}/api.sock") as daemon:
         threading.Thread(target=daemon.serve_forever, args=(0.02,), daemon=True).start()

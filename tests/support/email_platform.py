@@ -16,12 +16,12 @@ from email.utils import formatdate
 from itertools import count
 from pathlib import Path
 
-import pytest
 import trustme
 from aiosmtpd.smtp import SMTP, AuthResult
 from bs4 import BeautifulSoup
 from imapclient import IMAPClient
 
+from support import needs
 from support.bot import until
 from support.platforms import Platform, Seen
 
@@ -169,9 +169,7 @@ def free_ports():
 
 @asynccontextmanager
 async def dovecot(certificate, extra_config):
-    program = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Run scripts/rigs/mail first.")
+    program = needs.installed("Dovecot", shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin"), "mail")
     # Not in the test's folder: socket paths must be short, and Dovecot will not serve mail as root.
     with tempfile.TemporaryDirectory(prefix="imap", ignore_cleanup_errors=True) as name:
         root, is_root = Path(name), os.getuid() == 0

@@ -7,8 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from subprocess import DEVNULL
 
-import pytest
-
+from . import needs
 from .bot import until
 from .model_server import calls, says, script
 from .studio import answers, free_port
@@ -22,8 +21,7 @@ def own(**settings):
 
 def reference(name, *args):
     program = PROGRAMS / f"mcp-server-{name}"
-    if not program.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Run scripts/rigs/mcp first.")
+    needs.installed("a reference MCP server", program.exists(), "mcp")
     return {"command": str(program), "args": [str(arg) for arg in args]}
 
 

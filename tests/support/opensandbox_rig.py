@@ -15,6 +15,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from support import needs
 from support.container import Container, form_of, serve
 
 KEY = "rig-key-7f3a9c"
@@ -106,6 +107,7 @@ class OpenSandboxServer:
 
 @asynccontextmanager
 async def open_server(tmp_path, key=KEY, port=0):
+    needs.bubblewrap()
     server = OpenSandboxServer(tmp_path / "opensandbox-containers", key)
     one = "/v1/sandboxes/{id}"
     routes = [

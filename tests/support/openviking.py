@@ -11,9 +11,9 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
 from aiohttp import web
 
+from . import needs
 from .model_server import serving
 from .scripted_model import embed, text_of
 from .studio import free_port
@@ -122,8 +122,7 @@ class OpenViking:
 @contextmanager
 def openviking(folder, auth_mode):
     """A server that is not started yet."""
-    if not (PROGRAMS / "openviking-server").exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("OpenViking is missing: run scripts/rigs/openviking")
+    needs.installed("OpenViking", (PROGRAMS / "openviking-server").exists(), "openviking")
     with _server_model() as model_url:
         server = OpenViking(folder, auth_mode, model_url)
         try:

@@ -13,13 +13,14 @@ from pathlib import Path
 
 import psycopg
 
+from . import needs
+
 PASSWORD = "pg-secret-word"
 
 
 def programs():
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")][0]
-    assert found, "Postgres is not installed; scripts/rigs/postgres installs it."
-    return Path(found).parent
+    return Path(needs.installed("Postgres", found, "postgres")).parent
 
 
 class Postgres:
@@ -43,13 +44,12 @@ class Postgres:
         return self.url(name)
 
     def create(self):
+        initdb = programs() / "initdb"
         (self.folder / "password").write_text(PASSWORD)
         if self.account:
             shutil.chown(self.folder, "postgres")
         options = ["-U", "agent", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync", "-D", "data"]
-        subprocess.run(
-            [programs() / "initdb", *options], cwd=self.folder, check=True, capture_output=True, **self.account
-        )
+        subprocess.run([initdb, *options], cwd=self.folder, check=True, capture_output=True, **self.account)
 
     def start(self):
         settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": "", **self.settings}

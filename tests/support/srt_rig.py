@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
+from . import needs
+
 PROGRAMS = Path(__file__).parents[2] / ".rigs/srt/node_modules/.bin"
 
 
 def put_srt_on_path(monkeypatch):
-    assert (PROGRAMS / "srt").exists(), "Run scripts/rigs/sandboxes first."
+    needs.installed("srt", (PROGRAMS / "srt").exists(), "sandboxes")
     monkeypatch.setenv("PATH", f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import aiohttp
 
+from . import needs
 from .bot import until
 
 
@@ -31,6 +32,7 @@ async def answers(url):
 @asynccontextmanager
 async def langgraph_dev(config_file):
     """Yield a client of the server. Its output goes to `studio.log` beside the configuration."""
+    needs.costly("langgraph dev")
     from langgraph_sdk import get_client
 
     folder, port = config_file.parent, free_port()
