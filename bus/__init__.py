@@ -1,1 +1,1 @@
-"""One inbox per session: steering, stopping, resuming and delivering."""
+"""Takes requests in, runs one turn at a time in each session, and sends the replies."""

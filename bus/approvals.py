@@ -1,4 +1,4 @@
-"""`/approve` and `/deny`: which paused call an answer is for, and whether its sender may give it."""
+"""Decides which paused call an `/approve` or `/deny` is for, and whether its sender may give it."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ _CODE_AND_REASON = re.compile(r"(?:([0-9a-f]{8})(?:\s+|$))?(.*)", re.IGNORECASE 
 def answer_in(
     command: SlashCommand, pending: Sequence[Approval], may_answer: Callable[[Origin, Origin], bool]
 ) -> ApprovalAnswer | str:
-    """The command as the answer to one call, or the reason why it answers none."""
+    """Returns the command as the answer to one call, or the reason why it answers none."""
     match = _CODE_AND_REASON.fullmatch(command.argument)
     assert match
     approves, code, reason = command.name == "/approve", match[1], match[2]
@@ -45,7 +45,7 @@ def withdrawal_of(approval: Approval) -> ApprovalAnswer:
 
 
 def supersedes(request: Request, approval: Approval) -> bool:
-    """Whether the person who was asked has moved on. Anyone else's message waits, and so does a job's."""
+    """Tells whether the person who was asked sent something else instead. Other people's and jobs' messages wait."""
     return isinstance(request, ChatMessage | SlashCommand) and request.origin.person == approval.request.origin.person
 
 

@@ -1,4 +1,4 @@
-"""The one way in. A request is stored in the inbox and joins its session's queue, while sessions run side by side."""
+"""Takes in every request: it is stored in the inbox and joins its session's queue. Sessions run side by side."""
 
 import time
 from dataclasses import replace
@@ -42,16 +42,16 @@ class Bus:
         if len(request.text) > MESSAGE_CHARS:
             raise BadInput(f"The message has {len(request.text):,} characters; the limit is {MESSAGE_CHARS:,}.")
         request = replace(request, text=storable(request.text))
-        meant = (
+        parsed = (
             await interpret(request, Session(self._deps, self.stop)) if isinstance(request, ChatMessage) else request
         )
-        request = request if isinstance(meant, str) else meant
+        request = request if isinstance(parsed, str) else parsed
         submission = Submission.announced(request, self.observers, listener)
         submission.identity = identity
-        if isinstance(meant, str):
+        if isinstance(parsed, str):
             if request.deliver:
-                await self._store.answer_at_once(request, Outbound(request.origin, meant, answers=request.id))
-            submission.end(TurnEnded("answered", meant))
+                await self._store.answer_at_once(request, Outbound(request.origin, parsed, answers=request.id))
+            submission.end(TurnEnded("answered", parsed))
         elif self._closing and not isinstance(request, ApprovalAnswer):
             raise ShuttingDown("The agent is shutting down. Try again shortly.")
         else:
@@ -68,10 +68,10 @@ class Bus:
 
     async def stop(self, key: SessionKey) -> bool:
         """Stop the session's running or paused turn, and its subagents. Messages that wait behind it still run."""
-        halted = await self.queue.halt(key)
+        stopped = await self.queue.stop(key)
         for approval in (paused := await self._store.approvals.of_session(key)):
             await self.submit(approvals.withdrawal_of(approval))
-        return halted or bool(paused)
+        return stopped or bool(paused)
 
     async def deny_expired(self, now: float | None = None) -> None:
         """Deny the calls that have waited too long for approval."""

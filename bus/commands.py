@@ -1,4 +1,4 @@
-"""The slash commands, in one table. They and their replies are not stored in the conversation."""
+"""Defines the slash commands in one table. They and their replies are not stored in the conversation."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ REFUSED = "You may not use this command here."
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    """What a command that runs at once may use."""
+    """Holds what a command that runs at once may use."""
 
     deps: TurnDependencies
     stop: Callable[[SessionKey], Awaitable[bool]]
@@ -32,18 +32,18 @@ class Session:
 @dataclass(frozen=True, slots=True)
 class Command:
     usage: str
-    """Its name, followed by a word in brackets if it takes an argument."""
+    """It is the command's name, followed by a word in brackets if it takes an argument."""
     help: str
     at_once: Callable[[SlashCommand, Session], Awaitable[Request | str]] | None = None
     """Runs as soon as the command arrives, and gives the reply or a request to submit in its place."""
     queued: Callable[[SlashCommand, TurnDependencies, Run], Awaitable[str]] | None = None
     """Runs when the session's earlier messages have been answered."""
     only_on: str = ""
-    """The one type of channel that has this command. It is then left out of the help."""
+    """If set, only this type of channel has the command, and the help leaves it out."""
 
 
 async def interpret(message: ChatMessage, session: Session) -> Request | str:
-    """What a chat message means: itself, a request for the queue, or the reply to a command that has run."""
+    """Returns the message unchanged if it is no command, else a request for the queue, or the reply to a command that has run."""
     name, *rest = message.text.split(maxsplit=1) if message.text.lstrip().startswith("/") else [""]
     known = COMMANDS.get(name.lower())
     if not known or (rest and " " not in known.usage) or known.only_on not in ("", message.origin.key.type):
@@ -86,7 +86,7 @@ async def _answer_approval(command: SlashCommand, session: Session) -> Request |
 
 
 async def _new(command: SlashCommand, deps: TurnDependencies, run: Run) -> str:
-    await deps.store.sessions.start_afresh(run.origin.key)
+    await deps.store.sessions.start_new_conversation(run.origin.key)
     return "Started a new conversation. The old one is in the archive, and the workspace is unchanged."
 
 

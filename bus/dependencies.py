@@ -1,4 +1,4 @@
-"""What the bus needs in order to run turns."""
+"""Defines what the bus needs in order to run turns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -11,7 +11,7 @@ Observer = Callable[[Request, TurnEvent], None]
 
 
 class Observers(list[Observer]):
-    """Each hears the events of every turn, wherever it runs. Of a heartbeat or a subagent it hears only the end."""
+    """Each observer gets the events of every turn on any gateway, but only the end of a heartbeat or a subagent."""
 
     def announce(self, request: Request, event: TurnEvent) -> None:
         for observe in self:

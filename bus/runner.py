@@ -22,7 +22,7 @@ class Held:
     """The session is paused for an approval, so the request waits."""
 
     withdrawal: ApprovalAnswer | None = None
-    """If given, the queue takes this in to end the pause."""
+    """If given, the queue submits this denial, which ends the pause."""
 
 
 class TurnRunner:
@@ -51,9 +51,7 @@ class TurnRunner:
         request = submission.request
         if any(supersedes(waiting.request, paused) for waiting in backlog.submissions):
             return Held(withdrawal_of(paused))
-        if (
-            isinstance(request, ChatMessage | SlashCommand) and not request.deliver
-        ):  # Its caller is waiting for a reply.
+        if isinstance(request, ChatMessage | SlashCommand) and not request.deliver:  # Its caller waits for a reply.
             return await self._say(submission, TurnEnded("answered", OTHERS_TURN))
         return Held()
 

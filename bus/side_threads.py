@@ -1,4 +1,4 @@
-"""Turns that run beside a conversation with a history of their own: heartbeats, subagents and stateless requests."""
+"""Handles the turns that have a history of their own beside a conversation: heartbeats, subagents and stateless requests."""
 
 import logging
 import re
@@ -37,7 +37,7 @@ class _SuppliedHistory:
 
 
 def run_of(request: Request, run: Run) -> Run:
-    """The run's context as a turn in the request's side thread has it."""
+    """Adapts the run's context to the request's side thread."""
     services, run = run.services, replace(run, side_thread=request.thread)
     match request:
         case StatelessChat():
@@ -51,7 +51,7 @@ def run_of(request: Request, run: Run) -> Run:
 
 
 def outcome_of(request: Request, turn: Sequence[BaseMessage], ended: TurnEnded) -> Outcome:
-    """What the turn's end means for the session: a reply, a new request, both or neither."""
+    """Returns what the session gets when the turn ends: a reply, a new request, both or neither."""
     match request:
         case SubagentTask():
             return None, _after_subagent(request, turn, ended)

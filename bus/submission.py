@@ -1,4 +1,4 @@
-"""An accepted request on its way to an answer."""
+"""Follows an accepted request until it is answered."""
 
 import asyncio
 import logging
@@ -26,18 +26,18 @@ class Submission:
     listeners: Sequence[Listener] = ()
     identity: MemoryIdentity | None = None
     attempt: int = 0
-    """How many processes have begun its turn, this one included."""
-    setbacks: int = 0
-    """How often storage has failed under it in this process."""
+    """Counts the processes that have begun its turn, this one included."""
+    storage_failures: int = 0
+    """Counts how often storage has failed while this process served it."""
     _end: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
 
     @classmethod
     def announced(cls, request: Request, observers: Observers, listener: Listener = ignore) -> Self:
-        """A request that is about to be stored, whose events go to its submitter and to the observers."""
+        """Wraps a request that is about to be stored. Its events go to its submitter and to the observers."""
         return cls(Entry.unstored(new_id(), request), [listener, partial(observers.announce, request)])
 
     async def ended(self) -> TurnEnded:
-        """How the turn ended. Giving up on the wait does not touch the turn."""
+        """Wait for the turn to end. Cancelling the wait does not affect the turn."""
         return await asyncio.shield(self._end)
 
     @property
@@ -57,7 +57,7 @@ class Submission:
             self.emit(ended)
 
     def end_as_repeat(self) -> None:
-        """Its id was accepted before. Only the first listener, the submitter's, is told."""
+        """End a request whose id was accepted before. Only the first listener, the submitter's, is told."""
         self.listeners = self.listeners[:1]
         self.end(TurnEnded("answered"))
 

@@ -40,7 +40,7 @@ def ended_by(error: VikingError) -> TurnEnded:
 @dataclass(frozen=True, slots=True)
 class Served:
     submissions: list[Submission]
-    """The message that was served, and those that joined its turn."""
+    """They are the message that was served, and those that joined its turn."""
     ended: TurnEnded
     follow_up: Entry | None = None
 
@@ -48,17 +48,12 @@ class Served:
 class Turn:
     def __init__(self, deps: TurnDependencies, backlog: SessionBacklog, submission: Submission, start: Start) -> None:
         """After a pause, the submission is the answer, and the turn is the one that asked for it."""
-        paused = start.paused
-        self._graph, self._store, self._backlog, self._submission, self._paused = (
-            deps.graph,
-            deps.store,
-            backlog,
-            submission,
-            paused,
-        )
+        self._graph, self._store = deps.graph, deps.store
+        self._backlog, self._submission = backlog, submission
+        self._paused = paused = start.paused
         self._opening = Submission(Entry.unstored(paused.turn_id, paused.request)) if paused else submission
         self._request = request = self._opening.request
-        self._resumed = submission.attempt > 1 or submission.setbacks > 0
+        self._resumed = submission.attempt > 1 or submission.storage_failures > 0
         self._config = graph_config(request.thread)
         self._question: Interrupt | None = None
         run = Run(deps.services, request.origin, self._emit, backlog.stop, self._steering, submission.identity)
@@ -86,11 +81,8 @@ class Turn:
             await self._store.pause_turn(self._approval(ended), turn, Answer(entries, ended, self._reply(ended)))
         elif request.side_thread:
             reply, follow_up = side_threads.outcome_of(request, turn, ended)
-            return Served(
-                submissions,
-                ended,
-                await self._store.finish_side_turn(request, Answer(entries, ended, reply), follow_up),
-            )
+            queued = await self._store.finish_side_turn(request, Answer(entries, ended, reply), follow_up)
+            return Served(submissions, ended, queued)
         else:
             answer, may_be_recorded = Answer(entries, ended, self._reply(ended)), self._resumed or bool(self._paused)
             await self._store.finish_turn(request.origin, turn, answer, may_be_recorded)
@@ -131,9 +123,8 @@ class Turn:
         except Exception as error:
             # A fault in a hook, a plugin or our own code must not leave the message unanswered.
             log.exception("A turn on %s failed", self._request.origin.key.type)
-            ended = TurnEnded(
-                "failed", f"The turn failed with an internal error ({type(error).__name__}); see the log."
-            )
+            reason = f"The turn failed with an internal error ({type(error).__name__}); see the log."
+            ended = TurnEnded("failed", reason)
         turn = await self._stored_turn() or [opening]
         if ended.status == "stopped" and not self._paused and (late := self._unheard(turn)):
             # They were meant for the stopped turn, so they become history with it.
@@ -177,7 +168,7 @@ class Turn:
         return [message for message in self._steering() if message.id not in heard]
 
     def _late_steering(self, turn: Sequence[BaseMessage]) -> list[HumanMessage]:
-        """What arrived during the last model call. In a chat it gets a turn, and so an answer, of its own."""
+        """Returns the steering that came during the last model call. In a chat, it gets a turn of its own instead."""
         if self._question or self._request.deliver or notes(turn[-1]).get("exhausted") or notes(turn[-1]).get("quiet"):
             return []
         return self._unheard(turn)

@@ -1,1 +1,1 @@
-"""Checkpoints, transcripts and the other durable facts."""
+"""Stores checkpoints, transcripts, queues and everything else that outlives a process."""

@@ -1,4 +1,4 @@
-"""The one codec for the JSON in our columns.
+"""Encodes and decodes all the JSON in our columns.
 
 A value is stored as its fields and a version, `v`, and never under the name of a class or a module. JSON without a `v`
 is version 1. When a shape changes, add a function to `upgrades.py`, which raises its version by one.
@@ -25,7 +25,7 @@ class Unreadable(StorageError):
 
 
 class Shape(Generic[T]):
-    """One kind of stored value. Its `name` is its key in `UPGRADES`."""
+    """Encodes one kind of stored value. Its `name` is its key in `UPGRADES`."""
 
     def __init__(self, name: str, kind: type[T] | Any) -> None:
         self._name, self._upgrades = name, UPGRADES.get(name, ())

@@ -29,18 +29,20 @@ TABLES = {
     "model_calls": "position",
     "daily_usage": "day, sender, model, purpose",
 }
-"""Each with its primary key. `channel_states` describes running gateways, so it stays behind."""
+"""Maps each copied table to its primary key. `channel_states` describes running gateways, so it is not copied."""
 
 
 @dataclass(frozen=True, slots=True)
-class Census:
+class Inventory:
     counts: dict[str, int]
     digest: bytes
 
 
-async def migrate(source: Store, target: Store, paths: DataPaths, replace: bool, progress: Progress) -> Census | None:
-    """None if the target has all that the source has. The target's note says what it held after the last copy."""
-    wanted, found = await _census(source, paths), await _census(target, paths)
+async def migrate(
+    source: Store, target: Store, paths: DataPaths, replace: bool, progress: Progress
+) -> Inventory | None:
+    """Returns None if there is nothing to copy. A store's note is the digest of what the last copy put into it."""
+    wanted, found = await _inventory(source, paths), await _inventory(target, paths)
     source_note, target_note = notes = [await _note(store, paths) for store in (source, target)]
     if source_note == UNFINISHED:
         raise BadInput("The source is itself an unfinished copy. Run the migration in the other direction again.")
@@ -56,25 +58,25 @@ async def migrate(source: Store, target: Store, paths: DataPaths, replace: bool,
     for table in TABLES:
         await _copy_table(source, target, table, lambda done, name=table: progress(name, done, wanted.counts[name]))
     await _copy_checkpoints(source, target, lambda done: progress("checkpoints", done, wanted.counts["checkpoints"]))
-    if (copied := await _census(target, paths)) != wanted:
+    if (copied := await _inventory(target, paths)) != wanted:
         raise StorageError(f"The copy differs from its source: {copied.counts}, not {wanted.counts}. Is it in use?")
     await _write_note(target, paths, wanted.digest)
     return copied
 
 
-async def _census(store: Store, paths: DataPaths) -> Census:
+async def _inventory(store: Store, paths: DataPaths) -> Inventory:
     digest, counts = hashlib.sha256(), dict.fromkeys(("files", *TABLES, "checkpoints"), 0)
     for path in await asyncio.to_thread(_files, store, paths):
         digest.update(path.name.encode() + await asyncio.to_thread(store.transcripts.data_files.read, path))
         counts["files"] += 1
     for table in TABLES:
         async for rows in _pages(store, table):
-            digest.update(ascii(rows).replace(r"\x00", r"\ufffd").encode())  # as Postgres keeps a NUL
+            digest.update(ascii(rows).replace(r"\x00", r"\ufffd").encode())  # Postgres replaces a NUL.
             counts[table] += len(rows)
     query = "SELECT thread_id, checkpoint_ns, checkpoint_id FROM checkpoints"
     checkpoints = await store.database.read(lambda db: sorted(db.execute(query)))
     digest.update(ascii(checkpoints).encode())
-    return Census(counts | {"checkpoints": len(checkpoints)}, digest.hexdigest().encode())
+    return Inventory(counts | {"checkpoints": len(checkpoints)}, digest.hexdigest().encode())
 
 
 def _files(store: Store, paths: DataPaths) -> list[Path]:
@@ -114,8 +116,8 @@ async def _copy_table(source: Store, target: Store, table: str, progress: Callab
         await target.database.write(lambda db, insert=insert, rows=rows: bool(db.executemany(insert, rows)))
         progress(done := done + len(rows))
     if target.is_shared and TABLES[table] == "position":
-        go_on = f"SELECT setval(pg_get_serial_sequence('{table}', 'position'), max(position)) FROM {table}"
-        await target.database.write(lambda db: db.execute(go_on).rowcount)
+        restart_sequence = f"SELECT setval(pg_get_serial_sequence('{table}', 'position'), max(position)) FROM {table}"
+        await target.database.write(lambda db: db.execute(restart_sequence).rowcount)
 
 
 async def _copy_checkpoints(source: Store, target: Store, progress: Callable[[int], None]) -> None:
@@ -125,8 +127,10 @@ async def _copy_checkpoints(source: Store, target: Store, progress: Callable[[in
     for thread in await _threads(source):
         async for saved in source.checkpoints.alist({"configurable": {"thread_id": thread}}):
             parent = (saved.parent_config or {}).get("configurable", {}).get("checkpoint_id")
-            place: RunnableConfig = {"configurable": saved.config.get("configurable", {}) | {"checkpoint_id": parent}}
-            await target.checkpoints.aput(place, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
+            config: RunnableConfig = {"configurable": saved.config.get("configurable", {}) | {"checkpoint_id": parent}}
+            await target.checkpoints.aput(
+                config, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"]
+            )
             writes: defaultdict[str, list[tuple[str, Any]]] = defaultdict(list)
             for task_id, channel, value in saved.pending_writes or ():
                 writes[task_id].append((channel, value))
@@ -136,9 +140,8 @@ async def _copy_checkpoints(source: Store, target: Store, progress: Callable[[in
 
 
 async def _threads(store: Store) -> list[str]:
-    return await store.database.read(
-        lambda db: [name for (name,) in db.execute("SELECT DISTINCT thread_id FROM checkpoints")]
-    )
+    query = "SELECT DISTINCT thread_id FROM checkpoints"
+    return await store.database.read(lambda db: [name for (name,) in db.execute(query)])
 
 
 async def _note(store: Store, paths: DataPaths) -> bytes:

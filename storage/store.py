@@ -1,4 +1,4 @@
-"""Everything durable, and the transactions that end a turn."""
+"""Gathers all the parts of storage, and holds the transactions that end a turn."""
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
@@ -10,10 +10,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ..config.paths import DataPaths
 from ..core.messages import Origin, Outbound, new_id
-from ..core.requests import (
-    ApprovalAnswer,
-    Request,
-)
+from ..core.requests import ApprovalAnswer, Request
 from ..core.session_key import SessionKey
 from .backends.database import Connection, Database
 from .backends.presence import LockPresence, Presence
@@ -29,12 +26,12 @@ from .sessions.transcript_lines import Line, lines_of, question_line, timestamp
 from .sessions.transcripts import Transcripts
 
 UNFINISHED = b"unfinished"
-"""The migration note of a store that is being copied into."""
+"""A store has this migration note while data is being copied into it."""
 
 
 class Store:
     is_shared = False
-    """Whether gateways on other machines may be using it."""
+    """It is true if gateways on other machines may be using the store."""
 
     def __init__(
         self,
@@ -57,7 +54,7 @@ class Store:
         self.channel_states = ChannelStates(database, presence)
         self.sync_queue = SyncQueue(database, presence, transcripts)
         self.syncs: Literal["none", "known", "all"] = "none"
-        """Whose turns are queued for a memory server. While one is down, only sessions that it knows go on."""
+        """Says which sessions' turns are queued for a memory server. While it is down, only those it knows are."""
         self._keep_checkpoints = keep_checkpoints
 
     async def finish_turn(
@@ -67,7 +64,7 @@ class Store:
         answer: inbox.Answer | None = None,
         may_be_recorded: bool = False,
     ) -> None:
-        """In one transaction: record the turn, queue its reply, and drop what was kept for resuming it."""
+        """In one transaction, record the turn, queue its reply, and drop what was kept for resuming it."""
 
         def finish(db: Connection) -> None:
             lines = lines_of(turn, origin.sender_id)
@@ -75,7 +72,7 @@ class Store:
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
-                self.sync_queue.add(db, origin, lines, enrol=self.syncs == "all")
+                self.sync_queue.add(db, origin, lines, register=self.syncs == "all")
             if answer:
                 self.inbox.close(db, answer)
             self._release(db, origin.key, self._keep_checkpoints)
@@ -83,7 +80,7 @@ class Store:
         await self.database.write(finish, about=origin.key)
 
     async def pause_turn(self, approval: approvals.Approval, turn: Sequence[BaseMessage], answer: inbox.Answer) -> None:
-        """In one transaction: record and ask the question. The checkpoints and claims stay, for going on."""
+        """In one transaction, record and queue the question. The checkpoints and claims stay, so it can resume."""
         origin = approval.request.origin
         said = [] if approval.request.side_thread else [each for each in turn if isinstance(each, HumanMessage)]
         lines = lines_of(said, origin.sender_id) if said else []
@@ -99,7 +96,7 @@ class Store:
     async def finish_side_turn(
         self, request: Request, answer: inbox.Answer, follow_up: Request | None
     ) -> inbox.Entry | None:
-        """In one transaction: forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
+        """In one transaction, forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
 
         def finish(db: Connection) -> inbox.Entry | None:
             self.inbox.close(db, answer)
@@ -114,10 +111,10 @@ class Store:
 
     async def answer_at_once(self, request: Request, reply: Outbound) -> None:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""
-        await self.database.write(lambda db: inbox.first_sight(db, request) and outbox.put(db, reply))
+        await self.database.write(lambda db: inbox.mark_seen(db, request) and outbox.put(db, reply))
 
     def _record(self, db: Connection, origin: Origin, lines: Sequence[Line], may_be_recorded: bool) -> None:
-        self.sessions.enrol(db, origin.key)
+        self.sessions.register(db, origin.key)
         if may_be_recorded:
             # The file is outside the transaction, so an earlier attempt may have written these lines.
             own = {line["message_id"] for line in lines}
@@ -136,7 +133,7 @@ class Store:
 
 
 def _with_failure(lines: list[Line], answer: inbox.Answer) -> list[Line]:
-    """The reason is for a sender who is no longer listening. It is a field, since the agent never said it."""
+    """Records why the turn failed, for a sender who has left. It is a field, since the agent never said it."""
     if answer.ended.status not in ("failed", "capped"):
         return lines
     served, (*earlier, last) = answer.entries[0], lines

@@ -33,4 +33,4 @@ def _approval_2(old: Json) -> Json:
 
 
 UPGRADES: Mapping[str, Sequence[Callable[[Json], Json]]] = {"request": (_request_2,), "approval": (_approval_2,)}
-"""For each shape, the functions that lead from version 1 to the newest."""
+"""Lists, for each shape, the functions that lead from version 1 to the newest."""

@@ -11,13 +11,13 @@ from ...config.paths import DataPaths
 from ...config.root import Config
 from ...core.errors import BadInput, ConfigError, StorageError
 from ...storage.backends.presence import only_gateway
-from ...storage.migration import Census, Progress, migrate
+from ...storage.migration import Inventory, Progress, migrate
 from ...storage.sessions.transcripts import Transcripts
 from ...storage.store import open_local_store
 from .storage import postgres_database
 
 
-async def copy_store(config: Config, into_postgres: bool, overwrite: bool, progress: Progress) -> Census | None:
+async def copy_store(config: Config, into_postgres: bool, overwrite: bool, progress: Progress) -> Inventory | None:
     if not config.bot.gateway.database_url:
         raise ConfigError("Set bot.gateway.database_url to the Postgres database first.")
     paths, database = config.paths, postgres_database(config)

@@ -29,7 +29,7 @@ async def share_duties(store: SharedStore, duties: Mapping[str, Duty], takeover_
         while True:
             with suppress(StorageError):
                 for name in by_job:
-                    await store.queue.offer_duty(name)
+                    await store.queue.offer_singleton(name)
             await asyncio.sleep(takeover_seconds / 5)
 
     async with store.queue.worker("duty", hold, [*by_job], len(by_job)), in_background(keep_offering()):

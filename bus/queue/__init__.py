@@ -1,1 +1,1 @@
-"""One queue of messages for each session, kept in this process or shared through Postgres."""
+"""Keeps one queue of requests for each session, in this process or shared through Postgres."""

@@ -1,4 +1,4 @@
-"""The queue of a process that uses a data folder. It runs one task for each thread that has requests."""
+"""Implements the session queue for SQLite. It runs one task for each thread that has requests."""
 
 import asyncio
 import logging
@@ -43,7 +43,7 @@ class LocalQueue:
         self._waiting += 1
         await asyncio.shield(self._accept(backlog, submission, steering))
 
-    async def halt(self, key: SessionKey) -> bool:
+    async def stop(self, key: SessionKey) -> bool:
         backlogs = [
             backlog
             for backlog in self._backlogs.values()
@@ -61,8 +61,8 @@ class LocalQueue:
             await asyncio.wait(workers)
 
     async def recover(self) -> int:
-        for key, backlog in self._backlogs.items():  # another process may have ended the pause that holds it
-            self._set_going(key, backlog)
+        for key, backlog in self._backlogs.items():  # Another process may have ended a backlog's pause.
+            self._start_worker(key, backlog)
         return await self._adopt()
 
     async def close(self, drain_seconds: float) -> None:
@@ -79,7 +79,7 @@ class LocalQueue:
     async def _adopt(self, thread: SessionKey | None = None) -> int:
         entries = await self._inbox.adopt(thread and str(thread))
         for entry in entries:
-            self._take_up(entry)
+            self._enqueue(entry)
         return len(entries)
 
     async def _accept(self, backlog: SessionBacklog, submission: Submission, steering: bool) -> None:
@@ -96,15 +96,15 @@ class LocalQueue:
         else:
             submission.entry = entry
             backlog.add(submission)
-            self._set_going(request.thread, backlog)
+            self._start_worker(request.thread, backlog)
 
-    def _take_up(self, entry: Entry) -> None:
+    def _enqueue(self, entry: Entry) -> None:
         self._waiting += 1
         backlog = self._backlogs.setdefault(entry.request.thread, SessionBacklog())
         backlog.add(Submission(entry, [partial(self._observers.announce, entry.request)]))
-        self._set_going(entry.request.thread, backlog)
+        self._start_worker(entry.request.thread, backlog)
 
-    def _set_going(self, key: SessionKey, backlog: SessionBacklog) -> None:
+    def _start_worker(self, key: SessionKey, backlog: SessionBacklog) -> None:
         if backlog.submissions and backlog.worker is None:
             backlog.worker = asyncio.create_task(self._work(key, backlog))
 
@@ -121,13 +121,13 @@ class LocalQueue:
             except StorageError as error:
                 log.error("A turn on %s will be tried again. %s", key.type, error)
                 submission.end(TurnEnded("postponed", f"Your message is kept and will be answered later. {error}"))
-                await asyncio.sleep(STORAGE_RETRY_SECONDS * 2 ** min(submission.setbacks, 6))
-                submission.setbacks += 1
+                await asyncio.sleep(STORAGE_RETRY_SECONDS * 2 ** min(submission.storage_failures, 6))
+                submission.storage_failures += 1
         backlog.worker = None
         self._drop_if_idle(key, backlog)
 
     async def _advance(self, backlog: SessionBacklog, submission: Submission) -> bool:
-        """Serve the backlog's first message if it can be. False if the backlog must rest until its pause ends."""
+        """Serve the backlog's first message if it can be. Returns False if it must wait for an approval."""
         waiting = len(backlog.submissions)
         async with backlog.stop.slot(self._slots):
             outcome = Held() if self._closing else await self._runner.serve(backlog, submission)
@@ -150,6 +150,6 @@ class LocalQueue:
         backlog.submissions = [waiting for waiting in backlog.submissions if waiting not in served.submissions]
         self._waiting -= len(served.submissions)
         if served.follow_up:
-            self._take_up(served.follow_up)
+            self._enqueue(served.follow_up)
         for done in served.submissions:
             done.end(served.ended)

@@ -1,4 +1,4 @@
-"""The queue of gateways that share Postgres. Each request has a job, locked by its thread, that any may run."""
+"""Implements the session queue for Postgres. Each request has a job, locked by its thread, that any gateway may run."""
 
 import asyncio
 import logging
@@ -9,13 +9,10 @@ from functools import partial
 
 from ...core.errors import StorageError, Superseded
 from ...core.events import TurnEnded, TurnEvent
-from ...core.requests import (
-    ApprovalAnswer,
-    Request,
-)
+from ...core.requests import ApprovalAnswer, Request
 from ...core.session_key import SessionKey
 from ...core.stop import Stop
-from ...storage.backends.postgres.inbox import Crowd
+from ...storage.backends.postgres.inbox import InboxLoad
 from ...storage.backends.postgres.job_queue import TURNS, FencedWorker
 from ...storage.backends.postgres.store import SharedStore
 from ..events import Observers
@@ -28,7 +25,7 @@ from .session_queue import RESTARTING, IfBusy, check_room, steers
 
 log = logging.getLogger(__name__)
 RETRY_SECONDS = 1.0
-"""Also how soon a lost signal is made up for."""
+"""The database is also polled at this interval, in case a signal was lost."""
 
 
 @dataclass(eq=False)
@@ -38,39 +35,39 @@ class _SharedSessionBacklog(SessionBacklog):
 
 
 class PostgresQueue:
-    """Until its first `recover`, as in a terminal, the process runs the turns that it accepts and no others."""
+    """Runs only the turns that this process accepted until `recover` is called, which a terminal never does."""
 
     _worker: FencedWorker
 
     def __init__(self, store: SharedStore, runner: TurnRunner, observers: Observers) -> None:
         self._store, self._inbox, self._runner, self._observers = store, store.shared_inbox, runner, observers
-        self._relay = Relay(store.signals, self._hear, self._notice)
+        self._relay = Relay(store.signals, self._on_event, self._on_change)
         self._queues = [store.signals.name]
         self._awaited: dict[str, Submission] = {}
         self._backlogs: dict[SessionKey, _SharedSessionBacklog] = {}
         self._stale: set[SessionKey] = set()
-        self._news = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._inbox.queue_for = self._queue_for
 
     @asynccontextmanager
     async def running(self) -> AsyncGenerator[None]:
         signals, at_once = self._store.signals, self._runner.rules.max_concurrent_turns
         loops = (signals.listen(), self._relay.run(), self._follow_changes(), self._poll_for_missed_signals())
-        chores = [*map(asyncio.create_task, loops)]
+        tasks = [*map(asyncio.create_task, loops)]
         try:
             await signals.listening.wait()
             async with self._store.queue.worker("turn", self._run_job, self._queues, at_once) as self._worker:
                 yield
             await self._relay.flush()
         finally:
-            for chore in chores:
-                chore.cancel()
-            await asyncio.wait(chores)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
     async def join(self, submission: Submission, if_busy: IfBusy) -> None:
         await asyncio.shield(self._join(submission, if_busy))
 
-    async def halt(self, key: SessionKey) -> bool:
+    async def stop(self, key: SessionKey) -> bool:
         for thread in (threads := await self._inbox.stop(key)):
             self._relay.changed(thread)
         return bool(threads)
@@ -97,25 +94,21 @@ class PostgresQueue:
                     await asyncio.sleep(5 * BATCH_SECONDS)
                 await self._collect_endings(older_than=0)
         for submission in [*self._awaited.values()]:
-            self._hear(submission.entry.id, submission.request, RESTARTING)
+            self._on_event(submission.entry.id, submission.request, RESTARTING)
 
     def _queue_for(self, thread: SessionKey) -> str:
         """A caller's OpenViking key is never stored, so their turn runs where the key is."""
-        keyed = (
-            submission
-            for submission in [*self._awaited.values()]
-            if submission.identity and submission.identity.api_key
-        )
+        keyed = (each for each in [*self._awaited.values()] if each.identity and each.identity.api_key)
         is_ours = TURNS not in self._queues or any(submission.request.thread == thread for submission in keyed)
         return self._store.signals.name if is_ours else TURNS
 
     async def _join(self, submission: Submission, if_busy: IfBusy) -> None:
         entry_id, request = submission.entry.id, submission.request
 
-        def decide(crowd: Crowd) -> bool:
+        def decide(load: InboxLoad) -> bool:
             if not isinstance(request, ApprovalAnswer):
-                check_room(crowd.in_all, self._runner.rules.max_waiting_messages, crowd.in_thread)
-            return steers(if_busy, crowd.is_busy, crowd.is_steerable)
+                check_room(load.in_all, self._runner.rules.max_waiting_messages, load.in_thread)
+            return steers(if_busy, load.is_busy, load.is_steerable)
 
         self._awaited[entry_id], entry = submission, None
         try:
@@ -129,7 +122,7 @@ class PostgresQueue:
             self._relay.changed(request.thread)
 
     async def _run_job(self, thread: str, through: int) -> None:
-        """One job: serve the thread up to the job's own message, which an earlier turn may have taken in."""
+        """Serve the thread up to the job's own message, which an earlier turn may have taken in."""
         key = SessionKey.parse(thread)
         backlog = self._backlogs[key] = _SharedSessionBacklog()
         try:
@@ -143,7 +136,7 @@ class PostgresQueue:
                 except StorageError as error:
                     log.debug("A turn on %s will be tried again. %s", key.type, error)
                     for submission in backlog.submissions[:1]:
-                        submission.setbacks += 1
+                        submission.storage_failures += 1
                     await asyncio.sleep(RETRY_SECONDS)
         finally:
             if self._backlogs.get(key) is backlog:
@@ -180,7 +173,7 @@ class PostgresQueue:
             if backlog.serving and any(stopped and entry.id == backlog.serving.entry.id for entry, stopped in stored):
                 backlog.stop.request()
 
-    def _hear(self, entry_id: str, request: Request, event: TurnEvent) -> None:
+    def _on_event(self, entry_id: str, request: Request, event: TurnEvent) -> None:
         if entry_id not in self._awaited:
             self._observers.announce(request, event)
         elif isinstance(event, TurnEnded):
@@ -188,15 +181,15 @@ class PostgresQueue:
         else:
             self._awaited[entry_id].emit(event)
 
-    def _notice(self, thread: SessionKey) -> None:
+    def _on_change(self, thread: SessionKey) -> None:
         if thread in self._backlogs:
             self._stale.add(thread)
-            self._news.set()
+            self._wakeup.set()
 
     async def _follow_changes(self) -> None:
         """Bring steering messages and stops to the turns that run here."""
-        while await self._news.wait():
-            self._news.clear()
+        while await self._wakeup.wait():
+            self._wakeup.clear()
             while self._stale:
                 if backlog := self._backlogs.get(thread := self._stale.pop()):
                     with suppress(StorageError):
@@ -208,10 +201,10 @@ class PostgresQueue:
             await asyncio.sleep(RETRY_SECONDS)
             with suppress(StorageError):
                 for thread in await self._inbox.steered_or_stopped() if self._backlogs else ():
-                    self._notice(thread)
+                    self._on_change(thread)
                 if self._awaited:
-                    await self._collect_endings(older_than=RETRY_SECONDS)  # a newer one may follow its turn's events
-                if self._awaited and TURNS not in self._queues:  # there may be no gateway to clear the way
+                    await self._collect_endings(older_than=RETRY_SECONDS)  # A newer one could overtake its events.
+                if self._awaited and TURNS not in self._queues:  # There may be no gateway to drop dead jobs.
                     await self._store.queue.drop_abandoned()
                     for thread in self._awaited_threads():
                         await self._inbox.requeue(thread)
@@ -222,4 +215,4 @@ class PostgresQueue:
     async def _collect_endings(self, older_than: float) -> None:
         for entry_id, ended in (await self._inbox.endings([*self._awaited], older_than)).items():
             if submission := self._awaited.get(entry_id):
-                self._hear(entry_id, submission.request, ended)
+                self._on_event(entry_id, submission.request, ended)

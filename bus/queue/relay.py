@@ -1,4 +1,4 @@
-"""Carries turns' events, and word that a thread has changed, to the other gateways."""
+"""Carries turns' events, and notices that a thread has changed, to the other gateways."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,11 +10,7 @@ from pydantic import Field
 
 from ...core.errors import StorageError
 from ...core.events import TurnEvent
-from ...core.requests import (
-    ChatMessage,
-    Request,
-    StatelessChat,
-)
+from ...core.requests import ChatMessage, Request, StatelessChat
 from ...core.session_key import SessionKey
 from ...core.text import clip
 from ...storage.backends.postgres.signals import Signals
@@ -24,7 +20,7 @@ from ...storage.queues.inbox import Entry
 BATCH_SECONDS = 0.02
 EVENTS_HELD = 100_000
 TEXT_CHARS = 2000
-"""Of the message that the events belong to, which goes with every batch."""
+"""Every batch carries the request that its events belong to, with the text cut to this length."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +39,7 @@ _BATCH = Shape[_Batch]("relayed batch", _Batch)
 
 
 class Relay:
-    """Our own events and changes reach the callbacks too, and at once."""
+    """Calls the callbacks at once for this process's own events and changes, and on arrival for the others'."""
 
     def __init__(
         self,
@@ -53,7 +49,7 @@ class Relay:
     ) -> None:
         self._signals, self._on_event, self._on_change = signals, on_event, on_change
         self._batch, self._held = _Batch(), 0
-        self._news = asyncio.Event()
+        self._wakeup = asyncio.Event()
         signals.on_message = self._receive
 
     def publish(self, entry: Entry, event: TurnEvent) -> None:
@@ -66,23 +62,23 @@ class Relay:
         if self._held < EVENTS_HELD:
             self._batch.turns[entry.id].events.append(event)
             self._held += 1
-            self._news.set()
+            self._wakeup.set()
 
     def changed(self, thread: SessionKey) -> None:
         self._on_change(thread)
         self._batch.changed.append(thread)
-        self._news.set()
+        self._wakeup.set()
 
     async def run(self) -> None:
-        while await self._news.wait():
+        while await self._wakeup.wait():
             await self.flush()
             await asyncio.sleep(BATCH_SECONDS)
 
     async def flush(self) -> None:
-        if self._news.is_set():
+        if self._wakeup.is_set():
             batch, self._batch, self._held = self._batch, _Batch(), 0
-            self._news.clear()
-            with suppress(StorageError):  # endings and changes are stored too, and progress can be missed
+            self._wakeup.clear()
+            with suppress(StorageError):  # Endings and changes are also stored, and progress may be missed.
                 await self._signals.send(_BATCH.encode(batch))
 
     def _receive(self, text: str) -> None:

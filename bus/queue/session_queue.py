@@ -1,4 +1,4 @@
-"""Where accepted messages wait for their turn: in this process, or among all gateways."""
+"""Defines the queue in which accepted requests wait for their turn, and the rules for joining it."""
 
 from typing import Literal, Protocol
 
@@ -17,8 +17,8 @@ class SessionQueue(Protocol):
         """Store the message, even if the caller is cancelled meanwhile."""
         ...
 
-    async def halt(self, key: SessionKey) -> bool:
-        """Stop the running turn of each of the session's threads. False if there is none."""
+    async def stop(self, key: SessionKey) -> bool:
+        """Stop the running turn of each of the session's threads. Returns False if there is none."""
         ...
 
     async def is_busy(self, thread: SessionKey) -> bool: ...
@@ -28,7 +28,7 @@ class SessionQueue(Protocol):
         ...
 
     async def recover(self) -> int:
-        """Take over what other processes left unfinished or have set free, and count the former."""
+        """Resume threads whose pause has ended, take over dead processes' requests, and count those requests."""
         ...
 
     async def close(self, drain_seconds: float) -> None: ...
@@ -42,7 +42,7 @@ def check_room(in_all: int, limit: int, in_thread: int) -> None:
 
 
 def steers(if_busy: IfBusy, is_busy: bool, is_steerable: bool) -> bool:
-    """Whether a new message asks to join the running turn. Raises if its sender would rather be refused."""
+    """Tells whether a new message asks to join the running turn. Raises if its sender would rather be refused."""
     if if_busy == "refuse" and is_busy:
         raise SessionBusy("The session already has a turn under way.")
     if if_busy == "steer or refuse" and not is_steerable:

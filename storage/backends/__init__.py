@@ -1,1 +1,1 @@
-"""SQLite and Postgres, behind one interface."""
+"""Puts SQLite and Postgres behind one interface."""

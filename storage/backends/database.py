@@ -1,4 +1,4 @@
-"""What the rest of storage needs of SQLite or Postgres. Statements are in the SQL that both speak."""
+"""Defines the interface to SQLite and Postgres. Statements use the SQL that both accept, with `?` placeholders."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
@@ -24,14 +24,14 @@ class Connection(Protocol):
 
 
 class Database(Protocol):
-    """Work runs on another thread. Failures are `StorageError`."""
+    """Runs each piece of work on another thread, and raises `StorageError` when the database fails."""
 
     async def read(self, work: Callable[[Connection], T]) -> T: ...
 
     async def write(self, work: Callable[[Connection], T], *, about: object = None, flushed: bool = False) -> T:
-        """Run one transaction. Those `about` the same thing, by its `str`, exclude each other in every process.
+        """Run one transaction. Those with the same `str(about)` never overlap, even in different processes.
 
-        Any commit outlives the process; a flushed one also outlives a power cut.
+        Every commit survives a crash of the process. A flushed one also survives a power cut.
         """
         ...
 
@@ -41,7 +41,7 @@ class Database(Protocol):
 
 
 def delete_old_checkpoints(db: Connection, tables: Iterable[str], thread: str, keep: int) -> None:
-    """LangGraph's savers name these columns alike. Namespaces belong to subagents, which have ended."""
+    """Works for both of LangGraph's savers. Checkpoints in a namespace go too, since their subagents have ended."""
     newest_unwanted = db.execute(
         "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
         " ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?",

@@ -1,4 +1,4 @@
-"""Which of the processes that share a store are alive."""
+"""Tells which of the processes that share a store are alive."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -17,12 +17,12 @@ class Presence(Protocol):
     def name(self) -> str: ...
 
     def is_alive(self, name: str) -> bool:
-        """Call it inside the database's work."""
+        """Does blocking I/O: call it inside a database read or write."""
         ...
 
 
 class LockPresence:
-    """Every method blocks. The system frees a dead process's lock."""
+    """Holds a file lock, which the system frees when the process dies. Every method does blocking I/O."""
 
     def __init__(self, folder: Path) -> None:
         self.name = new_id()
@@ -53,7 +53,7 @@ class LockPresence:
 
 @asynccontextmanager
 async def only_gateway(folder: Path) -> AsyncGenerator[None]:
-    """Two gateways on one data folder would both deliver each reply."""
+    """Refuses a second gateway on the data folder, because both would deliver each reply."""
     lock = FileLock(folder / "gateway.lock", thread_local=False)
     try:
         await asyncio.to_thread(lock.acquire, blocking=False)

@@ -1,4 +1,4 @@
-"""LangGraph's async saver interface, over one of its blocking savers on our database's threads."""
+"""Implements LangGraph's async saver by running one of its blocking savers on our database's threads."""
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -53,5 +53,5 @@ class ThreadedSaver(Saver):
 
 
 def _is_worth_storing(writes: Sequence[tuple[str, Any]], task_path: str) -> bool:
-    """Only subagents share a step. Any other node's result is in the very next write, unless it paused or failed."""
+    """Skips the result of a node that ran alone and neither paused nor failed, since the next checkpoint has it."""
     return not task_path.startswith(_ALONE_IN_ITS_STEP) or any(channel in WRITES_IDX_MAP for channel, _ in writes)

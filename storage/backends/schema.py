@@ -1,4 +1,4 @@
-"""The tables, as numbered steps. To change them, add a step to `STEPS`; never edit a released one."""
+"""Defines the tables as numbered steps. To change them, add a step to `STEPS`; never edit a released one."""
 
 from .dialects import Step
 

@@ -1,1 +1,1 @@
-"""Work that is not finished yet: messages, replies, approvals and tool calls."""
+"""Stores unfinished work: messages, replies, approvals and tool calls."""

@@ -1,10 +1,8 @@
-"""Turns that are paused until a person answers."""
+"""Stores the turns that are paused until a person answers."""
 
 from dataclasses import dataclass
 
-from ...core.requests import (
-    Request,
-)
+from ...core.requests import Request
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
 from ..codec import Shape
@@ -18,7 +16,7 @@ class Approval:
     expires_at: float
     turn_id: str
     request: Request
-    """What opened the turn."""
+    """This request opened the paused turn."""
 
 
 _APPROVAL = Shape[Approval]("approval", Approval)
@@ -29,7 +27,7 @@ class Approvals:
         self._database = database
 
     async def of_session(self, key: SessionKey) -> list[Approval]:
-        """Its own turn's and its subagents', oldest first."""
+        """Lists the approvals that the session's turn and its subagents wait for, oldest first."""
         return await self._database.read(lambda db: _select(db, "session = ?", str(key)))
 
     async def expired(self, now: float) -> list[Approval]:

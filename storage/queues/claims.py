@@ -1,4 +1,4 @@
-"""The record that keeps a side effect from happening twice."""
+"""Records each tool call before it starts, so that its side effect never happens twice."""
 
 from ...core.messages import Outbound
 from ...core.session_key import SessionKey

@@ -1,4 +1,4 @@
-"""Accepted messages, kept until their turn has ended."""
+"""Keeps accepted messages until their turn has ended."""
 
 import time
 from collections.abc import Sequence
@@ -9,10 +9,7 @@ from pydantic import Field
 
 from ...core.events import TurnEnded
 from ...core.messages import Outbound
-from ...core.requests import (
-    ApprovalAnswer,
-    Request,
-)
+from ...core.requests import ApprovalAnswer, Request
 from ..backends.database import Connection, Database
 from ..backends.presence import Presence
 from ..codec import Shape
@@ -28,19 +25,19 @@ REQUEST = Shape[Request]("request", Annotated[Request, Field(discriminator="kind
 class Entry:
     position: int
     id: str
-    """The message's id in the graph and the transcript, and the response id of the turn that it opens."""
+    """It is the message's id in the graph and the transcript, and the response id of the turn that it opens."""
     request: Request
     steers: bool
 
     @classmethod
     def unstored(cls, entry_id: str, request: Request) -> Self:
-        """For a message that has no row yet, or no longer."""
+        """Makes an entry for a message that has no row in the inbox."""
         return cls(0, entry_id, request, steers=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """How some entries ended."""
+    """Holds the outcome of the entries that one turn served, and the reply to send."""
 
     entries: Sequence[Entry]
     ended: TurnEnded
@@ -49,10 +46,10 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """What must be known to serve an entry."""
+    """Holds what the runner needs to know before it serves an entry."""
 
     attempt: int
-    """How many processes have begun it. A message that a pause holds up has made no attempt yet."""
+    """Counts the processes that have begun the entry. It is 0 while the entry waits behind an approval."""
     paused: Approval | None
     model: str | None = None
 
@@ -68,20 +65,12 @@ class Inbox:
 
     def add(self, db: Connection, entry_id: str, request: Request, steers: bool = False) -> Entry | None:
         """Store a message, unless its id was seen before."""
-        if not first_sight(db, request):
+        if not mark_seen(db, request):
             return None
-        (position,) = db.execute(
-            "INSERT INTO inbox (id, session, chat, message, steers, owner) VALUES (?, ?, ?, ?, ?, ?)"
-            " RETURNING position",
-            (
-                entry_id,
-                str(request.thread),
-                str(request.origin.key),
-                REQUEST.encode(request),
-                int(steers),
-                self._presence.name,
-            ),
-        ).fetchone()
+        insert = "INSERT INTO inbox (id, session, chat, message, steers, owner) VALUES (?, ?, ?, ?, ?, ?)"
+        thread, chat = str(request.thread), str(request.origin.key)
+        row = (entry_id, thread, chat, REQUEST.encode(request), int(steers), self._presence.name)
+        (position,) = db.execute(f"{insert} RETURNING position", row).fetchone()
         return Entry(position, entry_id, request, steers)
 
     def close(self, db: Connection, answer: Answer) -> None:
@@ -90,14 +79,12 @@ class Inbox:
         db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in answer.entries])
 
     async def has_seen(self, request: Request) -> bool:
-        query, sighting = (
-            "SELECT 1 FROM seen WHERE account = ? AND message_id = ?",
-            (request.origin.key.channel_key(), request.id),
-        )
-        return bool(await self._database.read(lambda db: db.execute(query, sighting).fetchone()))
+        query = "SELECT 1 FROM seen WHERE account = ? AND message_id = ?"
+        identity = (request.origin.key.channel_key(), request.id)
+        return bool(await self._database.read(lambda db: db.execute(query, identity).fetchone()))
 
     async def begin(self, entry: Entry, counted: bool) -> Start | None:
-        """None while another process is ahead in the thread, and if the entry is gone."""
+        """Count an attempt at the entry. Returns None if it is gone, or another process is ahead in its thread."""
         request = entry.request
 
         def count(db: Connection) -> Start | None:
@@ -110,7 +97,7 @@ class Inbox:
             if not (row := db.execute(raised, (int(not counted), entry.position)).fetchone()):
                 return None
             (attempt,) = row
-            if attempt == 1 and not counted and not paused:  # a turn that goes on needs its checkpoint
+            if attempt == 1 and not counted and not paused:  # A resumed turn must keep its checkpoint.
                 self._sessions.catch_up(db, request.thread)
             return Start(attempt, paused, chosen_model(db, request.origin.key))
 
@@ -142,6 +129,7 @@ class Inbox:
         return bool(db.execute(ahead, (str(entry.request.thread), entry.position, self._presence.name)).fetchone())
 
 
-def first_sight(db: Connection, request: Request) -> bool:
-    sighting = (request.origin.key.channel_key(), request.id, time.time())
-    return bool(db.execute("INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO NOTHING", sighting).rowcount)
+def mark_seen(db: Connection, request: Request) -> bool:
+    """Record the request's id, and return whether it was new."""
+    identity = (request.origin.key.channel_key(), request.id, time.time())
+    return bool(db.execute("INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO NOTHING", identity).rowcount)

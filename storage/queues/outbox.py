@@ -1,4 +1,4 @@
-"""Replies, kept until their channel has taken them."""
+"""Keeps replies until their channel has taken them."""
 
 import time
 from dataclasses import dataclass
@@ -33,24 +33,24 @@ class Outbox:
         return await self._database.read(lambda db: [session for (session,) in db.execute(query)])
 
     async def next_for(self, session: str) -> QueuedReply | None:
-        parcels = await self._select("failure IS NULL AND session = ? ORDER BY position LIMIT 1", session)
-        return parcels[0] if parcels else None
+        replies = await self._select("failure IS NULL AND session = ? ORDER BY position LIMIT 1", session)
+        return replies[0] if replies else None
 
     async def failures(self) -> list[QueuedReply]:
-        """The replies that were given up on, newest first."""
+        """Lists the replies that were given up on, newest first."""
         return await self._select("failure IS NOT NULL ORDER BY position DESC")
 
-    async def record_attempt(self, parcel: QueuedReply) -> None:
-        await self._change("UPDATE outbox SET attempts = attempts + 1 WHERE position = ?", parcel.position)
+    async def record_attempt(self, reply: QueuedReply) -> None:
+        await self._change("UPDATE outbox SET attempts = attempts + 1 WHERE position = ?", reply.position)
 
-    async def record_progress(self, parcel: QueuedReply, parts_sent: int) -> None:
-        await self._change("UPDATE outbox SET parts_sent = ? WHERE position = ?", parts_sent, parcel.position)
+    async def record_progress(self, reply: QueuedReply, parts_sent: int) -> None:
+        await self._change("UPDATE outbox SET parts_sent = ? WHERE position = ?", parts_sent, reply.position)
 
-    async def record_delivery(self, parcel: QueuedReply) -> None:
-        await self._change("DELETE FROM outbox WHERE position = ?", parcel.position)
+    async def record_delivery(self, reply: QueuedReply) -> None:
+        await self._change("DELETE FROM outbox WHERE position = ?", reply.position)
 
-    async def record_failure(self, parcel: QueuedReply, reason: str) -> None:
-        await self._change("UPDATE outbox SET failure = ? WHERE position = ?", reason, parcel.position)
+    async def record_failure(self, reply: QueuedReply, reason: str) -> None:
+        await self._change("UPDATE outbox SET failure = ? WHERE position = ?", reason, reply.position)
         await self._change(
             "DELETE FROM outbox WHERE failure IS NOT NULL AND position <="
             " (SELECT position FROM outbox WHERE failure IS NOT NULL ORDER BY position DESC LIMIT 1 OFFSET ?)",

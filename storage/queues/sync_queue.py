@@ -1,4 +1,4 @@
-"""Messages that the memory server has not got yet, and how far each conversation has come there."""
+"""Queues the messages that the memory server has not received yet, and tracks each session's progress there."""
 
 import asyncio
 import json
@@ -20,15 +20,15 @@ class SyncQueue:
     def __init__(self, database: Database, presence: Presence, transcripts: Transcripts) -> None:
         self._database, self._presence, self._transcripts = database, presence, transcripts
 
-    def add(self, db: Connection, origin: Origin, lines: Sequence[Line], enrol: bool) -> None:
+    def add(self, db: Connection, origin: Origin, lines: Sequence[Line], register: bool) -> None:
         """Call once the lines are in the transcript. A session's first call also queues what was said before."""
         key, queued = origin.key, [(origin.peer, line) for line in lines]
         if row := db.execute("SELECT remote_id FROM synced WHERE session = ? AND current = 1", (str(key),)).fetchone():
             (remote_id,) = row
-        elif not enrol:
+        elif not register:
             return
         else:
-            remote_id, earlier = self._enrol(db, origin)
+            remote_id, earlier = self._register(db, origin)
             new = {line["message_id"] for line in lines}
             queued[:0] = [(_peer_of(line, origin), line) for line in earlier if line.get("message_id") not in new]
         rows = [(remote_id, peer, json.dumps({"message_id": new_id()} | line)) for peer, line in queued]
@@ -54,7 +54,7 @@ class SyncQueue:
         return await self._database.read(lambda db: [SessionKey.parse(name) for (name,) in db.execute(query)])
 
     async def summary(self) -> tuple[int, list[str]]:
-        """How many messages wait, and why."""
+        """Returns how many messages wait, and the errors that hold them up."""
 
         def select(db: Connection) -> tuple[int, list[str]]:
             states = db.execute("SELECT state FROM synced WHERE remote_id IN (SELECT remote_id FROM unsent)").fetchall()
@@ -97,15 +97,15 @@ class SyncQueue:
         known = "SELECT 1 FROM synced WHERE session = ?"
         if await self._database.read(lambda db: db.execute(known, (str(key),)).fetchone()):
             return None
-        facts = _their_facts(await self._transcripts.load(key))
+        facts = _vikingbot_facts(await self._transcripts.load(key))
         is_closed = await asyncio.to_thread(self._transcripts.archived, key)
         return facts.get("session_id") if facts.get("last_commit_at") and not is_closed else None
 
-    def _enrol(self, db: Connection, origin: Origin) -> tuple[str, list[Line]]:
-        """Go on in VikingBot's remote session, from where it had got to; after `/new`, in a fresh one."""
+    def _register(self, db: Connection, origin: Origin) -> tuple[str, list[Line]]:
+        """Continue VikingBot's remote session from its last synced message. After `/new`, start a fresh one."""
         key = origin.key
         transcript = self._transcripts.read(key)
-        facts, lines = _their_facts(transcript), transcript.lines
+        facts, lines = _vikingbot_facts(transcript), transcript.lines
         if (
             self._transcripts.archived(key)
             or db.execute("SELECT 1 FROM synced WHERE session = ?", (str(key),)).fetchone()
@@ -130,7 +130,7 @@ def erase(db: Connection, key: SessionKey) -> None:
     db.execute("DELETE FROM synced WHERE session = ?", (str(key),))
 
 
-def _their_facts(transcript: Transcript) -> Line:
+def _vikingbot_facts(transcript: Transcript) -> Line:
     facts = transcript.metadata.get("openviking")
     return facts if isinstance(facts, dict) else {}
 

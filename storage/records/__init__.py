@@ -1,1 +1,1 @@
-"""Lasting records: usage, pairings, channel states and scheduled jobs."""
+"""Stores lasting records: usage, pairings, channel states and scheduled jobs."""

@@ -1,4 +1,4 @@
-"""How each chat account is doing, for other processes to show."""
+"""Records the state of each chat account, so that other processes can show it."""
 
 import time
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class ChannelStates:
         await self._database.write(store, about=account)
 
     async def live(self) -> dict[str, ChannelState]:
-        """By channel key. What a dead gateway said no longer holds."""
+        """Returns the states by channel key, without those that a dead gateway reported."""
 
         def select(db: Connection) -> dict[str, ChannelState]:
             rows = db.execute("SELECT account, owner, state, detail, since FROM channel_states").fetchall()
@@ -38,7 +38,7 @@ class ChannelStates:
 
 
 def unreported_state(entry: ChannelSettings) -> str:
-    """What to show for an account of which no live gateway has said anything."""
+    """Returns the state to show for an account on which no live gateway has reported."""
     if not entry.enabled:
         return "disabled"
     return "served over HTTP" if entry.type == "bot_api" else "not running"

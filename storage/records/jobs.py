@@ -1,4 +1,4 @@
-"""`cron/jobs.json` as the job store. What cannot be understood is reported, and is written back as it was."""
+"""Stores scheduled jobs in `cron/jobs.json`. A record that cannot be read is reported, and written back as it was."""
 
 import asyncio
 import threading
@@ -23,10 +23,10 @@ class _Contents:
     raw: bytes = b""
     document: dict[str, Any] = field(default_factory=lambda: {"version": 1, "jobs": []})
     listing: JobList = field(default_factory=JobList)
-    places: dict[str, tuple[int, Job]] = field(default_factory=dict)
-    """Each readable job, with its position in the document."""
+    by_id: dict[str, tuple[int, Job]] = field(default_factory=dict)
+    """Holds each readable job with its position in the document."""
     parsed: dict[bytes, Job] = field(default_factory=dict)
-    """Spares the next reading the records that have not changed."""
+    """Caches each job by its JSON, so that the next read parses only the records that changed."""
 
 
 class JobFile:
@@ -55,8 +55,8 @@ class JobFile:
         def apply(contents: _Contents, records: list[Any]) -> None:
             from .jobs_format import updated_record
 
-            places = (contents.places[job_id] for job_id in changes if job_id in contents.places)
-            for position, job in sorted(places, key=lambda place: -place[0]):
+            found = (contents.by_id[job_id] for job_id in changes if job_id in contents.by_id)
+            for position, job in sorted(found, key=lambda each: -each[0]):
                 if (changed := changes[job.id](job)) is None:
                     del records[position]
                 elif changed != job:
@@ -72,15 +72,15 @@ class JobFile:
             if records != contents.document["jobs"]:
                 self._save(contents.document | {"jobs": records})
 
-        await self._in_a_thread(lambda: self._data_files.alone(self._path, edit))
+        await self._in_a_thread(lambda: self._data_files.locked(self._path, edit))
 
     async def _in_a_thread(self, work: Callable[[], T]) -> T:
-        def alone() -> T:
+        def locked() -> T:
             with self._busy:
                 return work()
 
         try:
-            return await asyncio.to_thread(alone)
+            return await asyncio.to_thread(locked)
         except OSError as error:
             raise StorageError(f"The job store {self._path} cannot be used: {error}") from error
 
@@ -108,7 +108,7 @@ class JobFile:
             document = {"jobs" if key.lower() == "jobs" else key: value for key, value in document.items()}
         if not isinstance(document, dict) or not isinstance(document.setdefault("jobs", []), list):
             raise self._unreadable("it is not an object with a list of jobs")
-        places: dict[str, tuple[int, Job]] = {}
+        by_id: dict[str, tuple[int, Job]] = {}
         parsed, damaged = {}, []
         for position, record in enumerate(document["jobs"]):
             text = orjson.dumps(record)
@@ -116,13 +116,13 @@ class JobFile:
                 if not (job := self._contents.parsed.get(text)):
                     job = job_in(text)
                     self._check(job.schedule)
-                if job.id in places:
+                if job.id in by_id:
                     raise BadInput("An earlier job has the same id.")
-                parsed[text], places[job.id] = job, (position, job)
+                parsed[text], by_id[job.id] = job, (position, job)
             except BadInput as error:
                 name = f" ({clip(str(record['id']), 40)})" if isinstance(record, dict) and "id" in record else ""
                 damaged.append(f"Job {position + 1}{name} in {self._path} is damaged; it is kept but not run. {error}")
-        return _Contents(raw, document, JobList([job for _, job in places.values()], damaged), places, parsed)
+        return _Contents(raw, document, JobList([job for _, job in by_id.values()], damaged), by_id, parsed)
 
     def _unreadable(self, reason: str) -> StorageError:
         return StorageError(f"The job store {self._path} cannot be read: {reason}. It is kept as it is; repair it.")

@@ -1,4 +1,4 @@
-"""One job of `cron/jobs.json`, in VikingBot's form. `payload.origin` is ours, and VikingBot ignores it."""
+"""Reads and writes one job of `cron/jobs.json` in VikingBot's form. `payload.origin` is ours, and VikingBot ignores it."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ from ...core.text import storable
 from ..codec import to_json
 
 Record = dict[str, Any]
-_Moment = Annotated[int, Field(ge=0, le=253_402_000_000_000)]  # up to the year 9999
+_Moment = Annotated[int, Field(ge=0, le=253_402_000_000_000)]  # The limit is in the year 9999.
 _CHANNEL_FACTS = ("reply_to", "chat_type", "chat_mode", "root_id", "sender_id")
 
 
@@ -62,7 +62,7 @@ class _Job(_Part):
 
 
 def job_in(record: bytes) -> Job:
-    """Raises `BadInput`."""
+    """Parses one record, and raises `BadInput` if it is damaged."""
     try:
         stored = _Job.model_validate_json(record)
     except ValidationError as error:
@@ -102,7 +102,7 @@ def new_record(job: Job, now_ms: int) -> Record:
 
 
 def updated_record(record: Record, job: Job, now_ms: int) -> Record:
-    """Only what changes in a job's life is written, so keys that we do not know stay."""
+    """Writes only the fields that can change, so that keys which we do not know are kept."""
     state = {
         "nextRunAtMs": job.next_run_ms,
         "lastRunAtMs": job.last_run_ms,

@@ -1,4 +1,4 @@
-"""Holds model calls to `bot.agents.budget`. A day is this machine's, from midnight."""
+"""Keeps model calls within `bot.agents.budget`. A day starts at this machine's midnight."""
 
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
@@ -29,7 +29,7 @@ class Meter:
         await self._usage.add(charge, self._clock())
 
     async def statement(self, origin: Origin) -> str:
-        """The answer to `/usage`: the sender's own figures, and nobody else's."""
+        """Answers `/usage` with the sender's own figures, and nobody else's."""
         today, lines = self._clock().date(), []
         for title, days in (("Today", 1), (f"Last {STATEMENT_DAYS} days", STATEMENT_DAYS)):
             totals = await self._usage.totals("sender", today - timedelta(days - 1), origin.payer)

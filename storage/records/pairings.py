@@ -1,4 +1,4 @@
-"""Strangers who asked to be let in, and those whom the owner admitted."""
+"""Stores the strangers who asked to use the agent, and those whom the owner approved."""
 
 import secrets
 import time
@@ -22,7 +22,7 @@ class Pairing:
     origin: Origin
     at: float
     code: str | None
-    """None once approved."""
+    """It is None once the owner has approved."""
 
 
 class Pairings:
@@ -69,10 +69,9 @@ class Pairings:
         return await self._database.write(select)
 
     async def revoke(self, pairing: Pairing) -> None:
+        statement = "DELETE FROM pairings WHERE account = ? AND sender = ?"
         row = (pairing.origin.key.channel_key(), pairing.sender)
-        await self._database.write(
-            lambda db: db.execute("DELETE FROM pairings WHERE account = ? AND sender = ?", row).rowcount
-        )
+        await self._database.write(lambda db: db.execute(statement, row).rowcount)
 
     def _expire(self, db: Connection) -> None:
         db.execute("DELETE FROM pairings WHERE code IS NOT NULL AND at < ?", (self._clock() - CODE_SECONDS,))

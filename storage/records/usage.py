@@ -1,4 +1,4 @@
-"""Every model call, and the sums of each day, which outlive the calls and keep reports quick."""
+"""Records every model call and each day's totals. The totals are kept for longer, and make reports quick."""
 
 import time
 from dataclasses import dataclass, fields
@@ -17,7 +17,7 @@ class Total:
     calls: int = 0
     prompt_tokens: int = 0
     cached_tokens: int = 0
-    """A part of `prompt_tokens`."""
+    """They are also counted in `prompt_tokens`."""
     completion_tokens: int = 0
     tokens: int = 0
     cost: float = 0
@@ -58,7 +58,7 @@ class UsageLog:
         await self._database.write(add)
 
     async def totals(self, by: Grouping, since: date, sender: str | None = None) -> dict[str, Total]:
-        """Days come in order; anything else with the largest first."""
+        """Sums the usage by group. Days come in order, and other groups come with the largest first."""
         scope, values = ("AND sender = ?", (sender,)) if sender else ("", ())
         order = "day" if by == "day" else "sum(tokens) DESC"
         query = f"SELECT {by}, {_SUMS} FROM daily_usage WHERE day >= ? {scope} GROUP BY {by} ORDER BY {order}"

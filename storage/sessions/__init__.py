@@ -1,1 +1,1 @@
-"""Transcripts, their index, and the feedback and images that belong to them."""
+"""Stores transcripts, their index, and the feedback and images that belong to them."""

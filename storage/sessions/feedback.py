@@ -1,4 +1,4 @@
-"""What people thought of answers, kept in the transcript's `metadata.feedback_events`."""
+"""Records people's feedback on answers in the transcript's `metadata.feedback_events`."""
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ from .transcripts import Transcript, Transcripts, read_in_a_thread
 class Feedback:
     response_id: str
     session_id: str
-    """The id by which the person knows the session."""
+    """The person knows the session by this id."""
     feedback_type: str
     feedback_score: float | None = None
     feedback_reason: str | None = None
@@ -45,7 +45,7 @@ async def record_feedback(store: Store, key: SessionKey, feedback: Feedback) -> 
         metadata["feedback_events"] = [*(metadata.get("feedback_events") or ()), event]
 
     def write(db: Connection) -> Line | None:
-        if not store.transcripts.existing(key):  # erased meanwhile
+        if not store.transcripts.existing(key):  # The session was erased in the meantime.
             return None
         store.transcripts.change_metadata(key, add)
         return event

@@ -1,4 +1,4 @@
-"""Feedback and outcomes, added up over the session files. Blocking."""
+"""Adds up feedback and outcomes over the transcripts. It does blocking I/O: call it from a thread."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ RATES = {
     "reask_rate": (["reasked_total"], "tracked_responses_total"),
     "one_turn_resolution_rate": (["resolved_total", "positive_feedback_total"], "tracked_responses_total"),
 }
-"""Each is a sum of counts, divided by another count."""
+"""Each rate is a sum of counts, divided by another count."""
 METRICS = (*COUNTS, *RATES)
 
 
@@ -45,7 +45,7 @@ class Tally:
 def tallies(
     transcripts: Transcripts, keys: Iterable[SessionKey], since: datetime | None = None, until: datetime | None = None
 ) -> Iterator[Tally]:
-    """One for each of these sessions that was last updated within the bounds."""
+    """Yields a tally for each of these sessions that was last updated within the bounds."""
     archives = transcripts.archives()
     for key in keys:
         transcript = transcripts.read(key)

@@ -1,4 +1,4 @@
-"""Where transcripts and `jobs.json` lie: in the data folder, or under the same names in Postgres."""
+"""Reads and writes transcripts and `jobs.json`, which are in the data folder or under the same names in Postgres."""
 
 import os
 import stat
@@ -17,29 +17,29 @@ class DataFiles(Protocol):
     def exists(self, path: Path) -> bool: ...
 
     def listing(self, folder: Path, prefix: str = "") -> list[Path]:
-        """What is directly in the folder, by name."""
+        """Lists what is directly in the folder, sorted by name."""
         ...
 
     def read(self, path: Path, limit: int = -1) -> bytes: ...
 
     def first_lines(self, path: Path) -> Iterator[bytes]:
-        """The lines in order, read only as far as they are asked for."""
+        """Yields the lines in order, reading only as far as they are asked for."""
         ...
 
     def last_lines(self, path: Path) -> Iterator[bytes]:
-        """The same from the end."""
+        """Yields the lines from last to first, reading only as far as they are asked for."""
         ...
 
     def append(self, path: Path, lines: bytes) -> None: ...
 
     def replace(self, path: Path, content: bytes) -> None:
-        """All or nothing."""
+        """Replaces the content atomically."""
         ...
 
     def remove(self, path: Path) -> None: ...
 
-    def alone(self, path: Path, work: Callable[[], T]) -> T:
-        """Run `work` while no process runs any other for this path."""
+    def locked(self, path: Path, work: Callable[[], T]) -> T:
+        """Run `work` while holding the path's lock, which excludes every other process."""
         ...
 
 
@@ -68,7 +68,7 @@ class LocalFiles:
             return
         with path.open("rb") as file:
             end, size, partial = file.seek(0, os.SEEK_END), _TAIL_BYTES, b""
-            while end:  # blocks double, so that a long line is not copied over and over
+            while end:  # The blocks double in size, so that a long line is not copied over and over.
                 start = file.seek(max(0, end - size))
                 partial, *whole = (file.read(end - start) + partial).split(b"\n")
                 yield from reversed(whole)
@@ -82,7 +82,7 @@ class LocalFiles:
         with path.open("a+b") as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
-                if file.read(1) != b"\n":  # a crash or an editor has left the last line open
+                if file.read(1) != b"\n":  # A crash or an editor has left the last line without its newline.
                     file.write(b"\n")
             file.write(lines)
 
@@ -100,7 +100,7 @@ class LocalFiles:
     def remove(self, path: Path) -> None:
         path.unlink(missing_ok=True)
 
-    def alone(self, path: Path, work: Callable[[], T]) -> T:
+    def locked(self, path: Path, work: Callable[[], T]) -> T:
         from filelock import FileLock
 
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The index of sessions: the facts about each that change with every turn."""
+"""Indexes the sessions, and holds the facts about each that change with every turn."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -20,10 +20,10 @@ class SessionInfo:
     key: SessionKey
     created_at: str
     last_active: str
-    """When a person last wrote; scheduled turns do not count."""
+    """It says when a person last wrote. Scheduled turns do not count."""
     requests: int
     origin: Origin | None
-    """Where that person wrote from. Unknown for a session that only VikingBot has served."""
+    """It says where a person last wrote from, and is None for a session that only VikingBot has served."""
 
 
 class Sessions:
@@ -34,20 +34,20 @@ class Sessions:
     async def find(self, key: SessionKey) -> SessionInfo | None:
         def index(db: Connection) -> None:
             if self._transcripts.existing(key):
-                self.enrol(db, key)
+                self.register(db, key)
 
         await self._database.write(index, about=key)
         found = await self._select("key = ?", str(key))
         return found[0] if found else None
 
     async def starting_with(self, prefix: str = "", active_since: str = "") -> list[SessionInfo]:
-        """The sessions whose logical name starts with `prefix`, oldest first."""
-        await self._index_foreign_files()
+        """Lists the sessions whose logical name starts with `prefix`, oldest first."""
+        await self._index_new_files()
         return await self._select("substr(key, 1, ?) = ? AND last_active >= ?", len(prefix), prefix, active_since)
 
     async def create(self, key: SessionKey) -> None:
         def create(db: Connection) -> None:
-            self.enrol(db, key)
+            self.register(db, key)
             self._transcripts.append(key, [])
 
         await self._database.write(create, about=key)
@@ -57,14 +57,14 @@ class Sessions:
 
     async def choose_model(self, key: SessionKey, name: str) -> None:
         def choose(db: Connection) -> None:
-            self.enrol(db, key)
+            self.register(db, key)
             db.execute("UPDATE sessions SET model = ? WHERE key = ?", (name, str(key)))
 
         await self._database.write(choose, about=key)
 
-    async def start_afresh(self, key: SessionKey) -> None:
+    async def start_new_conversation(self, key: SessionKey) -> None:
         def clear(db: Connection) -> None:
-            self._transcripts.start_afresh(key)
+            self._transcripts.start_new_conversation(key)
             sync_queue.close(db, key)
             self._database.prune_checkpoints(db, str(key), keep=0)
 
@@ -80,7 +80,7 @@ class Sessions:
 
         await self._database.write(erase, about=key)
 
-    def enrol(self, db: Connection, key: SessionKey) -> None:
+    def register(self, db: Connection, key: SessionKey) -> None:
         """Give the session a row, from its transcript if it has one."""
         if db.execute("SELECT 1 FROM sessions WHERE key = ?", (str(key),)).fetchone():
             return
@@ -93,20 +93,20 @@ class Sessions:
                 str(transcript.header.get("created_at") or now),
                 timestamp(transcript.updated_at),
                 sum(map(from_a_person, transcript.lines)),
-                _mark(transcript.lines),
+                _fingerprint(transcript.lines),
             ),
         )
 
     def record(self, db: Connection, key: SessionKey, lines: Sequence[Line]) -> None:
-        """Append to the transcript, and note where the checkpoint's knowledge of it ends."""
+        """Append to the transcript, and note its last message, which is the last that the checkpoint knows."""
         self._transcripts.append(key, lines)
-        newest = _mark(lines or self._transcripts.tail(key, 1))
+        newest = _fingerprint(lines or self._transcripts.tail(key, 1))
         db.execute("UPDATE sessions SET newest = ? WHERE key = ?", (newest, str(key)))
 
     def catch_up(self, db: Connection, key: SessionKey) -> None:
         """If another program has added or removed messages, make the next turn start from the transcript."""
         known = db.execute("SELECT newest FROM sessions WHERE key = ?", (str(key),)).fetchone()
-        if known and known[0] != _mark(self._transcripts.tail(key, 1)):
+        if known and known[0] != _fingerprint(self._transcripts.tail(key, 1)):
             self._database.prune_checkpoints(db, str(key), keep=0)
 
     def count_requests(self, db: Connection, origin: Origin, requests: int) -> None:
@@ -115,20 +115,19 @@ class Sessions:
             (timestamp(), requests, _ORIGIN.encode(origin), str(origin.key)),
         )
 
-    async def _index_foreign_files(self) -> None:
+    async def _index_new_files(self) -> None:
         known = await self._database.read(lambda db: {name for (name,) in db.execute("SELECT file FROM sessions")})
 
-        def foreign() -> list[SessionKey]:
+        def unindexed() -> list[SessionKey]:
             paths = [path for path in self._transcripts.files() if path.name not in known]
             return [key for path in paths if (key := self._transcripts.key_of(path))]
 
-        for key in await asyncio.to_thread(foreign):
-            await self._database.write(lambda db, key=key: self.enrol(db, key), about=key)
+        for key in await asyncio.to_thread(unindexed):
+            await self._database.write(lambda db, key=key: self.register(db, key), about=key)
 
     async def _select(self, condition: str, *values: object) -> list[SessionInfo]:
-        query = (
-            f"SELECT key, created_at, last_active, requests, origin FROM sessions WHERE {condition} ORDER BY created_at"
-        )
+        columns = "key, created_at, last_active, requests, origin"
+        query = f"SELECT {columns} FROM sessions WHERE {condition} ORDER BY created_at"
         return await self._database.read(
             lambda db: [
                 SessionInfo(SessionKey.parse(key), created, active, requests, origin and _ORIGIN.decode(origin))
@@ -142,6 +141,6 @@ def chosen_model(db: Connection, key: SessionKey) -> str | None:
     return row and row[0]
 
 
-def _mark(lines: Sequence[Line]) -> str:
-    """What tells the last message from any other, also after VikingBot has rewritten the file."""
+def _fingerprint(lines: Sequence[Line]) -> str:
+    """Identifies the last message, even after VikingBot has rewritten the file."""
     return ascii(lines[-1].get("timestamp")) if lines else ""

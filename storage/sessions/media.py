@@ -1,4 +1,4 @@
-"""Images that came with a message. The state and the transcript hold only their paths."""
+"""Saves the images that came with a message. The state and the transcript hold only their paths."""
 
 import hashlib
 from pathlib import Path
@@ -8,7 +8,7 @@ from ...core.messages import Attachment, new_id
 
 
 def save_image(folder: Path, data: bytes, media_type: str, detail: str | None = None) -> Attachment:
-    """Blocks. The name comes from the content, so it cannot be guessed and a repeat costs nothing."""
+    """Does blocking I/O. The name is the content's hash, so it cannot be guessed and a repeat takes no space."""
     path = folder.absolute() / f"{hashlib.sha256(data).hexdigest()}.{media_type.removeprefix('image/')}"
     draft = path.with_name(f"{new_id()}.tmp")
     try:

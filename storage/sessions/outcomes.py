@@ -1,4 +1,4 @@
-"""How each answer was received, judged from feedback and from what its reader wrote next."""
+"""Judges how each answer was received, from feedback and from what its reader wrote next."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ def feedback_events(metadata: Line) -> list[Line]:
 
 
 def outcomes(metadata: Line, conversations: Iterable[Sequence[Line]]) -> dict[str, str | None]:
-    """The outcome label of every response that the session knows of; None where nothing is left to judge by."""
+    """Labels every response that the session knows of. The label is None where nothing is left to judge by."""
     labels: dict[str, str | None] = dict.fromkeys(_by_response(metadata, "response_facts"))
     for response, record in _by_response(metadata, "response_outcomes").items():
         labels[response] = str(record.get("outcome_label"))
@@ -23,7 +23,7 @@ def outcomes(metadata: Line, conversations: Iterable[Sequence[Line]]) -> dict[st
         for answer, follow_up in _follow_ups(lines):
             labels[answer["response_id"]] = _implied(answer, follow_up, answer["response_id"] in latest)
     for response, event in latest.items():
-        labels[response] = _verdict(event) or labels.get(response)
+        labels[response] = _stated(event) or labels.get(response)
     return labels
 
 
@@ -37,7 +37,7 @@ def _by_response(metadata: Line, name: str) -> dict[str, Line]:
 
 
 def _follow_ups(lines: Sequence[Line]) -> Iterator[tuple[Line, Line | None]]:
-    """Each answer with the next message of the person who asked for it."""
+    """Pairs each answer with the next message of the person who asked for it."""
     waiting: defaultdict[str, list[Line]] = defaultdict(list)
     for line in lines:
         answers = waiting[str(line.get("sender_id"))]
@@ -66,7 +66,7 @@ def _implied(answer: Line, follow_up: Line | None, has_feedback: bool) -> str:
     return "follow_up" if has_feedback else "follow_up_without_feedback"
 
 
-def _verdict(event: Line) -> str | None:
+def _stated(event: Line) -> str | None:
     match event:
         case {"feedback_type": "thumb_up"}:
             return "positive_feedback"

@@ -1,4 +1,4 @@
-"""Graph messages as the lines of a VikingBot transcript, and back."""
+"""Converts graph messages to the lines of a VikingBot transcript, and back."""
 
 import json
 from collections.abc import Sequence
@@ -15,12 +15,12 @@ Line = dict[str, Any]
 
 
 def timestamp(at: datetime | None = None) -> str:
-    """Local time with no zone, as VikingBot writes it."""
+    """Formats local time with no zone, as VikingBot writes it."""
     return (at or datetime.now()).astimezone().replace(tzinfo=None).isoformat()
 
 
 def moment(stamp: object) -> datetime | None:
-    """A stored time, with the local zone if it has none."""
+    """Parses a stored time, and assumes the local zone if it has none."""
     try:
         return datetime.fromisoformat(str(stamp)).astimezone()
     except (ValueError, OverflowError, OSError):
@@ -32,19 +32,19 @@ def from_a_person(line: Line) -> bool:
 
 
 def records_in(line: Line, field: str) -> list[Line]:
-    """The objects of a list. A file may have been edited, so anything else in that place is passed over."""
+    """Returns the objects in a list field. Anything else is skipped, since the file may have been edited."""
     records = line.get(field)
     return [record for record in records if isinstance(record, dict)] if isinstance(records, list) else []
 
 
 def tool_calls_in(line: Line) -> list[Line]:
-    """An answer lists its turn's calls. A turn that had no answer left only its steps."""
+    """Returns the calls that an answer lists or, for a turn that had no answer, the calls of its steps."""
     of_steps = [call for step in records_in(line, "agent_turns") for call in records_in(step, "tool_calls")]
     return records_in(line, "tools_used") or of_steps
 
 
 def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
-    """A line for each thing that the user said or a tool posted, and one for the answer if there is one."""
+    """Makes a line for each thing that the user said or a tool posted, and one for the answer if there is one."""
     lines = [
         _user_line(message, sender_id) if isinstance(message, HumanMessage) else _posted_line(message, sender_id)
         for message in turn
@@ -89,7 +89,7 @@ def message_of(line: Line) -> BaseMessage:
 
 
 def _label(value: object) -> str | None:
-    """A file may have been edited, or written by another program."""
+    """Accepts only a text or a number, since the file may have been edited or written by another program."""
     return storable(str(value)) if value and isinstance(value, str | int) else None
 
 

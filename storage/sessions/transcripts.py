@@ -1,4 +1,4 @@
-"""`sessions/*.jsonl`: the full record of each conversation, in a form that VikingBot still loads.
+"""Keeps `sessions/*.jsonl`, the full record of each conversation, in a form that VikingBot still loads.
 
 Methods block unless they are async. Those that write are called inside a database transaction about the session,
 which is the lock between processes.
@@ -33,7 +33,7 @@ class Transcript:
     header: Line = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
     damaged: list[int] = field(default_factory=list)
-    """The numbers of the lines that could not be read."""
+    """It holds the numbers of the lines that could not be read."""
 
     @property
     def metadata(self) -> Line:
@@ -66,7 +66,7 @@ class Transcripts:
         return self.folder / f"{portable_name(str(key))}.jsonl"
 
     def existing(self, key: SessionKey) -> Path | None:
-        """The session's file, under today's name or the unencoded one of older releases."""
+        """Finds the session's file, under today's name or the unencoded one of older releases."""
         if self.data_files.exists(path := self.path(key)):
             return path
         old_name = f"{key}.jsonl"
@@ -78,18 +78,18 @@ class Transcripts:
         return self._listing(self.folder, prefix)
 
     def archived(self, key: SessionKey) -> list[Path]:
-        """The conversations that `/new` closed, oldest first."""
+        """Lists the conversations that `/new` closed, oldest first."""
         return self._listing(self._archive, f"{self.path(key).stem}.")
 
     def archives(self) -> dict[Path, list[Path]]:
-        """`archived` for all sessions at once, by their `path`."""
+        """Lists the archived conversations of all sessions, by the path of each session's live file."""
         found: dict[Path, list[Path]] = {}
         for path in self._listing(self._archive):
             found.setdefault(self.folder / f"{path.stem.rpartition('.')[0]}.jsonl", []).append(path)
         return found
 
     def sessions(self) -> list[SessionKey]:
-        """Every session that has a file, found without reading its messages."""
+        """Lists every session that has a file, without reading its messages."""
         found: dict[SessionKey, None] = {}
         for path in self.files():
             if key := self.key_of(path):
@@ -99,7 +99,7 @@ class Transcripts:
         return [*found]
 
     def key_of(self, path: Path) -> SessionKey | None:
-        """The session that the first line names or, if that line is damaged, the one that the file's name does."""
+        """Reads the session's key from the first line or, if that line is damaged, from the file's name."""
         try:
             first = self._header_only(path)
         except OSError:
@@ -143,7 +143,7 @@ class Transcripts:
         return [*islice(self.newest_first(key), count)][::-1]
 
     def newest_first(self, key: SessionKey) -> Iterator[Line]:
-        """The messages, read from the file's end only as far as they are asked for."""
+        """Yields the messages, reading from the file's end only as far as they are asked for."""
         if not (path := self.existing(key)):
             return
         for _, line in _parse(self.data_files.last_lines(path)):
@@ -165,7 +165,7 @@ class Transcripts:
         change(header["metadata"])
         self.data_files.replace(path, _dump(header | {"updated_at": timestamp()}) + body)
 
-    def start_afresh(self, key: SessionKey) -> None:
+    def start_new_conversation(self, key: SessionKey) -> None:
         """Move the messages to the archive. The metadata stays."""
         path = self._ensure(key)
         header, body = _split(key, self.data_files.read(path))
@@ -188,7 +188,7 @@ class Transcripts:
         return [path for path in self.data_files.listing(folder, prefix) if path.suffix == ".jsonl"]
 
     def _ensure(self, key: SessionKey) -> Path:
-        """Today's name for the file, to which one with an older name moves."""
+        """Returns the file's current name, after moving a file that has an older name there."""
         path, found = self.path(key), self.existing(key)
         if found and found != path:
             self.data_files.replace(path, self.data_files.read(found))

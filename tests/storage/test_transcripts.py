@@ -50,7 +50,7 @@ def test_an_empty_file_gets_its_first_line(transcripts):
 def test_rewriting_keeps_a_private_file_private(transcripts):
     transcripts.append(KEY, [user("secret")])
     transcripts.path(KEY).chmod(0o600)
-    transcripts.start_afresh(KEY)
+    transcripts.start_new_conversation(KEY)
     (closed,) = transcripts.archived(KEY)
     assert transcripts.read_file(closed).lines == [user("secret")]
     assert {stat.S_IMODE(path.stat().st_mode) for path in (closed, transcripts.path(KEY))} == {0o600}

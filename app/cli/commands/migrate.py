@@ -31,7 +31,7 @@ def migrate(
                 f"{name}: {done:,} of {total:,}", end="\r" if done < total and sys.stdout.isatty() else "\n", flush=True
             )
 
-    if census := asyncio.run(copy_store(load_config(config), to is Target.postgres, replace, show)):
-        print(f"Copied and verified: {', '.join(f'{count:,} {name}' for name, count in census.counts.items())}.")
+    if copied := asyncio.run(copy_store(load_config(config), to is Target.postgres, replace, show)):
+        print(f"Copied and verified: {', '.join(f'{count:,} {name}' for name, count in copied.counts.items())}.")
     else:
         print("Nothing to copy: the target has everything that the source has.")

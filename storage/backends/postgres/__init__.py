@@ -1,1 +1,1 @@
-"""The store that gateways on several machines share."""
+"""Implements the store that gateways on several machines share."""

@@ -1,4 +1,4 @@
-"""LangGraph's Postgres saver, inside our transactions, so that a superseded gateway cannot write a checkpoint."""
+"""Runs LangGraph's Postgres saver inside our transactions, so that a superseded gateway cannot write a checkpoint."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -27,7 +27,7 @@ class PostgresCheckpoints(ThreadedSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        stored = checkpoint.copy()  # the saver puts a plain string, such as the summary, into a JSONB column
+        stored = checkpoint.copy()  # The saver puts a plain string, such as the summary, into a JSONB column.
         stored["channel_values"] = {name: storable_in_text(value) for name, value in stored["channel_values"].items()}
         return await super().aput(config, stored, metadata, new_versions)
 

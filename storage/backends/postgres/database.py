@@ -1,4 +1,4 @@
-"""Postgres, used from a few threads that each hold a connection."""
+"""Uses Postgres from a few threads that each hold a connection."""
 
 import asyncio
 import hashlib
@@ -37,7 +37,7 @@ _fence = ContextVar[Sequence[int]]("fence", default=())
 
 @contextmanager
 def fenced_by(job_id: int) -> Generator[None]:
-    """Inside, a write succeeds only while the job is still ours. A task that outlives the block is free again."""
+    """Makes writes fail once another gateway has taken the job over. A task that outlives the block is not checked."""
     jobs = [job_id]
     token = _fence.set(jobs)
     try:
@@ -48,16 +48,16 @@ def fenced_by(job_id: int) -> Generator[None]:
 
 
 class PostgresConnection:
-    """A connection that takes the `?` placeholders of SQLite."""
+    """Wraps a connection so that it takes the `?` placeholders of SQLite."""
 
     def __init__(self, raw: psycopg.Connection[Any]) -> None:
         self.raw = raw
 
     def execute(self, statement: str, values: Sequence[Any] = (), /) -> Rows:
-        return self.raw.execute(_translated(statement), [*map(storable_in_text, values)])
+        return self.raw.execute(_for_psycopg(statement), [*map(storable_in_text, values)])
 
     def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> None:
-        self.raw.cursor().executemany(_translated(statement), ([*map(storable_in_text, row)] for row in rows))
+        self.raw.cursor().executemany(_for_psycopg(statement), ([*map(storable_in_text, row)] for row in rows))
 
 
 class PostgresDatabase:
@@ -65,32 +65,31 @@ class PostgresDatabase:
         self.conninfo, self.takeover_seconds = _conninfo(url), takeover_seconds
         self._threads = ThreadPoolExecutor(CONNECTIONS, "database")
         self._local = threading.local()
-        self._links: set[PostgresConnection] = set()
+        self._connections: set[PostgresConnection] = set()
 
     async def read(self, work: Callable[[PostgresConnection], T]) -> T:
         return await asyncio.wrap_future(self._threads.submit(self._run, work, None))
 
     async def write(self, work: Callable[[PostgresConnection], T], *, about: object = None, flushed: bool = False) -> T:
-        """The server's `synchronous_commit` decides about flushing, and by default flushes all."""
+        """Ignores `flushed`: the server's `synchronous_commit` decides, and by default it flushes every commit."""
         return await asyncio.wrap_future(self._transaction(work, about))
 
-    def now(self, work: Callable[[PostgresConnection], T], about: object = None) -> T:
-        """Blocks. Joins the work that this thread is doing, if it is one of ours; `about` makes it a write."""
-        if link := getattr(self._local, "link", None):
-            return work(link)
-        return (
-            self._threads.submit(self._run, work, None) if about is None else self._transaction(work, about)
-        ).result()
+    def run_blocking(self, work: Callable[[PostgresConnection], T], about: object = None) -> T:
+        """Waits for the work, which is a write if `about` is given. On a database thread it joins the current work."""
+        if connection := getattr(self._local, "connection", None):
+            return work(connection)
+        future = self._threads.submit(self._run, work, None) if about is None else self._transaction(work, about)
+        return future.result()
 
     def prune_checkpoints(self, db: Connection, thread: str, keep: int) -> None:
         delete_old_checkpoints(db, ("checkpoints", "checkpoint_writes"), thread, keep)
         db.execute(_UNREFERENCED_BLOBS, (thread,))
 
     def close(self) -> None:
-        """Blocks."""
+        """Waits for the running work: call it from a thread."""
         self._threads.shutdown(cancel_futures=True)
-        for link in self._links:
-            link.raw.close()
+        for connection in self._connections:
+            connection.raw.close()
 
     def _transaction(self, work: Callable[[PostgresConnection], T], about: object) -> Future[T]:
         opening, jobs = ["BEGIN"], [*_fence.get()]
@@ -100,8 +99,8 @@ class PostgresDatabase:
         # Whoever takes a job over deletes its row first, and so waits for this transaction or precedes it.
         opening += [f"SELECT 1 FROM procrastinate_jobs WHERE id = {job_id:d} FOR KEY SHARE" for job_id in jobs]
 
-        def begin(link: PostgresConnection) -> None:
-            cursor = link.raw.execute("; ".join(opening).encode())
+        def begin(connection: PostgresConnection) -> None:
+            cursor = connection.raw.execute("; ".join(opening).encode())
             if jobs and not cursor.set_result(-1).fetchone():
                 raise Superseded("Another gateway has taken this work over.")
 
@@ -109,8 +108,8 @@ class PostgresDatabase:
 
     def _run(self, work: Callable[[PostgresConnection], T], begin: Callable[[PostgresConnection], None] | None) -> T:
         try:
-            link, result = self._attempt(work, begin)
-            link.raw.commit()
+            connection, result = self._attempt(work, begin)
+            connection.raw.commit()
             return result
         except psycopg.Error as error:
             raise unusable(error) from None
@@ -118,54 +117,54 @@ class PostgresDatabase:
     def _attempt(
         self, work: Callable[[PostgresConnection], T], begin: Callable[[PostgresConnection], None] | None
     ) -> tuple[PostgresConnection, T]:
-        """Nothing is committed yet, so work that meets a connection from before a restart can start again."""
-        kept: PostgresConnection | None = getattr(self._local, "link", None)
-        link = kept if kept and not kept.raw.closed else self._connect(kept)
+        """Starts again if the server has dropped the kept connection, which is safe since nothing is committed yet."""
+        kept: PostgresConnection | None = getattr(self._local, "connection", None)
+        connection = kept if kept and not kept.raw.closed else self._connect(kept)
         try:
             if begin:
-                begin(link)
-            return link, work(link)
+                begin(connection)
+            return connection, work(connection)
         except BaseException:
-            if not link.raw.closed:
-                link.raw.rollback()
-            elif link is kept:
+            if not connection.raw.closed:
+                connection.raw.rollback()
+            elif connection is kept:
                 return self._attempt(work, begin)
             raise
 
     def _connect(self, broken: PostgresConnection | None) -> PostgresConnection:
-        link = PostgresConnection(psycopg.connect(self.conninfo, autocommit=True))
+        connection = PostgresConnection(psycopg.connect(self.conninfo, autocommit=True))
         # A frozen gateway must not hold its locks for longer than its jobs.
-        link.execute(f"SET idle_in_transaction_session_timeout = {int(self.takeover_seconds * 1000)}")
-        self._links -= {broken}
-        self._links.add(link)
-        self._local.link = link
-        return link
+        connection.execute(f"SET idle_in_transaction_session_timeout = {int(self.takeover_seconds * 1000)}")
+        self._connections -= {broken}
+        self._connections.add(connection)
+        self._local.connection = connection
+        return connection
 
 
 def unusable(error: psycopg.Error) -> StorageError:
-    """Only the first line: the details can quote what was being stored."""
+    """Keeps only the error's first line, because the details can quote what was being stored."""
     return StorageError(f"The database cannot be used: {str(error).partition(chr(10))[0]}")
 
 
 def storable_in_text(value: T) -> T | str:
-    """Postgres keeps no NUL in a text. In our JSON it is escaped, and so survives."""
+    """Replaces NUL, which Postgres cannot keep in a text. Inside our JSON a NUL is escaped, and so survives."""
     return storable(value).replace("\0", "\ufffd") if isinstance(value, str) else value
 
 
 @lru_cache(maxsize=512)
-def _translated(statement: str) -> bytes:
+def _for_psycopg(statement: str) -> bytes:
     return statement.replace("%", "%%").replace("?", "%s").encode()
 
 
 def _conninfo(url: str) -> str:
     try:
         given = conninfo_to_dict(url)
-    except (psycopg.Error, UnicodeError):  # their text can quote the password
+    except (psycopg.Error, UnicodeError):  # Their text can quote the password.
         given = {}
     # An unescaped @ or / in a password would turn a part of it into the host, the port or the database's name.
-    place, ports = f"{given.get('host')}{given.get('dbname')}", str(given.get("port", ""))
-    is_torn = "@" in place or not set(ports) <= set("0123456789,")
-    if not given or is_torn:
+    host_and_name, ports = f"{given.get('host')}{given.get('dbname')}", str(given.get("port", ""))
+    is_misparsed = "@" in host_and_name or not set(ports) <= set("0123456789,")
+    if not given or is_misparsed:
         raise ConfigError(
             "bot.gateway.database_url must look like postgresql://user:password@host:5432/database,"
             " with special characters percent-encoded."

@@ -1,4 +1,4 @@
-"""Files as rows, byte for byte. Each append is a part, and a part holds whole lines."""
+"""Keeps data files as rows, byte for byte. Each append adds a part, and a part holds whole lines."""
 
 from collections.abc import Callable, Iterator
 from io import BytesIO
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 class PostgresFiles:
     def __init__(self, database: PostgresDatabase, root: Path) -> None:
-        """Names are relative to `root`, since each machine has its own."""
+        """Names are relative to `root`, since each machine has its own data folder."""
         self._database, self._root = database, root
 
     def exists(self, path: Path) -> bool:
@@ -42,25 +42,25 @@ class PostgresFiles:
         def append(db: PostgresConnection) -> None:
             end = "SELECT part, substr(content, length(content)) FROM files WHERE name = ? ORDER BY part DESC LIMIT 1"
             part, last_byte = db.execute(end, (name,)).fetchone() or (-1, b"")
-            if last_byte not in (b"", b"\n"):  # it came from a disk with its last line open
+            if last_byte not in (b"", b"\n"):  # The file was copied from a disk without its final newline.
                 db.execute("UPDATE files SET content = content || ? WHERE name = ? AND part = ?", (b"\n", name, part))
             db.execute("INSERT INTO files VALUES (?, ?, ?)", (name, part + 1, lines))
 
-        self._database.now(append, about=name)
+        self._database.run_blocking(append, about=name)
 
     def replace(self, path: Path, content: bytes) -> None:
         def replace(db: PostgresConnection) -> None:
             self.remove(path)
             db.execute("INSERT INTO files VALUES (?, 0, ?)", (self._name(path), content))
 
-        self._database.now(replace, about=self._name(path))
+        self._database.run_blocking(replace, about=self._name(path))
 
     def remove(self, path: Path) -> None:
         name = self._name(path)
-        self._database.now(lambda db: db.execute("DELETE FROM files WHERE name = ?", (name,)), about=name)
+        self._database.run_blocking(lambda db: db.execute("DELETE FROM files WHERE name = ?", (name,)), about=name)
 
-    def alone(self, path: Path, work: Callable[[], T]) -> T:
-        return self._database.now(lambda db: work(), about=self._name(path))
+    def locked(self, path: Path, work: Callable[[], T]) -> T:
+        return self._database.run_blocking(lambda db: work(), about=self._name(path))
 
     def _parts(self, path: Path, order: str) -> Iterator[bytes]:
         query, done = f"SELECT content FROM files WHERE name = ? ORDER BY part {order} LIMIT ? OFFSET ?", 0
@@ -69,7 +69,7 @@ class PostgresFiles:
             done += len(parts)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        return self._database.now(lambda db: db.execute(query, values).fetchall())
+        return self._database.run_blocking(lambda db: db.execute(query, values).fetchall())
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix()

@@ -1,13 +1,11 @@
-"""The inbox that gateways share. Each entry comes with a job, and leaves its ending for whoever waits."""
+"""Implements the inbox that gateways share. Each entry gets a job, and its outcome is kept for a caller that waits."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import cast
 
 from ....core.events import TurnEnded
-from ....core.requests import (
-    Request,
-)
+from ....core.requests import Request
 from ....core.session_key import SessionKey
 from ...codec import Shape
 from ...queues.inbox import REQUEST, Answer, Entry, Inbox
@@ -18,10 +16,10 @@ from .job_queue import TURNS, defer
 from .signals import Signals
 
 _RUNNING_OR_NEXT = (
-    "attempts > 0 OR (position = (SELECT min(position) FROM inbox AS line WHERE line.session = inbox.session)"
+    "attempts > 0 OR (position = (SELECT min(position) FROM inbox AS peer WHERE peer.session = inbox.session)"
     " AND session NOT IN (SELECT thread FROM approvals))"
 )
-_CROWD = (
+_LOAD = (
     f"SELECT (SELECT count(*) FROM inbox), count(*), count(*) FILTER (WHERE {_RUNNING_OR_NEXT}),"
     " count(*) FILTER (WHERE stopped = 1) FROM inbox WHERE session = ?"
 )
@@ -33,8 +31,8 @@ _ENDING = Shape[TurnEnded]("ending", TurnEnded)
 
 
 @dataclass(frozen=True, slots=True)
-class Crowd:
-    """What a new message finds."""
+class InboxLoad:
+    """Says how many messages wait when a new one arrives, and whether a turn is running in its thread."""
 
     in_all: int
     in_thread: int
@@ -47,12 +45,12 @@ class SharedInbox(Inbox):
         super().__init__(database, signals, sessions)
         self.queue_for: Callable[[SessionKey], str] = lambda thread: TURNS
 
-    async def admit(self, entry_id: str, request: Request, decide: Callable[[Crowd], bool]) -> Entry | None:
+    async def admit(self, entry_id: str, request: Request, decide: Callable[[InboxLoad], bool]) -> Entry | None:
         """`decide` says whether the message steers, or raises to refuse it."""
 
         def admit(db: Connection) -> Entry | None:
-            in_all, in_thread, running, stopped = db.execute(_CROWD, (str(request.thread),)).fetchone()
-            return self.add(db, entry_id, request, decide(Crowd(in_all, in_thread, running > 0, running > stopped)))
+            in_all, in_thread, running, stopped = db.execute(_LOAD, (str(request.thread),)).fetchone()
+            return self.add(db, entry_id, request, decide(InboxLoad(in_all, in_thread, running > 0, running > stopped)))
 
         return await self._database.write(admit, about=request.thread)
 
@@ -67,7 +65,7 @@ class SharedInbox(Inbox):
         db.executemany("INSERT INTO endings (id, ended) VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
 
     async def entries(self, thread: SessionKey) -> list[tuple[Entry, bool]]:
-        """Each with whether it was told to stop."""
+        """Lists the thread's entries, each with whether its turn was told to stop."""
         query = "SELECT position, id, message, steers, stopped FROM inbox WHERE session = ?"
         return await self._database.read(
             lambda db: [
@@ -81,7 +79,7 @@ class SharedInbox(Inbox):
         return bool(await self._database.read(lambda db: db.execute(query, (str(thread),)).fetchone()))
 
     async def stop(self, key: SessionKey) -> list[SessionKey]:
-        """Mark the turn of each of the session's threads, and name those threads."""
+        """Mark the running turn of each of the session's threads as stopped, and return those threads."""
         change = f"UPDATE inbox SET stopped = 1 WHERE chat = ? AND ({_RUNNING_OR_NEXT}) RETURNING session"
         rows = await self._database.write(lambda db: db.execute(change, (str(key),)).fetchall())
         return [SessionKey.parse(thread) for (thread,) in rows]
@@ -96,7 +94,7 @@ class SharedInbox(Inbox):
         return {entry_id: _ENDING.decode(ended) for entry_id, ended in rows}
 
     async def requeue(self, thread: SessionKey | None) -> int:
-        """Give new jobs to threads that have lost theirs. Count the entries that no pause holds up."""
+        """Give new jobs to threads that have lost theirs. Count the entries that wait for no approval."""
 
         def requeue(db: Connection) -> int:
             db.execute("DELETE FROM endings WHERE at < now() - interval '1 hour'")
@@ -108,14 +106,8 @@ class SharedInbox(Inbox):
         return await self._database.write(requeue, about="recovery")
 
     def _defer(self, db: Connection, thread: SessionKey, position: int) -> None:
-        defer(
-            cast(PostgresConnection, db),
-            "turn",
-            self.queue_for(thread),
-            str(thread),
-            thread=str(thread),
-            through=position,
-        )
+        name, connection = str(thread), cast(PostgresConnection, db)
+        defer(connection, "turn", self.queue_for(thread), name, thread=name, through=position)
 
     def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
-        return False  # the job's lock sees to that
+        return False  # The job's lock already keeps a thread's turns in order.

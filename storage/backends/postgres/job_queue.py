@@ -1,4 +1,4 @@
-"""Turns, and duties that one gateway at a time must hold, as Procrastinate jobs."""
+"""Runs turns as Procrastinate jobs, and also singletons, which are services that one gateway at a time must run."""
 
 import asyncio
 import logging
@@ -18,7 +18,7 @@ from .signals import Signals
 
 log = logging.getLogger(__name__)
 TURNS = "turns"
-"""The queue that every gateway serves. Each process also has one of its own, named after it."""
+"""Every gateway serves this queue. Each process also has one of its own, named after it."""
 CONNECTIONS = 3
 POLL_SECONDS = 0.5
 _NEW_JOB = "procrastinate_any_queue_v1"
@@ -38,14 +38,14 @@ def defer(db: PostgresConnection, task: str, queue: str, lock: str, **arguments:
 
 
 class FencedWorker(Worker):
-    """A worker that sits out a database's outage with its jobs still running, and fences their writes."""
+    """Keeps its jobs running through a database outage, and blocks their writes once another gateway has them."""
 
     is_taking = True
-    _has_news = False
-    _may_hold_strays = False
+    _was_woken = False
+    _may_hold_orphans = False
 
     def wake(self) -> None:
-        self._has_news = True
+        self._was_woken = True
         self._new_job_event.set()
 
     async def keep_running(self) -> None:
@@ -57,21 +57,21 @@ class FencedWorker(Worker):
             await asyncio.sleep(POLL_SECONDS)
 
     async def _fetch_and_process_jobs(self) -> None:
-        self._has_news = True
-        while self._has_news and self.is_taking:  # the base class forgets news that comes during a fetch
-            self._has_news = False
+        self._was_woken = True
+        while self._was_woken and self.is_taking:  # The base class misses a wake-up that comes during a fetch.
+            self._was_woken = False
             try:
-                if self._may_hold_strays:
-                    await self._drop_strays()
+                if self._may_hold_orphans:
+                    await self._drop_orphans()
                 await super()._fetch_and_process_jobs()
             except ConnectorException as error:
-                self._may_hold_strays = True
-                if isinstance(error.__cause__, psycopg.errors.ForeignKeyViolation):  # we were given up for dead
+                self._may_hold_orphans = True
+                if isinstance(error.__cause__, psycopg.errors.ForeignKeyViolation):  # Our worker's row was deleted.
                     self.worker_id = await self.app.job_manager.register_worker()
 
-    async def _drop_strays(self) -> None:
+    async def _drop_orphans(self) -> None:
         """A fetch or a finish whose answer was lost leaves a job in our name that nobody runs."""
-        self._may_hold_strays = False
+        self._may_hold_orphans = False
         await self.app.connector.execute_query_async(
             "DELETE FROM procrastinate_jobs WHERE status = 'doing' AND worker_id = %(me)s AND id <> ALL(%(running)s)",
             me=self.worker_id,
@@ -83,9 +83,9 @@ class FencedWorker(Worker):
             with fenced_by(context.job.id or 0):
                 await super()._process_job(context)
         except ConnectorException:
-            self._may_hold_strays = True
+            self._may_hold_orphans = True
         finally:
-            self.wake()  # nothing else announces that the job's lock is free
+            self.wake()  # Nothing else announces that the job's lock is free.
 
     async def _update_heartbeat(self) -> NoReturn:
         while True:
@@ -106,7 +106,7 @@ class JobQueue:
     async def worker(
         self, task: str, run: Callable[..., Awaitable[None]], queues: list[str], at_once: int
     ) -> AsyncGenerator[FencedWorker]:
-        """Run the jobs of these queues, to which more may be added. Leaving cancels those that still run."""
+        """Run the jobs of these queues, to which more may be added. On exit, running jobs are cancelled."""
         self._app.task(name=task)(run)
         await self._app.connector.open_async()
         worker = FencedWorker(
@@ -134,14 +134,13 @@ class JobQueue:
             if not self._workers:
                 await self._app.connector.close_async()
 
-    async def offer_duty(self, name: str) -> None:
-        """See that one job waits for the duty, to start when its holder's job is gone."""
+    async def offer_singleton(self, name: str) -> None:
+        """Make sure that one job waits for the singleton, so that it starts when the current holder's job is gone."""
 
         def offer(db: PostgresConnection) -> None:
-            if not db.execute(
-                "SELECT 1 FROM procrastinate_jobs WHERE lock = ? AND status = 'todo'", (name,)
-            ).fetchone():
-                defer(db, "duty", name, name, duty=name)
+            waiting = "SELECT 1 FROM procrastinate_jobs WHERE lock = ? AND status = 'todo'"
+            if not db.execute(waiting, (name,)).fetchone():
+                defer(db, "duty", name, name, duty=name)  # Stored jobs call a singleton a duty.
 
         await self._database.write(offer, about=name)
 
@@ -156,18 +155,18 @@ class JobQueue:
         return await self._any("procrastinate_jobs WHERE status = 'doing' AND lock = ANY(?)", [*map(str, locks)])
 
     async def drop_abandoned(self) -> None:
-        """Delete the jobs of dead and frozen processes. Retrying one would leave its id, and so its fence, to both."""
-        patience = self._database.takeover_seconds
+        """Delete the jobs of dead and frozen processes. A retried job would keep its id, so both could write."""
+        takeover_seconds = self._database.takeover_seconds
         uptime = "SELECT extract(epoch FROM now() - pg_postmaster_start_time())"
-        if await self._database.read(lambda db: db.execute(uptime).fetchone()[0]) < patience:
-            return  # after an outage everyone looks dead
-        with suppress(ConnectorException):  # another gateway was quicker, or the next sweep will be
-            for job in await self._app.job_manager.get_stalled_jobs(seconds_since_heartbeat=patience):
+        if await self._database.read(lambda db: db.execute(uptime).fetchone()[0]) < takeover_seconds:
+            return  # Just after an outage, every worker looks dead.
+        with suppress(ConnectorException):  # Another gateway was quicker, or the next call will do it.
+            for job in await self._app.job_manager.get_stalled_jobs(seconds_since_heartbeat=takeover_seconds):
                 await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
         await self._database.write(lambda db: db.execute(_FOR_ABSENT_PROCESSES, (TURNS,)), about="recovery")
 
     def _wake_for_turn(self, payload: str) -> None:
-        if worker := self._workers.get("turn"):  # a duty can wait for the next poll
+        if worker := self._workers.get("turn"):  # A singleton can wait for the next poll.
             worker.wake()
 
     async def _any(self, rows: str, value: object) -> bool:

@@ -20,7 +20,7 @@ class _SaverTables(PostgresSaver):
 
 def upgrade(database: PostgresDatabase) -> None:
     """Does blocking I/O: call it from a thread."""
-    database.now(_upgrade, about="schema")
+    database.run_blocking(_upgrade, about="schema")
 
 
 def _upgrade(db: PostgresConnection) -> None:

@@ -1,4 +1,4 @@
-"""Quick word between gateways, by LISTEN and NOTIFY. It can be lost, so nothing durable depends on it."""
+"""Passes messages between gateways by LISTEN and NOTIFY. One can be lost, so nothing durable depends on it."""
 
 import asyncio
 import logging
@@ -15,16 +15,16 @@ from .database import PostgresDatabase, unusable
 log = logging.getLogger(__name__)
 CHANNEL = "vikinggraph"
 RECONNECT_SECONDS = 0.5
-_PIECE_CHARS = 1900  # a payload holds under 8,000 bytes
+_PIECE_CHARS = 1900  # A payload must be under 8,000 bytes.
 
 
 class Signals:
-    """The listening connection is also this process's presence: the server ends it when we die or freeze."""
+    """The listening connection also shows that this process is alive: the server ends it when we die or freeze."""
 
     def __init__(self, database: PostgresDatabase) -> None:
         self.name = new_id()
         self.on_channel: dict[str, Callable[[str], None]] = {CHANNEL: self._assemble}
-        """Add to it before `listen`."""
+        """Maps each NOTIFY channel to its handler. Add to it before calling `listen`."""
         self.on_message: Callable[[str], None] = lambda message: None
         self.listening = asyncio.Event()
         self._database = database
@@ -32,16 +32,16 @@ class Signals:
 
     def is_alive(self, name: str) -> bool:
         query = "SELECT 1 FROM pg_stat_activity WHERE application_name = ?"
-        return bool(self._database.now(lambda db: db.execute(query, (name,)).fetchone()))
+        return bool(self._database.run_blocking(lambda db: db.execute(query, (name,)).fetchone()))
 
     async def send(self, message: str) -> None:
-        """To every other process, whole and in order."""
+        """Send the message to every other process, whole and in order."""
         starts = range(0, len(message), _PIECE_CHARS)
         pieces = [(CHANNEL, f"{self.name} {starts[-1] - at} {message[at : at + _PIECE_CHARS]}") for at in starts]
         await self._database.write(lambda db: db.executemany("SELECT pg_notify(?, ?)", pieces))
 
     async def listen(self) -> None:
-        """Until cancelled."""
+        """Listen, and reconnect after each failure, until cancelled."""
         while True:
             try:
                 async with await psycopg.AsyncConnection.connect(
@@ -56,13 +56,13 @@ class Signals:
             await asyncio.sleep(RECONNECT_SECONDS)
 
     async def _listen_on(self, connection: psycopg.AsyncConnection[Any]) -> None:
-        patience = self._database.takeover_seconds
-        await connection.execute("SELECT set_config('idle_session_timeout', %s, false)", (f"{int(patience * 1000)}",))
+        seconds = self._database.takeover_seconds
+        await connection.execute("SELECT set_config('idle_session_timeout', %s, false)", (f"{int(seconds * 1000)}",))
         for channel in self.on_channel:
             await connection.execute(SQL("LISTEN {}").format(Identifier(channel)))
         self.listening.set()
         while True:
-            async for notice in connection.notifies(timeout=patience / 5):
+            async for notice in connection.notifies(timeout=seconds / 5):
                 self.on_channel[notice.channel](notice.payload)
             await connection.execute("SELECT 1")
 

@@ -1,4 +1,4 @@
-"""Everything durable, in Postgres."""
+"""Assembles the store from its Postgres parts."""
 
 import asyncio
 from collections.abc import AsyncGenerator

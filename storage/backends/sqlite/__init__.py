@@ -1,1 +1,1 @@
-"""The database of a single machine."""
+"""Implements the database of a single machine."""

@@ -1,4 +1,4 @@
-"""LangGraph's SQLite saver, on our database's thread."""
+"""Runs LangGraph's SQLite saver on our database's thread."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -21,4 +21,4 @@ class SqliteCheckpoints(ThreadedSaver, SqliteSaver):
     def _reading(self, work: Callable[[Saver], T]) -> Awaitable[T]:
         return self._database.call(lambda: work(self))
 
-    _writing = _reading  # the library's saver commits by itself
+    _writing = _reading  # The library's saver commits by itself.

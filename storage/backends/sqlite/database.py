@@ -1,4 +1,4 @@
-"""One SQLite connection, used from one thread of its own."""
+"""Uses one SQLite connection from a thread of its own."""
 
 import asyncio
 import sqlite3

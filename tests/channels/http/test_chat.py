@@ -118,7 +118,7 @@ async def test_a_full_disk_acknowledges_nothing(api, bot, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("vikinggraph.storage.queues.inbox.first_sight", full)
+    monkeypatch.setattr("vikinggraph.storage.queues.inbox.mark_seen", full)
     assert (await api.chat("hi", "chat/stream")).status == 507
     assert not bot.model.seen
 
