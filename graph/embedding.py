@@ -11,6 +11,7 @@ from langgraph.types import Checkpointer
 from ..config.agents import DEFAULT_MODEL
 from ..config.root import Config
 from ..core.context import Limits, Services, Window
+from ..providers.langchain.endpoint import LangChainEndpoint
 from ..providers.models import Model, NamedModels
 from ..sandboxes.host.direct import DirectSandbox
 from ..tools.builtin.files import file_tools
@@ -51,7 +52,7 @@ def build_graph(
     builtin = [*file_tools(), exec_tool(defaults.bot.tools.exec.timeout)] if builtin_tools else []
     window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
     services = Services(
-        NamedModels({DEFAULT_MODEL: Model(type(model).__name__, model, Window(window))}),
+        NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),
         ToolRegistry([*builtin, *map(from_langchain, tools)]),
         Workspaces(SHARED, folder, lambda _, root: DirectSandbox(root)),
         Limits(max_tool_iterations=max_tool_iterations),

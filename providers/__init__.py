@@ -1,1 +1,1 @@
-"""Chat models behind `BaseChatModel`, with retries and failover."""
+"""Models and the clients that reach them. Every chat model is an `Endpoint`."""

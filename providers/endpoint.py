@@ -1,7 +1,7 @@
-"""What answers a request. Endpoints wrap one another; `EndpointChatModel` shows one to LangChain."""
+"""The one interface that every chat model implements."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -16,22 +16,28 @@ Emit = Callable[[Delta], None]
 class Request:
     messages: Sequence[BaseMessage]
     tools: Sequence[Json] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """More fields of the chat API, such as `stop` or `tool_choice`."""
+    """The tools' schemas, in OpenAI's format."""
+    hidden: bool = False
+    """A hidden reply stays out of LangGraph's stream of messages."""
+
+
+Complete = Callable[[Request, Emit], Awaitable[AIMessage]]
 
 
 class Endpoint(Protocol):
-    @property
-    def name(self) -> str:
-        """What errors and traces call it."""
-        ...
+    name: str
+    """Errors, traces and usage records call the model by this name."""
 
     async def prepare(self) -> None:
-        """Do the slow work of a first call, which no deadline should count. Cheap when repeated."""
+        """Do the slow work of a first call, which no deadline should count. Later calls return at once."""
         ...
 
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
-        """Stream one reply and return all of it, or raise a `ModelError`."""
+        """Stream one reply into `emit` and return all of it, or raise a `ModelError`.
+
+        Every tool call has an id that is unique in the reply. One whose arguments are no JSON object is in
+        `invalid_tool_calls`. Read the answer from `.text`, which leaves reasoning blocks out.
+        """
         ...
 
     async def close(self) -> None: ...

@@ -11,6 +11,7 @@ from ..config.model_plan import ModelPlan
 from ..core.errors import ModelAccessDenied, ModelError, ModelUnavailable
 from ..core.events import Delta
 from .endpoint import Emit, Endpoint, Request
+from .langchain.callbacks import with_callbacks
 from .markup import without_markup
 from .profiles.lookup import profile_of
 
@@ -42,6 +43,9 @@ class Failover:
         await self._endpoints[self._active].prepare()
 
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
+        return await with_callbacks(self.name, self._failing_over, request, emit)
+
+    async def _failing_over(self, request: Request, emit: Emit) -> AIMessage:
         first, count = self._first_choice(), len(self._endpoints)
         watch = _Watch(emit, self._plan.timeout, self._plan.reply_timeout)
         time_left = self._plan.timeout

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, UsageMetadata
 
 from ..config.agents import DEFAULT_MODEL, Price
@@ -17,7 +16,7 @@ from ..core.history import summed
 from ..core.telemetry import ModelWork
 from ..core.usage import Charge, Meter, Purpose
 from .continuation import whole_reply
-from .langchain.respond import respond
+from .endpoint import Endpoint, Request
 from .prices import cost_of
 
 CHARS_PER_TOKEN = 4
@@ -34,8 +33,7 @@ def _abandon(event: TurnEvent) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    label: str
-    chat: BaseChatModel
+    endpoint: Endpoint
     window: Window
 
 
@@ -47,7 +45,7 @@ class NamedModels:
     prices: Mapping[str, Price] = field(default_factory=dict)
 
     def names(self) -> dict[str, str]:
-        return {name: model.label for name, model in self.named.items()}
+        return {name: model.endpoint.name for name, model in self.named.items()}
 
     def window(self, run: Run, purpose: Purpose) -> Window:
         return self._pick(run, purpose).window
@@ -79,20 +77,20 @@ class NamedModels:
     async def _call(
         self, run: Run, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]], emit: Listener
     ) -> AIMessage:
-        model = self._pick(run, purpose)
+        endpoint = self._pick(run, purpose).endpoint
         if self.meter:
             await self.meter.admit(run.origin, run.turn_id)
         hidden = purpose in _INTERNAL or emit is _abandon
-        with run.services.telemetry.watch(ModelWork(run, purpose, model.label, messages)) as work:
+        with run.services.telemetry.watch(ModelWork(run, purpose, endpoint.name, messages)) as work:
             try:
-                work.reply = reply = await respond(model.chat, messages, [*tools], emit, hidden=hidden)
+                work.reply = reply = await endpoint.complete(Request(messages, tools, hidden), emit)
             except (asyncio.CancelledError, _Abandoned):
                 # The provider charges for a stopped call too, and does not say how much.
-                await self._charge(work, model.label, _estimate(messages, tools, AIMessage("")))
+                await self._charge(work, endpoint.name, _estimate(messages, tools, AIMessage("")))
                 raise
             counted = reply.usage_metadata
             usage = counted if counted and counted["total_tokens"] else _estimate(messages, tools, reply)
-            await self._charge(work, reply.response_metadata.get("model_name") or model.label, usage)
+            await self._charge(work, reply.response_metadata.get("model_name") or endpoint.name, usage)
         return reply
 
     def _pick(self, run: Run, purpose: Purpose) -> Model:

@@ -72,7 +72,7 @@ class VendorEndpoint(ABC):
             return reply
 
     def _parameters(self, request: Request, profile: Profile) -> Json:
-        parameters = chat_parameters(self._credential, self._plan, profile) | dict(request.options)
+        parameters = chat_parameters(self._credential, self._plan, profile)
         if profile.api == "responses":
             parameters = responses_parameters(without(parameters, profile.refuses))
         return allowed(parameters, self._credential, profile, bool(request.tools))

@@ -9,10 +9,9 @@ from ...config.model_plan import ModelPlan, named_plans
 from ...config.root import Config
 from ...core.context import Window
 from ...core.usage import Meter, Purpose
-from ...providers.factory import build_model, close_model, context_window
+from ...providers.factory import build_model, context_window
 from ...providers.models import Model, NamedModels
 from ...providers.prices import prices_of
-from ...providers.wire.failures import label
 
 # Larger windows are used only on request: every step stores the history, and every call pays for it.
 DEFAULT_WINDOW_CAP_TOKENS = 200_000
@@ -31,9 +30,10 @@ async def open_models(config: Config, main: ModelPlan, meter: Meter) -> AsyncGen
     async with AsyncExitStack() as stack:
         named: dict[str, Model] = {}
         for name, plan in plans.items():
-            stack.push_async_callback(close_model, chat := build_model(plan))
+            endpoint = build_model(plan)
+            stack.push_async_callback(endpoint.close)
             window = _window(plan, agents.models.get(name, agents).context_window)
-            named[name] = Model(label(plan.credentials[0]), chat, window)
+            named[name] = Model(endpoint, window)
         yield NamedModels(named, assigned, meter, prices)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
 from ...config.agents import DEFAULT_MODEL
@@ -13,8 +12,8 @@ from ...config.model_plan import Credential, ModelPlan, named_plans
 from ...config.root import Config
 from ...core.errors import ModelAccessDenied, ModelError, ModelRateLimited, ModelRequestInvalid
 from ...core.events import ignore
-from ...providers.factory import build_model, close_model
-from ...providers.langchain.respond import respond
+from ...providers.endpoint import Endpoint, Request
+from ...providers.factory import build_model
 from ...providers.local.readiness import describe_setup
 from ...providers.wire.failures import label
 from ..bootstrap.first_run import choose_model
@@ -53,7 +52,7 @@ async def _call(plan: ModelPlan, place: str, rehearsal: Callable[[], Awaitable[F
         fix = next((fix for kind, fix in _FIXES.items() if isinstance(error, kind)), _UNREACHABLE)
         raise Failed(f"{str(error).rstrip('.')}. {fix.format(place=place)}") from error
     finally:
-        await close_model(model)
+        await model.close()
     return f"{label(credential)} answers{' and calls tools' if calls_tools else ', but called no tool when asked to'}."
 
 
@@ -68,15 +67,15 @@ async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
     return text
 
 
-async def _round_trip(model: BaseChatModel, first: FirstRequest) -> bool:
+async def _round_trip(model: Endpoint, first: FirstRequest) -> bool:
     """Whether the model made a call. None is run. If it makes none, we supply one, to see its result accepted."""
     history: list[BaseMessage] = [SystemMessage(first.system), HumanMessage(_QUESTION)]
-    reply = await respond(model, history, first.tools, ignore)
+    reply = await model.complete(Request(history, first.tools), ignore)
     if not (reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls):
         raise ModelRequestInvalid("The model answered with nothing.")
     supplied = AIMessage("", tool_calls=[ToolCall(name="list_dir", args={"path": "."}, id="call_check")])
     step = reply if reply.tool_calls else supplied
     calls = [*step.tool_calls, *step.invalid_tool_calls]
     history += [step, *(ToolMessage("notes.txt", tool_call_id=call["id"]) for call in calls)]
-    await respond(model, history, first.tools, ignore)
+    await model.complete(Request(history, first.tools), ignore)
     return step is reply

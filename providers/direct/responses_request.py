@@ -8,15 +8,13 @@ from ..wire.rendering import RESPONSE_ITEMS
 
 def responses_parameters(chat: Json) -> Json:
     """Nothing is stored at the provider, so its reasoning comes back encrypted and travels with the history."""
-    parameters = {key: value for key, value in chat.items() if key not in ("stream_options", "stop")}
+    parameters = {key: value for key, value in chat.items() if key != "stream_options"}
     parameters["max_output_tokens"] = parameters.pop("max_completion_tokens", None) or parameters.pop(
         "max_tokens", None
     )
     if effort := parameters.pop("reasoning_effort", None):
         parameters["reasoning"] = {"effort": effort, "summary": "auto"}
         parameters["include"] = ["reasoning.encrypted_content"]
-    if isinstance(choice := parameters.get("tool_choice"), dict):
-        parameters["tool_choice"] = {"type": "function", "name": choice["function"]["name"]}
     return parameters | {"store": False}
 
 

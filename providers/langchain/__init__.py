@@ -1,1 +1,1 @@
-"""Our endpoints as LangChain chat models, and LangChain chat models as endpoints."""
+"""Adapts LangChain's chat models to `Endpoint`, and reports our own models' calls to LangChain's handlers."""

@@ -1,7 +1,6 @@
 """Runs one model call, and gives its stream and its message without markup."""
 
 import re
-from collections.abc import Awaitable, Callable
 from functools import cached_property
 from itertools import groupby
 
@@ -9,7 +8,7 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from ...core.events import ContentDelta, Delta, ReasoningDelta
 from ...core.text import storable
-from ..endpoint import Emit, Request
+from ..endpoint import Complete, Emit, Request
 from ..wire.tool_calls import ToolCalls
 from .reader import Reader
 
@@ -18,9 +17,7 @@ _STARTS_IN_REASONING = "starts_in_reasoning"
 _ALL_BUT_LETTERS = re.compile(r"\\[nrt]|[\W\d_]")
 
 
-async def without_markup(
-    complete: Callable[[Request, Emit], Awaitable[AIMessage]], request: Request, emit: Emit
-) -> AIMessage:
+async def without_markup(complete: Complete, request: Request, emit: Emit) -> AIMessage:
     """Call `complete`, and move the reasoning and the calls that it wrote as text to their own fields.
 
     While text is held back, `emit` gets empty deltas, which show that the model is not silent.

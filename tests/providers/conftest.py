@@ -2,7 +2,7 @@ import pytest
 from pydantic import SecretStr
 
 from vikinggraph.config.model_plan import Credential, ModelPlan
-from vikinggraph.providers.factory import build_model, close_model
+from vikinggraph.providers.factory import build_model
 
 
 @pytest.fixture
@@ -18,4 +18,4 @@ async def connect():
 
     yield build
     for model in built:
-        await close_model(model)
+        await model.close()

@@ -5,14 +5,17 @@ import os
 import pytest
 from aiohttp import web
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.graph import MessagesState, StateGraph
 
 from support.anthropic_server import THINKING, anthropic_server
 from support.model_server import calls, model_server, says, script, serving
+from support.respond import respond
 from vikinggraph.core import errors
 from vikinggraph.core.events import ignore
-from vikinggraph.providers.langchain.respond import respond
+from vikinggraph.providers.endpoint import Request
 
 PARAMETERS = {"type": "object", "properties": {"path": {"type": "string"}}}
 TOOLS = [{"type": "function", "function": {"name": "read_file", "description": "Read.", "parameters": PARAMETERS}}]
@@ -51,7 +54,7 @@ async def test_streams_text_and_reasoning_and_reports_usage(chat, capsys):
     assert reply.usage_metadata["output_tokens"] == 3
     assert reply.usage_metadata["input_token_details"]["cache_read"] == 5
     assert capsys.readouterr().out == ""
-    assert "sk-very-secret" not in repr(chat) + repr(dict(os.environ)) + repr(chat.to_json())
+    assert "sk-very-secret" not in repr(chat) + repr(dict(os.environ)) + repr(repr(vars(chat)))
 
 
 async def test_tool_calls_return_with_what_the_provider_attached(chat, model):
@@ -132,10 +135,18 @@ async def test_a_cut_stream_is_an_error_and_is_not_retried(connect, model, provi
     assert len(model.bodies) == 1
 
 
-async def test_works_through_langchain(chat):
-    bound = chat.bind_tools(TOOLS)
-    assert (await bound.ainvoke(asking(calls("read_file", path="a")))).tool_calls[0]["args"] == {"path": "a"}
-    assert "".join([chunk.text async for chunk in bound.astream(asking({"words": 2}))]) == "w0 w1 "
+async def test_a_tracer_sees_each_call_with_its_reply_or_its_error(chat):
+    async def two_calls(_):
+        await respond(chat, asking(calls("read_file", path="a")), TOOLS, ignore)
+        with pytest.raises(errors.ModelRequestInvalid):
+            await respond(chat, asking({"fail": [400, 9]}), [], ignore)
+
+    tracer = RunCollectorCallbackHandler()
+    await RunnableLambda(two_calls).ainvoke(None, {"callbacks": [tracer]})
+    answered, refused = tracer.traced_runs[0].child_runs
+    assert (answered.name, answered.extra["invocation_params"]["tools"]) == (chat.name, TOOLS)
+    assert answered.outputs["generations"][0][0]["message"]["kwargs"]["tool_calls"][0]["args"] == {"path": "a"}
+    assert "answered 400" in refused.error
 
 
 async def test_a_graph_that_streams_tokens_gets_them_and_the_same_reply(chat):
@@ -144,6 +155,7 @@ async def test_a_graph_that_streams_tokens_gets_them_and_the_same_reply(chat):
     )
 
     async def node(state):
+        await chat.complete(Request(asking({"say": "Secret"}), hidden=True), ignore)
         return {"messages": [await respond(chat, history, TOOLS, ignore)]}
 
     graph = StateGraph(MessagesState).add_node(node).set_entry_point("node").compile()

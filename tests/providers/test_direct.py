@@ -9,9 +9,9 @@ from aiohttp import web
 from langchain_core.messages import AIMessage, HumanMessage
 
 from support.model_server import script, serving
+from support.respond import respond
 from vikinggraph.core import errors
 from vikinggraph.core.events import ignore
-from vikinggraph.providers.langchain.respond import respond
 from vikinggraph.providers.wire import reply as reply_module
 
 HELLO = [HumanMessage("Hello")]
@@ -140,9 +140,12 @@ async def test_a_program_that_never_closes_its_model_exits_quietly(model):
     program = f"""
 import asyncio, sys
 from vikinggraph.config.model_plan import Credential, ModelPlan
+from langchain_core.messages import HumanMessage
+from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.factory import build_model
 chat = build_model(ModelPlan((Credential("a", "openai", "m", api_base="{model.url}"),), "test"))
-print(chat.invoke("a").text, asyncio.run(chat.ainvoke("b")).text, "litellm" in sys.modules)
+ask = lambda text: asyncio.run(chat.complete(Request([HumanMessage(text)]), lambda _: None)).text
+print(ask("a"), ask("b"), "litellm" in sys.modules)
 """
     command = [sys.executable, "-W", "always::ResourceWarning", "-c", program]
     done = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)

@@ -10,13 +10,13 @@ from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 
 from support.bot import until
 from support.command import Command
+from support.respond import respond
 from support.tiny_model import write_model
 from vikinggraph.config.loading import config_from
 from vikinggraph.config.model_plan import plan_from
 from vikinggraph.core.errors import MissingExtra, ModelRequestTooLong, VikingError
 from vikinggraph.core.events import ignore
-from vikinggraph.providers.factory import build_model, close_model
-from vikinggraph.providers.langchain.respond import respond
+from vikinggraph.providers.factory import build_model
 from vikinggraph.providers.local import readiness, saved_prompt
 from vikinggraph.providers.local.source import cache_folder
 
@@ -38,7 +38,7 @@ async def embedded(path, **settings):
     try:
         yield lambda *messages, tools=TOOLS: respond(model, list(messages), tools, ignore)
     finally:
-        await close_model(model)
+        await model.close()
 
 
 def servers(parent=None):

@@ -4,12 +4,12 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
 from support.model_server import says, script
+from support.respond import respond
 from vikinggraph.config.model_plan import Credential, ModelPlan
 from vikinggraph.core import errors
 from vikinggraph.core.events import ignore
 from vikinggraph.providers.endpoint import Request
 from vikinggraph.providers.failover import Failover
-from vikinggraph.providers.langchain.respond import respond
 
 TIMEOUT, LIMITED = errors.ModelUnavailable("timed out"), errors.ModelRateLimited("slow down", retry_after=5)
 

@@ -5,10 +5,15 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from vikinggraph.core.errors import ModelRequestTooLong
 from vikinggraph.core.events import ContentDelta, ReasoningDelta, ignore
-from vikinggraph.providers.langchain.respond import respond
+from vikinggraph.providers.endpoint import Request
+from vikinggraph.providers.langchain.endpoint import LangChainEndpoint
 
 HELLO = [HumanMessage("Hello")]
 TOOLS = [{"type": "function", "function": {"name": "a", "description": "", "parameters": {"type": "object"}}}]
+
+
+def respond(model, messages, tools, emit):
+    return LangChainEndpoint(model).complete(Request(messages, tools), emit)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Calls any chat model through LangChain's own interface."""
+"""Adapts any LangChain chat model to `Endpoint`. Such a model reports to callback handlers by itself."""
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -9,6 +9,7 @@ from langchain_core.language_models import BaseChatModel, GenericFakeChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import UsageMetadata, add_ai_message_chunks
 from langchain_core.runnables import RunnableConfig
+from langgraph.constants import TAG_NOSTREAM
 
 from ...core import errors
 from ...core.events import ContentDelta, ReasoningDelta, ToolArgumentsDelta
@@ -39,16 +40,15 @@ _ERRORS = (
 
 
 class LangChainEndpoint:
-    def __init__(self, model: BaseChatModel, name: str, config: RunnableConfig | None = None) -> None:
-        self.name = name
+    def __init__(self, model: BaseChatModel) -> None:
+        self.name = type(model).__name__
         self._model = model
-        self._config = config
 
     async def prepare(self) -> None:
-        """A LangChain model has no such step."""
+        """A LangChain model needs no preparing."""
 
     async def close(self) -> None:
-        """Nor this one."""
+        """The model's connections belong to whoever made it."""
 
     async def complete(self, request: Request, emit: Emit) -> AIMessage:
         pieces: list[Any] = []
@@ -71,13 +71,14 @@ class LangChainEndpoint:
 
     async def _pieces(self, request: Request) -> AsyncIterator[AIMessage]:
         model = self._model
+        config: RunnableConfig | None = {"tags": [TAG_NOSTREAM]} if request.hidden else None
         if request.tools:
             with suppress(NotImplementedError):
                 model = self._model.bind_tools(request.tools)
         if isinstance(self._model, GenericFakeChatModel):  # its stream drops tool calls
-            yield await model.ainvoke(list(request.messages), self._config, stream=False)
+            yield await model.ainvoke(list(request.messages), config, stream=False)
         else:
-            async for piece in model.astream(list(request.messages), self._config, **request.options):
+            async for piece in model.astream(list(request.messages), config):
                 yield piece
 
 

@@ -1,0 +1,5 @@
+from vikinggraph.providers.endpoint import Request
+
+
+def respond(endpoint, messages, tools, emit):
+    return endpoint.complete(Request(messages, tools), emit)
