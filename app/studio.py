@@ -8,7 +8,8 @@ from dataclasses import replace
 from langchain_core.messages import BaseMessage
 
 from ..config.loading import load_config
-from ..core.context import Limits, Services
+from ..core.agent import Limits
+from ..core.context import Run
 from ..core.messages import Origin
 from ..graph.hosted import hosted_graph
 from .bootstrap.runtime import Runtime, open_runtime
@@ -16,23 +17,24 @@ from .bootstrap.runtime import Runtime, open_runtime
 _config = load_config()
 _held_until_exit = AsyncExitStack()
 _opening = asyncio.Lock()
-_agent: Runtime | None = None
+_runtime: Runtime | None = None
 
 
 async def _open() -> Runtime:
-    global _agent
+    global _runtime
     async with _opening:
-        _agent = _agent or await _held_until_exit.enter_async_context(open_runtime(_config, one_shot=True))
-    return _agent
+        _runtime = _runtime or await _held_until_exit.enter_async_context(open_runtime(_config, one_shot=True))
+    return _runtime
 
 
-async def _services() -> Services:
+async def _run_for(origin: Origin) -> Run:
+    runtime = await _open()
     # In Studio, running a step again is the point, so no claim stands in its way.
-    return replace((await _open()).services, claims=None)
+    return Run(runtime.spec, replace(runtime.services, claims=None), origin)
 
 
 async def _record(origin: Origin, turn: Sequence[BaseMessage]) -> None:
     await (await _open()).store.finish_turn(origin, turn)
 
 
-graph = hosted_graph(_services, Limits(_config.bot.agents.max_tool_iterations), record=_record)
+graph = hosted_graph(_run_for, Limits(_config.bot.agents.max_tool_iterations), record=_record)

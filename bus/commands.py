@@ -91,7 +91,7 @@ async def _new(command: SlashCommand, deps: TurnDependencies, run: Run) -> str:
 
 
 async def _model(command: SlashCommand, deps: TurnDependencies, run: Run) -> str:
-    name, known = command.argument.lower(), run.services.models.names()
+    name, known = command.argument.lower(), run.models.names()
     if name in known:
         await deps.store.sessions.choose_model(run.origin.key, name)
         return f"This conversation now uses {name} ({known[name]})."
@@ -107,7 +107,7 @@ async def _remember(command: SlashCommand, deps: TurnDependencies, run: Run) -> 
         return "Nothing was saved. The conversation is empty."
     try:
         async with run.stop.scope():
-            return await run.services.memory.remember(run, conversation)
+            return await run.agent.memory.remember(run, conversation)
     except MemoryUnavailable as error:
         return f"Nothing was saved. {error}"
 
@@ -118,14 +118,14 @@ async def _compact(command: SlashCommand, deps: TurnDependencies, run: Run) -> s
         return "There is nothing to compact."
     async with run.stop.scope():
         try:
-            digest, missed = await run.services.memory.digest(run, of_everything=True), None
+            digest, missed = await run.agent.memory.digest(run, of_everything=True), None
         except MemoryUnavailable as error:
             digest, missed = None, str(error)
         if digest and digest.through == messages[-1].id:
             summary = digest.text
         else:
             try:
-                room = request_bytes(run.services.models.window(run, run.purpose))
+                room = request_bytes(run.models.window(run, run.purpose))
                 summary = await summarise(state.get("summary", ""), messages, room, run)
             except ModelError as error:
                 return f"Nothing was compacted, because the summary failed: {error}"
@@ -140,7 +140,7 @@ async def _state(deps: TurnDependencies, run: Run) -> SessionState:
     values = (await deps.graph.aget_state(graph_config(run.origin.key))).values
     if "summary" in values:
         return SessionState(messages=values.get("messages", []), summary=values["summary"])
-    earlier: list[BaseMessage] = await deps.store.transcripts.recent(run.origin.key, run.services.limits.memory_window)
+    earlier: list[BaseMessage] = await deps.store.transcripts.recent(run.origin.key, run.agent.limits.memory_window)
     return SessionState(messages=earlier, summary="")  # pyright: ignore[reportArgumentType]
 
 

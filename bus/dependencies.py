@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from langchain_core.runnables import RunnableConfig
 
+from ..core.agent import AgentSpec
 from ..core.context import Services
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
@@ -26,6 +27,7 @@ class Rules:
 @dataclass(frozen=True, slots=True)
 class TurnDependencies:
     graph: Graph
+    agent: AgentSpec
     services: Services
     store: Store
     meter: Meter

@@ -41,7 +41,9 @@ class TurnRunner:
         elif paused:
             return await self._hold(backlog, submission, paused)
         elif isinstance(request, SlashCommand):
-            run = Run(self._deps.services, request.origin, stop=backlog.stop, identity=submission.identity)
+            run = Run(
+                self._deps.agent, self._deps.services, request.origin, stop=backlog.stop, identity=submission.identity
+            )
             run.model = start.model
             return await self._say(submission, await self._run_command(request, run))
         quiet = isinstance(request, Note) or not self.rules.answering

@@ -42,8 +42,9 @@ def run_of(request: Request, run: Run) -> Run:
     match request:
         case StatelessChat():
             # A summary would be thrown away with the request, so one is made only if the history does not fit.
-            limits = replace(services.limits, memory_window=sys.maxsize)
-            return replace(run, services=replace(services, history=_SuppliedHistory(request.earlier), limits=limits))
+            limits = replace(run.agent.limits, memory_window=sys.maxsize)
+            agent = replace(run.agent, limits=limits, tools=run.agent.tools.only(lambda tool: not tool.needs_session))
+            return replace(run, agent=agent, services=replace(services, history=_SuppliedHistory(request.earlier)))
         case HeartbeatCheck():
             return replace(run, services=replace(services, history=None), emit=ignore)
         case _:

@@ -56,8 +56,10 @@ class Turn:
         self._resumed = submission.attempt > 1 or submission.storage_failures > 0
         self._config = graph_config(request.thread)
         self._question: Interrupt | None = None
-        run = Run(deps.services, request.origin, self._emit, backlog.stop, self._steering, submission.identity)
-        run = replace(run, turn_id=self._opening.entry.id, model=start.model)
+        run = Run(
+            deps.agent, deps.services, request.origin, emit=self._emit, stop=backlog.stop, steering=self._steering
+        )
+        run = replace(run, identity=submission.identity, turn_id=self._opening.entry.id, model=start.model)
         run.instructions = request.instructions if isinstance(request, ChatMessage | StatelessChat) else ""
         self._run = side_threads.run_of(request, run) if request.side_thread else run
 
@@ -86,7 +88,7 @@ class Turn:
         else:
             answer, may_be_recorded = Answer(entries, ended, self._reply(ended)), self._resumed or bool(self._paused)
             await self._store.finish_turn(request.origin, turn, answer, may_be_recorded)
-            self._run.services.memory.turn_stored(self._run)
+            self._run.agent.memory.turn_stored(self._run)
         return Served(submissions, ended)
 
     def _reply(self, ended: TurnEnded) -> Outbound | None:
@@ -100,7 +102,7 @@ class Turn:
     def _approval(self, ended: TurnEnded) -> Approval:
         assert self._question and ended.approval
         origin = replace(self._request.origin, disabled_tools=self._run.origin.disabled_tools)
-        expires_at = time.time() + self._run.services.limits.approval_seconds
+        expires_at = time.time() + self._run.agent.limits.approval_seconds
         request = replace(self._request, origin=origin)
         return Approval(ended.approval, self._question.id, ended.text, expires_at, self._opening.entry.id, request)
 

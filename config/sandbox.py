@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, GetPydanticSchema, PositiveFloat, PositiveInt, SecretStr
+from pydantic_core import core_schema
 
 from .section import NO_SECRET, AnyCase, Section
 
-SandboxBackend = Literal["direct", "srt", "docker", "opensandbox", "aiosandbox"]
 SandboxMode = Literal["shared", "per-channel", "per-session", "per-user"]
 
 
@@ -103,20 +103,25 @@ class AioSandboxSettings(Section):
 
 
 class BackendSettings(Section):
-    direct: DirectSettings = Field(default_factory=DirectSettings)
+    """Each field registers a backend: its name, its settings and the module of `sandboxes/` that opens it."""
+
+    direct: Annotated[DirectSettings, "host.direct"] = Field(default_factory=DirectSettings)
     """Commands run on this machine."""
-    srt: SrtSettings = Field(default_factory=SrtSettings)
+    srt: Annotated[SrtSettings, "host.srt"] = Field(default_factory=SrtSettings)
     """Commands run on this machine, under Anthropic's sandbox runtime."""
-    docker: DockerSettings = Field(default_factory=DockerSettings)
+    docker: Annotated[DockerSettings, "docker.backend"] = Field(default_factory=DockerSettings)
     """Commands run in Docker containers."""
-    opensandbox: OpenSandboxSettings = Field(default_factory=OpenSandboxSettings)
+    opensandbox: Annotated[OpenSandboxSettings, "remote.opensandbox"] = Field(default_factory=OpenSandboxSettings)
     """Files and commands are in the containers of an OpenSandbox server."""
-    aiosandbox: AioSandboxSettings = Field(default_factory=AioSandboxSettings)
+    aiosandbox: Annotated[AioSandboxSettings, "remote.aiosandbox"] = Field(default_factory=AioSandboxSettings)
     """Files and commands are on an AIO Sandbox server."""
 
 
+_BACKEND_NAME = GetPydanticSchema(lambda *_: core_schema.literal_schema([*BackendSettings.model_fields]))
+
+
 class SandboxSettings(Section):
-    backend: Annotated[SandboxBackend, AnyCase] = "direct"
+    backend: Annotated[str, _BACKEND_NAME, AnyCase] = "direct"
     """Which of the `backends` is used."""
     mode: Annotated[SandboxMode, AnyCase] = "shared"
     """Who shares one workspace: everyone, a channel, a chat, or one sender on a channel."""
@@ -124,6 +129,10 @@ class SandboxSettings(Section):
     """For a workspace id such as `shared`, one more folder that may be read and written."""
     backends: BackendSettings = Field(default_factory=BackendSettings)
     """The settings of each backend, of which only the chosen one's count."""
+
+    @property
+    def backend_module(self) -> str:
+        return BackendSettings.model_fields[self.backend].metadata[0]
 
     @property
     def offers_commands(self) -> bool:

@@ -1,148 +1,69 @@
-"""What a run of the graph is handed. None of it reaches a checkpoint."""
+"""The graph's run context. None of it reaches a checkpoint."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Protocol
+from dataclasses import KW_ONLY, dataclass, field, replace
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import HumanMessage
 
+from .agent import AgentSpec
 from .events import Listener, ignore
-from .messages import Origin, Outbound, new_id
-from .ports.memory import Memory
-from .ports.sandbox import Sandbox
+from .messages import Origin, new_id
+from .ports.claims import Claims
+from .ports.history import History
+from .ports.models import Models
+from .ports.toolset import Toolset
+from .ports.workspace import Workspace
 from .session_key import SessionKey
 from .stop import Stop
-from .subagents import RunningSubagents, narrowed
+from .subagents import RunningSubagents
 from .telemetry import Telemetry
-from .tool import Arguments, MemoryIdentity, Tool, ToolContext, ToolResult
+from .tool import MemoryIdentity
 from .usage import Purpose
 
 
 @dataclass(frozen=True, slots=True)
-class Window:
-    context_tokens: int = 128_000
-    reply_tokens: int = 8192
-
-
-class Models(Protocol):
-    """Which model serves depends on the purpose, then on the session's choice."""
-
-    def names(self) -> dict[str, str]:
-        """Each name that a session may choose, with the model behind it."""
-        ...
-
-    def window(self, run: "Run", purpose: Purpose) -> Window: ...
-
-    async def ask(
-        self,
-        run: "Run",
-        purpose: Purpose,
-        messages: list[BaseMessage],
-        tools: Sequence[dict[str, Any]] = (),
-        emit: Listener = ignore,
-    ) -> AIMessage:
-        """Stream one reply into `emit` and return all of it. Raises `OverBudget` or `ModelError`."""
-        ...
-
-    async def accepts(
-        self, run: "Run", purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
-    ) -> bool:
-        """Whether the provider takes this request. The reply is abandoned at its first token."""
-        ...
-
-
-class Toolbox(Protocol):
-    def offered(self, origin: Origin) -> dict[str, Tool]: ...
-
-    def needs_approval(self, name: str, origin: Origin) -> bool: ...
-
-    async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult: ...
-
-
-class Workspace(Protocol):
-    """A workspace folder together with the sandbox that works in it."""
-
-    @property
-    def root(self) -> Path: ...
-
-    @property
-    def sandbox(self) -> Sandbox: ...
-
-    @property
-    def is_personal(self) -> bool:
-        """Whether it is one sender's own."""
-        ...
-
-    async def prompt_sections(self) -> list[str]: ...
-
-
-class Workspaces(Protocol):
-    async def open(self, origin: Origin) -> Workspace: ...
-
-    def keeping_open(self, origin: Origin) -> AbstractContextManager[None]:
-        """Closing a place to make room for others would end its commands."""
-        ...
-
-
-class History(Protocol):
-    async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
-        """The last messages of the session's transcript."""
-        ...
-
-
-class Claims(Protocol):
-    async def claim(self, key: SessionKey, call_id: str) -> ToolResult | None:
-        """Durably take the right to run a call, giving None; or give the answer to a call that was started before."""
-        ...
-
-    async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
-        """Store the result, and queue what the call sends to the chat, in one transaction."""
-        ...
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    max_tool_iterations: int = 50
-    memory_window: int = 50
-    subagent_seconds: float = 1800
-    approval_seconds: float = 3600
-
-
-@dataclass(frozen=True, slots=True)
 class Services:
-    """The parts that all turns share."""
+    """What the process provides to every agent that it runs."""
 
-    models: Models
-    tools: Toolbox
-    places: Workspaces
-    limits: Limits = field(default_factory=Limits)
     history: History | None = None
     claims: Claims | None = None
-    memory: Memory = field(default_factory=Memory)
     subagents: RunningSubagents = field(default_factory=RunningSubagents)
     telemetry: Telemetry = field(default_factory=Telemetry)
 
 
 @dataclass(slots=True)
 class Run:
-    """One turn's context."""
+    """One turn of one agent. Calling `Run(agent, services, origin)` is the only way to make the graph's context."""
 
+    agent: AgentSpec
     services: Services
     origin: Origin
+    _: KW_ONLY
     emit: Listener = ignore
     stop: Stop = field(default_factory=Stop)
     steering: Callable[[], Sequence[HumanMessage]] = tuple
-    """Every message that has asked to join this turn so far."""
+    """Returns every message that has asked to join this turn so far."""
     identity: MemoryIdentity | None = None
     side_thread: SessionKey | None = None
-    """The thread, when it is not the session's own."""
+    """This is set if the turn has a history of its own, apart from its session's."""
     is_subagent: bool = False
     turn_id: str = field(default_factory=new_id)
     model: str | None = None
-    """The name that the session has chosen."""
+    """This is the name of the model that the session has chosen."""
     instructions: str = ""
+    """The calling program adds these to the system prompt, for this turn only."""
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent.name
+
+    @property
+    def models(self) -> Models:
+        return self.agent.models
+
+    @property
+    def tools(self) -> Toolset:
+        return self.agent.tools.under(self.agent.policy)
 
     @property
     def purpose(self) -> Purpose:
@@ -154,13 +75,12 @@ class Run:
     def thread(self) -> SessionKey:
         return self.side_thread or self.origin.key
 
+    async def workspace(self) -> Workspace:
+        return await self.agent.workspaces.open(self.origin)
+
     def for_subagent(self) -> "Run":
-        """The same run with less: no history, fewer tools, and nobody watching."""
-        alone = replace(self, services=replace(self.services, history=None), emit=ignore, steering=tuple)
-        return replace(alone, origin=narrowed(self.origin), instructions="", is_subagent=True)
-
-    def offered_tools(self) -> dict[str, Tool]:
-        return self.services.tools.offered(self.origin)
-
-    async def place(self) -> Workspace:
-        return await self.services.places.open(self.origin)
+        """Returns the context of a subagent, which has no earlier history, emits no events and cannot be steered."""
+        agent, services = self.agent.subagent(), replace(self.services, history=None)
+        return replace(
+            self, agent=agent, services=services, emit=ignore, steering=tuple, instructions="", is_subagent=True
+        )

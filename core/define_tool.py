@@ -1,31 +1,28 @@
 """Make a tool from a pydantic model of its arguments and an async function."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass, replace
 from inspect import cleandoc
-from typing import Any, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from .errors import ToolFailure
-from .messages import Origin
-from .tool import Arguments, Tool, ToolContext, ToolResult
+from .tool import Arguments, Tool, ToolContext, ToolFacts, ToolResult
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_Parts = ParamSpec("_Parts")
 _PROBLEMS_SHOWN = 10
 
 
 def tool(
-    model: type[_Model],
-    *,
-    repeatable: bool = False,
-    writes: str | None = None,
-    offered: Callable[[Origin], bool] = lambda origin: True,
+    model: type[_Model], **facts: Any
 ) -> Callable[[Callable[[_Model, ToolContext], Awaitable[str | ToolResult]]], Tool]:
-    """The function's name and docstring are the tool's. Unknown arguments are ignored.
+    """The tool takes the function's name and docstring. `facts` are fields of `ToolFacts`, or `offered`.
 
-    Types are checked strictly, since a value that can mean only one thing has its type by now.
+    Unknown arguments are ignored. Types are checked strictly, because `tools/arguments.py` has converted them already.
     """
 
     def define(function: Callable[[_Model, ToolContext], Awaitable[str | ToolResult]]) -> Tool:
@@ -38,9 +35,24 @@ def tool(
             return ToolResult(result) if isinstance(result, str) else result
 
         parameters = model.model_json_schema(schema_generator=_CompactSchema)
-        return Tool(function.__name__, cleandoc(function.__doc__ or ""), parameters, run, repeatable, writes, offered)
+        return Tool(function.__name__, cleandoc(function.__doc__ or ""), parameters, run, **facts)
 
     return define
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFactory(Generic[_Parts]):
+    """Makes a tool that needs settings or clients. Its facts are known even where the tool is switched off."""
+
+    facts: ToolFacts
+    make: Callable[_Parts, Tool]
+
+    def __call__(self, *args: _Parts.args, **kwargs: _Parts.kwargs) -> Tool:
+        return replace(self.make(*args, **kwargs), **asdict(self.facts))
+
+
+def tool_factory(name: str, **facts: Any) -> Callable[[Callable[_Parts, Tool]], ToolFactory[_Parts]]:
+    return lambda make: ToolFactory(ToolFacts(name, **facts), make)
 
 
 def invalid_arguments(name: str, error: ValidationError) -> ToolFailure:

@@ -1,10 +1,10 @@
 """Scheduled jobs. Times are epoch milliseconds."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal
 
 from .messages import Origin
 
@@ -83,37 +83,3 @@ class JobList:
     jobs: Sequence[Job] = ()
     damaged: Sequence[str] = ()
     """One sentence on each stored job that cannot run."""
-
-
-Change = Callable[[Job], Job | None]
-"""Gives a job's new form, or None to delete it. It must not block."""
-
-
-class JobStore(Protocol):
-    """Shared between processes. Failures are `StorageError`, and leave what is stored as it was."""
-
-    async def read(self) -> JobList:
-        """Called every second, so it is cheap while nothing changes."""
-        ...
-
-    async def add(self, job: Job) -> None:
-        """Raises `BadInput` past `MAX_JOBS` or `MAX_JOBS_PER_SESSION`."""
-        ...
-
-    async def change(self, changes: Mapping[str, Change]) -> None:
-        """Apply each change to the job with that id as it is stored now, if there is one, all in one step."""
-        ...
-
-
-class Planner(Protocol):
-    """What people and the model do with jobs. Refusals are `BadInput`."""
-
-    async def add(
-        self, origin: Origin, name: str, message: str, when: When, *, deliver: bool, delete_after_run: bool
-    ) -> Job: ...
-
-    async def listing(self) -> JobList:
-        """Soonest first."""
-        ...
-
-    async def remove(self, job_id: str) -> None: ...

@@ -1,16 +1,6 @@
-"""What a subagent may do, and how many may run."""
-
-from dataclasses import replace
+"""Limits how many subagents run at once."""
 
 from .errors import ToolFailure
-from .messages import Origin
-
-SUBAGENT_TOOLS = frozenset({"read_file", "write_file", "edit_file", "list_dir", "exec", "web_search", "web_fetch"})
-
-
-def narrowed(parent: Origin) -> Origin:
-    """The parent's own limits still hold, so a subagent never has a tool that its parent lacked."""
-    return replace(parent, only_tools=frozenset(filter(parent.may_use, SUBAGENT_TOOLS)))
 
 
 class RunningSubagents:

@@ -5,25 +5,23 @@ from asyncio import CancelledError
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall
 from langgraph.errors import GraphInterrupt
 
 from .errors import OverBudget, TurnStopped
 from .events import TurnEnded
+from .ports.turn import TurnContext
 from .tool import ToolResult
 from .usage import Charge, Purpose
-
-if TYPE_CHECKING:
-    from .context import Run
 
 
 @dataclass(slots=True)
 class Work:
     """Whoever does the work fills in what came of it; watchers read that when it ends."""
 
-    run: "Run"
+    run: TurnContext
     seconds: float = field(default=0, init=False)
     error: BaseException | None = field(default=None, init=False)
 

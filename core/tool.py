@@ -1,8 +1,8 @@
 """What a tool is, whoever provides it."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Awaitable, Callable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from .messages import Attachment, Origin, Post
 from .ports.sandbox import CommandOutput, Sandbox
@@ -49,35 +49,38 @@ class ToolResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class ToolFacts:
+    """What the rest of the program needs to know about a tool. Code asks for a fact, and never for a tool's name."""
+
     name: str
-    description: str
-    parameters: dict[str, Any]
-    """A JSON schema of an object."""
-    run: Callable[[Arguments, ToolContext], Awaitable[ToolResult]]
-    """Validates the arguments, then acts. Raises `ToolFailure` or `SandboxError`."""
+    _: KW_ONLY
     repeatable: bool = False
-    """Whether running it twice is harmless. Any other call is claimed durably before it starts."""
+    """Running it twice is harmless. Any other call is claimed durably before it starts."""
+    changes_workspace: bool = False
+    """It can change the workspace, so read-only mode withholds it."""
     writes: str | None = None
-    """The argument that names the file which a call changes."""
-    offered: Callable[[Origin], bool] = lambda origin: True
+    """This argument names the file that a call changes. A sender who may use no such tool may not write at all."""
+    runs_commands: bool = False
+    for_subagents: bool = False
+    needs_chat: bool = False
+    """It sends to the chat in mid-turn, which a caller of the HTTP API cannot receive."""
+    needs_session: bool = False
+    """It starts work that reports to the session later, so a stateless request does not get it."""
     private: bool = False
     """Its result is for the sender alone: no other speaker's turn sees it, and it is not saved in the workspace."""
     deferred: bool = False
     """Its schema is sent only while the history holds a call of `load_tools` that names it."""
 
+
+@dataclass(frozen=True, slots=True)
+class Tool(ToolFacts):
+    description: str
+    parameters: dict[str, Any]
+    """This is the JSON schema of the arguments."""
+    run: Callable[[Arguments, ToolContext], Awaitable[ToolResult]]
+    """Validates the arguments, then acts. Raises `ToolFailure` or `SandboxError`."""
+    offered: Callable[[Origin], bool] = lambda origin: True
+
     def schema(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
-
-
-class ToolSource(Protocol):
-    """Tools that come and go while the process runs."""
-
-    def tools(self) -> Sequence[Tool]:
-        """Those known now. Called several times a step, so it does no work."""
-        ...
-
-    async def expect(self, name: str) -> None:
-        """The model called a tool that is not known. If it may be about to appear, wait a bounded time for it."""
-        ...

@@ -1,7 +1,7 @@
 """What model calls cost, and who is told."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 from .events import Usage
 from .messages import Origin
@@ -20,11 +20,3 @@ class Charge:
     usage: Usage
     cost: float | None
     """In US dollars; None where the price is unknown."""
-
-
-class Meter(Protocol):
-    async def admit(self, origin: Origin, turn_id: str) -> None:
-        """Raises `OverBudget` if a cap is used up."""
-        ...
-
-    async def record(self, charge: Charge) -> None: ...

@@ -10,7 +10,10 @@ from langgraph.types import Checkpointer
 
 from ..config.agents import DEFAULT_MODEL
 from ..config.root import Config
-from ..core.context import Limits, Services, Window
+from ..core.agent import AgentSpec, Limits
+from ..core.context import Run, Services
+from ..core.messages import Origin
+from ..core.ports.models import Window
 from ..providers.langchain.endpoint import LangChainEndpoint
 from ..providers.models import Model, NamedModels
 from ..sandboxes.host.direct import DirectSandbox
@@ -51,14 +54,15 @@ def build_graph(
 
     builtin = [*file_tools(), exec_tool(defaults.bot.tools.exec.timeout)] if builtin_tools else []
     window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
-    services = Services(
-        NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),
-        ToolRegistry([*builtin, *map(from_langchain, tools)]),
-        Workspaces(SHARED, folder, lambda _, root: DirectSandbox(root)),
-        Limits(max_tool_iterations=max_tool_iterations),
+    agent = AgentSpec(
+        models=NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),
+        tools=ToolRegistry([*builtin, *map(from_langchain, tools)]),
+        workspaces=Workspaces(SHARED, folder, lambda _, root: DirectSandbox(root)),
+        limits=Limits(max_tool_iterations=max_tool_iterations),
     )
+    services = Services()
 
-    async def ready() -> Services:
-        return services
+    async def run_for(origin: Origin) -> Run:
+        return Run(agent, services, origin)
 
-    return hosted_graph(ready, services.limits, checkpointer)
+    return hosted_graph(run_for, agent.limits, checkpointer)

@@ -10,7 +10,8 @@ from langgraph.config import get_stream_writer
 from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
 
-from ..core.context import Limits, Run, Services
+from ..core.agent import Limits
+from ..core.context import Run
 from ..core.history import answered, current_turn, is_answer
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
@@ -22,7 +23,7 @@ Recorder = Callable[[Origin, Sequence[BaseMessage]], Awaitable[None]]
 
 
 def hosted_graph(
-    services: Callable[[], Awaitable[Services]],
+    run_for: Callable[[Origin], Awaitable[Run]],
     limits: Limits,
     checkpointer: Checkpointer = None,
     record: Recorder | None = None,
@@ -33,7 +34,8 @@ def hosted_graph(
         async def run_node(state: SessionState, config: RunnableConfig) -> SessionUpdate:
             if isinstance(inherited := get_runtime().context, Run):  # a subagent's
                 return await node(state, inherited)
-            run = Run(await services(), Origin(_key_of(config)), emit=get_stream_writer())
+            run = await run_for(Origin(_key_of(config)))
+            run.emit = get_stream_writer()
             if state["messages"]:
                 run.turn_id = str(current_turn(state["messages"])[0].id)
             update = await node(state, run)

@@ -9,7 +9,8 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Checkpointer, Send
 
-from ..core.context import Limits, Run
+from ..core.agent import Limits
+from ..core.context import Run
 from ..core.history import calls_tools, is_answer, notes
 from ..core.state import Conversation, SessionState, SessionUpdate
 from ..nodes.compact import compact

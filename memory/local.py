@@ -11,9 +11,8 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError, OverBudget
-from ..core.ports.memory import Memory, Recall
+from ..core.ports.memory import Memory, MemoryTurn, Recall
 from ..core.system.safe_paths import PinnedPath, pinned_path
 from ..core.text import clip
 
@@ -33,30 +32,30 @@ class LocalMemory(Memory):
         self._keeps_facts = keeps_facts
         self._rewriting: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def recall(self, run: Run, query: str, opens_session: bool) -> Recall:
+    async def recall(self, run: MemoryTurn, query: str, opens_session: bool) -> Recall:
         if not self._keeps_facts:
             return Recall()
         try:
-            facts = await asyncio.to_thread(_read_facts, (await run.place()).root)
+            facts = await asyncio.to_thread(_read_facts, (await run.workspace()).root)
         except MemoryUnavailable as error:
             log.warning("%s", error)
             return Recall()
         return Recall(profile=facts and f"## memory/MEMORY.md\n{clip(facts, MEMORY_CHARS)}")
 
-    async def absorb(self, run: Run, conversation: str, summary: str) -> None:
+    async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         entry = f"[{datetime.now():%Y-%m-%d %H:%M}] {' '.join(summary.split())}\n\n"
-        await asyncio.to_thread(_append_history, (await run.place()).root, entry)
+        await asyncio.to_thread(_append_history, (await run.workspace()).root, entry)
         if self._keeps_facts:
             await self._rewrite(run, conversation)
 
-    async def remember(self, run: Run, conversation: str) -> str:
+    async def remember(self, run: MemoryTurn, conversation: str) -> str:
         if not self._keeps_facts:
             raise MemoryUnavailable("No long-term memory is set up: set bot.use_local_memory, or link OpenViking.")
         await self._rewrite(run, conversation)
         return "Saved what matters from this conversation to memory/MEMORY.md."
 
-    async def _rewrite(self, run: Run, conversation: str) -> None:
-        root = (await run.place()).root
+    async def _rewrite(self, run: MemoryTurn, conversation: str) -> None:
+        root = (await run.workspace()).root
         async with self._rewriting[root]:
             before = await asyncio.to_thread(_read_facts, root)
             if len(before) > MEMORY_CHARS:
@@ -66,7 +65,7 @@ class LocalMemory(Memory):
             )
             try:
                 request = [SystemMessage(INSTRUCTIONS), HumanMessage(material)]
-                after = (await run.services.models.ask(run, "memory", request)).text.strip()
+                after = (await run.models.ask(run, "memory", request)).text.strip()
             except (ModelError, OverBudget) as error:
                 raise MemoryUnavailable(f"The model could not update the memory: {error}") from error
             if not after:

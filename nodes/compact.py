@@ -25,12 +25,12 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
     changes: list[BaseMessage] = []
     async with run.stop.scope():
         prompt = await turn_prompt_for(state, run)
-        digest = await run.services.memory.digest(run, of_everything=False)
+        digest = await run.agent.memory.digest(run, of_everything=False)
         covered = _covered_by(digest, messages) if digest else ()
         if digest and covered:
             summary, messages = digest.text, messages[len(covered) :]
             changes += [RemoveMessage(str(message.id)) for message in covered]
-        window = run.services.limits.memory_window
+        window = run.agent.limits.memory_window
         is_enough = covered and size_of(messages) <= prompt.room // 2 and spoken_count(messages) <= window
         old = () if is_enough or prompt.summary_failed else _old_turns(messages, prompt.room, window)
         if old:
@@ -49,7 +49,7 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
 async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run) -> str | None:
     """Give the reason if long-term memory could not take them. The summary and the transcript stand either way."""
     try:
-        await run.services.memory.absorb(run, as_text(messages), summary)
+        await run.agent.memory.absorb(run, as_text(messages), summary)
     except MemoryUnavailable as error:
         log.warning("Long-term memory missed a part of %s: %s", run.origin.key, error)
         return str(error)
@@ -83,7 +83,7 @@ async def _shrunk_results(turn: Sequence[BaseMessage], room: int, run: Run) -> l
     limit = max((len(result.text) for result in results), default=0)
     while limit > MIN_RESULT_CHARS and sum(text_size(result.text[:limit]) for result in results) > allowed:
         limit = max(limit * 3 // 4, MIN_RESULT_CHARS)
-    sandbox = (await run.place()).sandbox
+    sandbox = (await run.workspace()).sandbox
     return [
         result.model_copy(
             update={"content": await shorten(result.text, sandbox, limit, save="only_for" not in notes(result))}

@@ -23,11 +23,11 @@ QUIET_WINDOWS_KEPT = 4
 async def context_build(state: SessionState, run: Run) -> SessionUpdate:
     if not state["messages"]:
         raise BadInput('There is nothing to answer. The input is {"messages": [...]}.')
-    limits = run.services.limits
+    limits = run.agent.limits
     update: SessionUpdate = {}
     messages: list[BaseMessage] = [*state["messages"]]
     if "summary" not in state:
-        update["summary"] = await run.services.memory.inherited_summary(run) if run.services.history else ""
+        update["summary"] = await run.agent.memory.inherited_summary(run) if run.services.history else ""
         messages = await _earlier(messages, run) + messages
     if notes(messages[-1]).get("quiet"):
         # Nobody asked for anything, so no model is paid to summarise; the transcript keeps what falls off.
@@ -52,7 +52,7 @@ async def _earlier(messages: Sequence[BaseMessage], run: Run) -> list[BaseMessag
     if run.services.history is None:
         return []
     known = {message.id for message in messages}
-    recent = await run.services.history.recent(run.origin.key, run.services.limits.memory_window)
+    recent = await run.services.history.recent(run.origin.key, run.agent.limits.memory_window)
     return [message for message in recent if message.id not in known]
 
 

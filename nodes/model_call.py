@@ -29,7 +29,7 @@ AT_THE_LIMIT = "(I stopped at the limit of {} tool rounds for one turn. Ask me t
 
 async def model_call(state: SessionState, run: Run) -> SessionUpdate:
     messages, summary = state["messages"], state.get("summary", "")
-    limit = run.services.limits.max_tool_iterations
+    limit = run.agent.limits.max_tool_iterations
     number = len(replies(current_turn(messages))) + 1
     why_stop = AT_THE_LIMIT.format(limit) if number > limit else reason_to_stop(messages)
     async with run.stop.scope():
@@ -55,7 +55,7 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
         facts["forgetful"] = True
     if notices := [*prompt.notices, *_vision_notices(reply, current_turn(messages))]:
         facts["notices"] = notices
-    reply = with_typed_arguments(reply, run.offered_tools())
+    reply = with_typed_arguments(reply, run.tools.offered(run.origin))
     return {"messages": [_for_history(reply, facts, messages)], "prompt": replace(prompt, notices=())}
 
 
@@ -69,20 +69,20 @@ async def _advice(reply: AIMessage, history: Sequence[BaseMessage], prompt: Turn
         return None
     paths = " ".join(str(call["args"].get("path", "")) for call in reply.tool_calls)
     query = f"{paths}\n{reply.text}\n{current_turn(history)[0].text}"
-    return await run.services.memory.advice(run, query, [call["name"] for call in reply.tool_calls], prompt.recall)
+    return await run.agent.memory.advice(run, query, [call["name"] for call in reply.tool_calls], prompt.recall)
 
 
 async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:
     schemas = schemas_for(request, run)
     for _ in range(EMPTY_REPLY_ATTEMPTS):
-        reply = await run.services.models.ask(run, run.purpose, request, schemas, run.emit)
+        reply = await run.models.ask(run, run.purpose, request, schemas, run.emit)
         if reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls:
             return reply
     raise ModelReplyEmpty(f"The model answered with nothing {EMPTY_REPLY_ATTEMPTS} times. Please try again.")
 
 
 async def _last_word(request: list[BaseMessage], run: Run, explanation: str) -> AIMessage:
-    reply = await run.services.models.ask(run, run.purpose, [*request, HumanMessage(LAST_CALL)], emit=run.emit)
+    reply = await run.models.ask(run, run.purpose, [*request, HumanMessage(LAST_CALL)], emit=run.emit)
     return AIMessage(f"{reply.text}\n\n{explanation}".strip(), id=reply.id, usage_metadata=reply.usage_metadata)
 
 

@@ -58,11 +58,11 @@ class Subagent:
             result = ToolResult(f"Error: {error}", failed=True)
         finally:
             run.services.subagents.leave(str(task.id))
-        place = await run.place()
-        call_id, text = notes(task).get("answers_call", ""), await shorten(result.text, place.sandbox)
+        workspace = await run.workspace()
+        call_id, text = notes(task).get("answers_call", ""), await shorten(result.text, workspace.sandbox)
         run.emit(ToolFinished(call_id, "spawn", text, result.failed))
         status, facts = "error" if result.failed else "success", noted(usage=token_counts(turn))
-        if place.is_personal:
+        if workspace.is_personal:
             facts = noted(usage=token_counts(turn), only_for=run.origin.peer)
         return {
             "messages": [ToolMessage(text, tool_call_id=call_id, name="spawn", status=status, response_metadata=facts)]
@@ -78,7 +78,7 @@ def result_of(turn: Sequence[BaseMessage]) -> ToolResult:
 @asynccontextmanager
 async def time_limit(run: Run) -> AsyncGenerator[None]:
     """Only a subagent has one, since nobody watches it."""
-    seconds = run.services.limits.subagent_seconds if run.is_subagent else None
+    seconds = run.agent.limits.subagent_seconds if run.is_subagent else None
     limit = asyncio.timeout(seconds)
     try:
         async with limit:

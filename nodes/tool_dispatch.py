@@ -39,25 +39,25 @@ class _Call:
 async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     turn = current_turn(state["messages"])
     step = cast(AIMessage, turn[-1])
-    place, offered = await run.place(), run.offered_tools()
+    workspace, offered = await run.workspace(), run.tools.offered(run.origin)
     calls: list[_Call] = []
     for index, request in enumerate(step.tool_calls):
-        context = ToolContext(run.origin, place.sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.identity)
+        context = ToolContext(run.origin, workspace.sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.identity)
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
     waiting = [call for call in calls if call.result is None]
-    asked = [call for call in waiting if run.services.tools.needs_approval(call.request["name"], run.origin)]
+    asked = [call for call in waiting if run.tools.needs_approval(call.request["name"], run.origin)]
     denied = denials({call.context.call_id: call.request for call in asked})
     for call in calls:
         call.result = denied.get(call.context.call_id, call.result)
         run.emit(ToolCalled(str(call.request["id"]), call.request["name"], call.request["args"]))
-    with run.services.places.keeping_open(run.origin):
+    with run.agent.workspaces.keeping_open(run.origin):
         await _run_all([call for call in calls if call.result is None], run)
     calls = [call for call in calls if call.result and not call.result.delegated]
     results = await _within_total(calls)
     for call, result in zip(calls, results, strict=True):
         run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
     return {
-        "messages": [_message(call, result, place.is_personal) for call, result in zip(calls, results, strict=True)]
+        "messages": [_message(call, result, workspace.is_personal) for call, result in zip(calls, results, strict=True)]
     }
 
 
@@ -105,7 +105,7 @@ async def _run_one(call: _Call, run: Run) -> None:
     try:
         with run.services.telemetry.watch(ToolWork(run, call.request, call.tool is not None)) as work:
             async with run.stop.scope():
-                work.result = await run.services.tools.call(call.request["name"], call.request["args"], context)
+                work.result = await run.tools.call(call.request["name"], call.request["args"], context)
         call.result = work.result
     except TurnStopped:
         text = await shorten(f"{CANCELLED}\n{context.output.text()}".strip(), context.sandbox)

@@ -9,12 +9,14 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, UsageMetadata
 
 from ..config.agents import DEFAULT_MODEL, Price
-from ..core.context import Run, Window
 from ..core.errors import ModelRequestInvalid, ModelRequestTooLong, TurnStopped
 from ..core.events import Listener, TurnEvent, ignore
 from ..core.history import summed
-from ..core.telemetry import ModelWork
-from ..core.usage import Charge, Meter, Purpose
+from ..core.ports.meter import Meter
+from ..core.ports.models import Window
+from ..core.ports.turn import TurnContext
+from ..core.telemetry import ModelWork, Telemetry
+from ..core.usage import Charge, Purpose
 from .continuation import whole_reply
 from .endpoint import Endpoint, Request
 from .prices import cost_of
@@ -43,16 +45,17 @@ class NamedModels:
     assigned: Mapping[Purpose, str] = field(default_factory=dict)
     meter: Meter | None = None
     prices: Mapping[str, Price] = field(default_factory=dict)
+    telemetry: Telemetry = field(default_factory=Telemetry)
 
     def names(self) -> dict[str, str]:
         return {name: model.endpoint.name for name, model in self.named.items()}
 
-    def window(self, run: Run, purpose: Purpose) -> Window:
+    def window(self, run: TurnContext, purpose: Purpose) -> Window:
         return self._pick(run, purpose).window
 
     async def ask(
         self,
-        run: Run,
+        run: TurnContext,
         purpose: Purpose,
         messages: list[BaseMessage],
         tools: Sequence[dict[str, Any]] = (),
@@ -62,7 +65,7 @@ class NamedModels:
         return await whole_reply(call, messages, must_be_whole=purpose in _INTERNAL)
 
     async def accepts(
-        self, run: Run, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
+        self, run: TurnContext, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
     ) -> bool:
         try:
             await self._call(run, purpose, messages, tools, _abandon)
@@ -75,13 +78,18 @@ class NamedModels:
         return True
 
     async def _call(
-        self, run: Run, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]], emit: Listener
+        self,
+        run: TurnContext,
+        purpose: Purpose,
+        messages: list[BaseMessage],
+        tools: Sequence[dict[str, Any]],
+        emit: Listener,
     ) -> AIMessage:
         endpoint = self._pick(run, purpose).endpoint
         if self.meter:
             await self.meter.admit(run.origin, run.turn_id)
         hidden = purpose in _INTERNAL or emit is _abandon
-        with run.services.telemetry.watch(ModelWork(run, purpose, endpoint.name, messages)) as work:
+        with self.telemetry.watch(ModelWork(run, purpose, endpoint.name, messages)) as work:
             try:
                 work.reply = reply = await endpoint.complete(Request(messages, tools, hidden), emit)
             except (asyncio.CancelledError, _Abandoned):
@@ -93,7 +101,7 @@ class NamedModels:
             await self._charge(work, reply.response_metadata.get("model_name") or endpoint.name, usage)
         return reply
 
-    def _pick(self, run: Run, purpose: Purpose) -> Model:
+    def _pick(self, run: TurnContext, purpose: Purpose) -> Model:
         """A session's choice may have left `ov.conf` since."""
         return self.named.get(self.assigned.get(purpose) or run.model or DEFAULT_MODEL, self.named[DEFAULT_MODEL])
 

@@ -8,7 +8,8 @@ from functools import partial
 from ..bus.bus import Bus
 from ..core.errors import BadInput, Overloaded, StorageError
 from ..core.events import TurnEnded, TurnEvent
-from ..core.jobs import At, Change, Clock, Every, Job, JobStore, Schedule, local_time, now_ms
+from ..core.jobs import At, Clock, Every, Job, Schedule, local_time, now_ms
+from ..core.ports.job_store import Change, JobStore
 from ..core.requests import (
     Request,
     ScheduledPrompt,

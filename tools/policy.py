@@ -1,27 +1,27 @@
 """Who gets which tools, and which calls wait for a person's word. Only `ov.conf` has a say in it."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from ..config.policy import ApprovalSettings, PermissionRule
 from ..core.errors import ConfigError
 from ..core.messages import Origin
-
-WRITERS = ("write_file", "edit_file")
-_NOT_WHEN_READONLY = frozenset({*WRITERS, "exec", "openviking_export"})
+from ..core.ports.policy import ToolPolicy
+from ..core.tool import ToolFacts
 
 
 @dataclass(frozen=True, slots=True)
-class Policy:
-    rules: Sequence[PermissionRule] = ()
-    approval: ApprovalSettings = field(default_factory=ApprovalSettings)
-    readonly: bool = False
+class Policy(ToolPolicy):
+    rules: Sequence[PermissionRule]
+    approval: ApprovalSettings
+    readonly: bool
+    builtin: Sequence[ToolFacts]
 
-    def permits(self, origin: Origin, tool: str) -> bool:
+    def permits(self, origin: Origin, tool: ToolFacts) -> bool:
         """The first rule that fits the sender decides. With none, every tool is theirs."""
-        if self.readonly and tool in _NOT_WHEN_READONLY:
+        if self.readonly and tool.changes_workspace:
             return False
         for rule in self.rules:
             if any(_is(origin, rule.channel, sender) for sender in rule.senders):
@@ -29,9 +29,9 @@ class Policy:
         return True
 
     def may_write(self, origin: Origin) -> bool:
-        return any(self.permits(origin, tool) for tool in WRITERS)
+        return any(self.permits(origin, tool) for tool in self.builtin if tool.writes)
 
-    def asks_first(self, tool: str) -> bool:
+    def asks_first(self, tool: ToolFacts) -> bool:
         return _matches(tool, self.approval.ask)
 
     def may_answer(self, answerer: Origin, asker: Origin) -> bool:
@@ -40,8 +40,9 @@ class Policy:
 
     @property
     def grants_commands_without_writes(self) -> bool:
+        granted = ([tool for tool in self.builtin if _grants(rule, tool)] for rule in self.rules)
         return not self.readonly and any(
-            _grants(rule, "exec") and not any(_grants(rule, tool) for tool in WRITERS) for rule in self.rules
+            any(tool.runs_commands for tool in tools) and not any(tool.writes for tool in tools) for tools in granted
         )
 
     def check_names(self, tools: Collection[str], prefixes: Collection[str], channels: Collection[str]) -> None:
@@ -68,12 +69,12 @@ def _is(origin: Origin, channel: str, sender: str) -> bool:
     return sender == "*" or sender in origin.names or (channel != "*" and sender == origin.sender_id)
 
 
-def _grants(rule: PermissionRule, tool: str) -> bool:
+def _grants(rule: PermissionRule, tool: ToolFacts) -> bool:
     return _matches(tool, rule.allow) and not _matches(tool, rule.deny)
 
 
-def _matches(tool: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(tool, pattern) for pattern in patterns)
+def _matches(tool: ToolFacts, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(tool.name, pattern) for pattern in patterns)
 
 
 def _check_channel(place: str, channel: str, channels: Collection[str]) -> None:

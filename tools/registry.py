@@ -1,50 +1,60 @@
 """Which tools a turn has, and the one way to call them."""
 
 import logging
-from collections.abc import Iterable
-from copy import deepcopy
+from collections.abc import Callable, Iterable
+from copy import copy, deepcopy
 from dataclasses import replace
+from typing import Self
 
 from langgraph.errors import GraphBubbleUp
 
 from ..core.errors import SandboxError, ToolFailure
 from ..core.messages import Origin
+from ..core.ports.policy import ToolPolicy
+from ..core.ports.tool_source import ToolSource
 from ..core.text import clip, storable
-from ..core.tool import Arguments, Tool, ToolContext, ToolResult, ToolSource
+from ..core.tool import Arguments, Tool, ToolContext, ToolFacts, ToolResult
 from .arguments import typed_for
 from .hooks import Denied, Hooks
 from .long_results import shorten
-from .policy import Policy
 
 log = logging.getLogger(__name__)
 
 
 class ToolRegistry:
-    def __init__(
-        self,
-        tools: Iterable[Tool],
-        source: ToolSource | None = None,
-        hooks: Hooks | None = None,
-        policy: Policy | None = None,
-    ) -> None:
-        """A later tool replaces an earlier one of the same name, and takes its place in the order."""
+    def __init__(self, tools: Iterable[Tool], source: ToolSource | None = None, hooks: Hooks | None = None) -> None:
+        """A later tool replaces an earlier one of the same name, and takes its position in the order."""
         self._tools = {tool.name: tool for tool in tools}
         self._source = source
         self._hooks = hooks or Hooks()
-        self._policy = policy or Policy()
+        self._policy = ToolPolicy()
+        self._filters: tuple[Callable[[ToolFacts], bool], ...] = ()
+
+    def only(self, keep: Callable[[ToolFacts], bool]) -> Self:
+        narrowed = copy(self)
+        narrowed._filters += (keep,)
+        return narrowed
+
+    def under(self, policy: ToolPolicy) -> Self:
+        governed = copy(self)
+        governed._policy = policy
+        return governed
 
     def offered(self, origin: Origin) -> dict[str, Tool]:
-        """What the model is shown, and all that may run."""
+        """Returns the tools that the model is shown. No other tool can run."""
         tools = (*self._tools.values(), *(self._source.tools() if self._source else ()))
-        return {tool.name: tool for tool in tools if self._may_use(tool.name, origin) and tool.offered(origin)}
+        return {tool.name: tool for tool in tools if self._may_use(tool, origin) and tool.offered(origin)}
 
     def needs_approval(self, name: str, origin: Origin) -> bool:
-        """Also for a server's tool that is not known yet, since it may be by the time the call runs."""
-        could_run = self._may_use(name, origin) and (name in self._tools or self._source is not None)
-        return could_run and self._policy.asks_first(name)
+        """This also covers a server's tool that is not known yet, since it may be by the time the call runs."""
+        tool = self._tools.get(name)
+        if tool is None and self._source:
+            tool = next((each for each in self._source.tools() if each.name == name), ToolFacts(name))
+        return tool is not None and self._may_use(tool, origin) and self._policy.asks_first(tool)
 
-    def _may_use(self, name: str, origin: Origin) -> bool:
-        return origin.may_use(name) and self._policy.permits(origin, name)
+    def _may_use(self, tool: ToolFacts, origin: Origin) -> bool:
+        is_kept = all(keep(tool) for keep in self._filters)
+        return is_kept and origin.may_use(tool.name) and self._policy.permits(origin, tool)
 
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
         """Answer the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""

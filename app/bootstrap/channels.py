@@ -39,7 +39,7 @@ def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Ad
 def chat_channels(agent: Runtime) -> list[Channel]:
     """Blocks."""
     config = agent.config
-    unpacker = Unpacker(config.paths.media, agent.services.places)
+    unpacker = Unpacker(config.paths.media, agent.spec.workspaces)
     accounts = chat_accounts(config)
     for entry, _ in accounts:
         if entry.is_open and config.bot.sandbox.runs_unconfined_commands:

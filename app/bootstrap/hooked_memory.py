@@ -3,9 +3,9 @@
 from types import SimpleNamespace
 from typing import Any
 
-from ...core.context import Run
 from ...core.errors import MemoryUnavailable
 from ...core.messages import Origin
+from ...core.ports.memory import MemoryTurn
 from ...memory.local import LocalMemory
 from ...storage.store import Store
 from ...tools.hooks import HookFailed, Hooks
@@ -30,10 +30,10 @@ class HookedLocalMemory(LocalMemory):
         super().__init__(keeps_facts)
         self._hooks, self._store = hooks, store
 
-    async def absorb(self, run: Run, conversation: str, summary: str) -> None:
+    async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         await announce_compaction(self._hooks, self._store, run.origin, {})
         await super().absorb(run, conversation, summary)
 
-    async def remember(self, run: Run, conversation: str) -> str:
+    async def remember(self, run: MemoryTurn, conversation: str) -> str:
         await announce_compaction(self._hooks, self._store, run.origin, {}, force_commit=True)
         return await super().remember(run, conversation)

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 
 from ...config.root import Config
-from ...core.tool import ToolSource
+from ...core.ports.tool_source import ToolSource
 
 PATIENCE_SECONDS = 5
 

@@ -7,8 +7,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from ...config.agents import DEFAULT_MODEL
 from ...config.model_plan import ModelPlan, named_plans
 from ...config.root import Config
-from ...core.context import Window
-from ...core.usage import Meter, Purpose
+from ...core.ports.meter import Meter
+from ...core.ports.models import Window
+from ...core.telemetry import Telemetry
+from ...core.usage import Purpose
 from ...providers.factory import build_model, context_window
 from ...providers.models import Model, NamedModels
 from ...providers.prices import prices_of
@@ -18,7 +20,9 @@ DEFAULT_WINDOW_CAP_TOKENS = 200_000
 
 
 @asynccontextmanager
-async def open_models(config: Config, main: ModelPlan, meter: Meter) -> AsyncGenerator[NamedModels]:
+async def open_models(
+    config: Config, main: ModelPlan, meter: Meter, telemetry: Telemetry
+) -> AsyncGenerator[NamedModels]:
     agents, plans = config.bot.agents, {DEFAULT_MODEL: main} | named_plans(config, main)
     assigned: dict[Purpose, str] = {
         "compaction": agents.compaction_model,
@@ -34,7 +38,7 @@ async def open_models(config: Config, main: ModelPlan, meter: Meter) -> AsyncGen
             stack.push_async_callback(endpoint.close)
             window = _window(plan, agents.models.get(name, agents).context_window)
             named[name] = Model(endpoint, window)
-        yield NamedModels(named, assigned, meter, prices)
+        yield NamedModels(named, assigned, meter, prices, telemetry)
 
 
 def _window(plan: ModelPlan, stated: int | None) -> Window:

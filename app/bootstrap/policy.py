@@ -2,13 +2,14 @@
 
 from ...config.channels import CHANNEL_TYPES
 from ...config.root import Config
+from ...core.tool import LOAD_TOOLS
+from ...tools.builtin.table import BUILT_IN
 from ...tools.mcp.names import prefixes
-from ...tools.names import BUILT_IN_TOOLS
 from ...tools.policy import Policy
 
 
 def configured_policy(config: Config) -> Policy:
-    return Policy(config.bot.tools.permissions, config.bot.tools.approval, config.bot.mode == "readonly")
+    return Policy(config.bot.tools.permissions, config.bot.tools.approval, config.bot.mode == "readonly", BUILT_IN)
 
 
 def checked_policy(config: Config) -> Policy:
@@ -16,5 +17,10 @@ def checked_policy(config: Config) -> Policy:
     bot, policy = config.bot, configured_policy(config)
     configured = (name for each in bot.channels for name in (each.type, each.channel_key))
     served = [each for server in bot.tools.mcp_servers for each in prefixes(server)]
-    policy.check_names(BUILT_IN_TOOLS, served, {"cli", "graph", *CHANNEL_TYPES, *configured})
+    names = [LOAD_TOOLS, *(tool.name for tool in BUILT_IN)]
+    if policy.rules or policy.approval.ask:  # Most runs never need this import.
+        from ...memory.openviking.tools import TOOL_NAMES
+
+        names += TOOL_NAMES
+    policy.check_names(names, served, {"cli", "graph", *CHANNEL_TYPES, *configured})
     return policy

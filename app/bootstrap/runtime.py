@@ -13,32 +13,30 @@ from ...bus.queue.local import LocalQueue
 from ...bus.runner import TurnRunner
 from ...config.model_plan import ModelPlan
 from ...config.root import Config
-from ...core.context import Limits, Services
+from ...core.agent import AgentSpec, Limits
+from ...core.context import Services
 from ...core.messages import Origin
-from ...core.requests import (
-    Request,
-)
+from ...core.requests import Request
 from ...core.subagents import RunningSubagents
-from ...core.tool import Tool
 from ...graph.wiring import wire
+from ...providers.media.images import ImageModel, image_credential
+from ...schedulers.planner import JobPlanner
 from ...storage.records.meter import Meter
 from ...storage.store import Store
-from ...tools.builtin.files import file_tools
-from ...tools.builtin.shell import exec_tool
-from ...tools.builtin.spawn import spawn_tool
+from ...tools.builtin.table import ToolParts, builtin_tools
+from ...tools.builtin.web.fetcher import Fetcher
 from ...tools.hooks import Hooks, load_hooks
 from ...tools.policy import Policy
 from ...tools.registry import ToolRegistry
 from ...workspace.folders import workspace_id
 from ..telemetry.opening import open_telemetry
-from .external_tools import external_tools
 from .first_run import choose_model
 from .mcp import open_mcp
 from .memory import Remembering, open_memory
 from .models import open_models
 from .policy import checked_policy
 from .sandboxes import open_sandboxes
-from .schedules import cron_tools
+from .schedules import cron_is_on, job_store
 from .storage import open_store
 
 
@@ -46,6 +44,7 @@ from .storage import open_store
 class Runtime:
     config: Config
     plan: ModelPlan
+    spec: AgentSpec
     services: Services
     store: Store
     bus: Bus
@@ -58,30 +57,38 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
     async with AsyncExitStack() as stack:
         telemetry = await stack.enter_async_context(open_telemetry(config.bot))
         policy = checked_policy(config)
-        backend, places = await stack.enter_async_context(open_sandboxes(config, policy))
+        backend, workspaces = await stack.enter_async_context(open_sandboxes(config, policy))
         store = await stack.enter_async_context(open_store(config))
         meter = Meter(store.usage, config.bot.agents.budget)
-        models = await stack.enter_async_context(open_models(config, plan, meter))
+        models = await stack.enter_async_context(open_models(config, plan, meter, telemetry))
         limits = _limits(config)
         hooks = await _hooks(config)
         remembering = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
-        headcount = RunningSubagents(config.bot.agents.subagent_max_concurrency)
+        subagents = RunningSubagents(config.bot.agents.subagent_max_concurrency)
 
-        async def start_subagent(task: Request) -> None:
+        async def submit(task: Request) -> None:
             await bus.submit(task)
 
-        own = _workspace_tools(config) + external_tools(config, plan, backend.allows_host)
-        own += [spawn_tool(start_subagent, headcount)] if config.bot.agents.subagent_enabled else []
-        own += [] if evaluating else cron_tools(config, store.transcripts.data_files)
-        own += remembering.tools
-        tools = ToolRegistry(own, await stack.enter_async_context(open_mcp(config, patient=one_shot)), hooks, policy)
-        services = Services(
-            models, tools, places, limits, store.transcripts, store.claims, remembering.memory, headcount, telemetry
+        fetch, credential = config.bot.tools.web.fetch, image_credential(config.bot.agents, plan)
+        schedules = cron_is_on(config) and not evaluating
+        parts = ToolParts(
+            config,
+            Fetcher(fetch.allow_private, backend.allows_host, trust_proxy=fetch.trust_proxy),
+            subagents,
+            submit if config.bot.agents.subagent_enabled else None,
+            ImageModel(credential) if credential else None,
+            JobPlanner(job_store(config, store.transcripts.data_files)) if schedules else None,
         )
-        deps = TurnDependencies(wire(limits, store.checkpoints), services, store, meter, _rules(config, policy))
+        mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))
+        tools = ToolRegistry([*builtin_tools(parts), *remembering.tools], mcp, hooks)
+        spec = AgentSpec(
+            models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=remembering.memory
+        )
+        services = Services(store.transcripts, store.claims, subagents, telemetry)
+        deps = TurnDependencies(wire(limits, store.checkpoints), spec, services, store, meter, _rules(config, policy))
         bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(bus.close)
-        yield Runtime(config, plan, services, store, bus, remembering)
+        yield Runtime(config, plan, spec, services, store, bus, remembering)
 
 
 @asynccontextmanager
@@ -100,13 +107,6 @@ async def _open_bus(deps: TurnDependencies) -> AsyncGenerator[Bus]:
 async def _hooks(config: Config) -> Hooks:
     by_event = await asyncio.to_thread(load_hooks, config.bot.hooks)
     return Hooks(by_event, lambda origin: workspace_id(config.bot.sandbox.mode, origin), config.bot)
-
-
-def _workspace_tools(config: Config) -> list[Tool]:
-    tools = file_tools()
-    if config.bot.sandbox.offers_commands:
-        tools.append(exec_tool(config.bot.tools.exec.timeout))
-    return tools
 
 
 def _limits(config: Config) -> Limits:

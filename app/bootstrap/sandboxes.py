@@ -13,21 +13,12 @@ from ...tools.policy import Policy
 from ...workspace.folders import workspace_folder
 from ...workspace.pool import Workspaces
 
-BACKENDS = {
-    "direct": "host.direct",
-    "srt": "host.srt",
-    "docker": "docker.backend",
-    "opensandbox": "remote.opensandbox",
-    "aiosandbox": "remote.aiosandbox",
-}
-"""For each value of `bot.sandbox.backend`, the module of `sandboxes/` whose `open_backend` starts it."""
-
 
 @asynccontextmanager
 async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple[Backend, Workspaces]]:
     """A backend that cannot start, or cannot enforce a rule, is refused. Nothing falls back to the host."""
     settings = config.bot.sandbox
-    module = await asyncio.to_thread(import_module, f"...sandboxes.{BACKENDS[settings.backend]}", __package__)
+    module = await asyncio.to_thread(import_module, f"...sandboxes.{settings.backend_module}", __package__)
     async with module.open_backend(config) as backend:
         if settings.offers_commands and policy.grants_commands_without_writes and not backend.can_run_read_only:
             raise ConfigError(
@@ -35,8 +26,8 @@ async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple
                 " from writing. Deny exec too, or set bot.sandbox.backends.direct.restrict_to_workspace."
             )
         folder_of = partial(workspace_folder, config.paths.workspaces)
-        places = Workspaces(settings.mode, folder_of, backend.sandbox, policy.may_write, config.bot.seeded_skills)
+        workspaces = Workspaces(settings.mode, folder_of, backend.sandbox, policy.may_write, config.bot.seeded_skills)
         try:
-            yield backend, places
+            yield backend, workspaces
         finally:
-            await places.close()
+            await workspaces.close()

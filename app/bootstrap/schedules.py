@@ -1,13 +1,10 @@
 """Assembles cron and the heartbeat from the configuration."""
 
 from ...config.root import Config
-from ...core.jobs import JobStore
-from ...core.tool import Tool
-from ...schedulers.planner import JobPlanner
+from ...core.ports.job_store import JobStore
 from ...schedulers.timing import check
 from ...storage.records.jobs import JobFile
 from ...storage.sessions.files import DataFiles
-from ...tools.builtin.cron import cron_tool
 
 
 def job_store(config: Config, data_files: DataFiles) -> JobStore:
@@ -20,7 +17,3 @@ def cron_is_on(config: Config) -> bool:
 
 def heartbeat_is_on(config: Config) -> bool:
     return config.bot.heartbeat.enabled and config.bot.mode != "debug"
-
-
-def cron_tools(config: Config, data_files: DataFiles) -> list[Tool]:
-    return [cron_tool(JobPlanner(job_store(config, data_files)))] if cron_is_on(config) else []

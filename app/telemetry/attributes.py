@@ -77,7 +77,7 @@ def _operation(work: Work) -> tuple[str, str]:
         case ToolWork():
             return "execute_tool", work.name
         case _:
-            return "invoke_agent", "subagent" if work.run.is_subagent else "vikingbot"
+            return "invoke_agent", work.run.agent_name
 
 
 def _provider_and_model(label: str) -> tuple[str, str]:

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core.context import Workspaces
 from ...core.errors import SandboxError, StorageError
 from ...core.media import MAX_IMAGE_BYTES, image_type
 from ...core.messages import Attachment, Origin
+from ...core.ports.workspace import Workspaces
 from ...storage.sessions.media import save_image
 from .adapter import RemoteFile, Unreadable
 

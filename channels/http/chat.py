@@ -18,6 +18,7 @@ from ...core.requests import (
     Request,
 )
 from ...core.session_key import SessionKey
+from ...tools.builtin.table import names_where
 from .api import Api
 from .bot_channels import BotChannel
 from .callers import Caller
@@ -32,7 +33,7 @@ from .wire import RETRY_LATER, Refusal, Route, read_body, reply
 MAX_TURN_SECONDS = 300.0
 ALREADY_ACCEPTED = "This Idempotency-Key was already accepted. The answer is in the session."
 # Over HTTP there is nowhere to send a message in mid-turn.
-ALWAYS_DISABLED = frozenset({"message"})
+CHAT_ONLY_TOOLS = names_where(lambda tool: tool.needs_chat)
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +114,7 @@ class ChatRoutes:
             key,
             sender_id,
             metadata={"self_declared_sender": True},
-            disabled_tools=ALWAYS_DISABLED.union(body.disabled_tools, caller.banned_tools),
+            disabled_tools=CHAT_ONLY_TOOLS.union(body.disabled_tools, caller.banned_tools),
             memory_peers=tuple(channel.settings.memory_peer) if channel else (),
             caller=caller.principal,
         )

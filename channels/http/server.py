@@ -10,7 +10,7 @@ from aiohttp import web
 from ...bus.bus import Bus
 from ...config.root import Config
 from ...core.errors import ConfigError
-from ...core.jobs import JobStore
+from ...core.ports.job_store import JobStore
 from ...memory.openviking.connection import OpenVikingConnection
 from ...storage.store import Store
 from .access import guard, is_loopback

@@ -15,6 +15,7 @@ from ...core.messages import Principal
 from ...core.tool import MemoryIdentity
 from ...memory.openviking.client import Health, Identity, KeyRejected, Refused, Unreachable
 from ...memory.openviking.connection import OpenVikingConnection
+from ...tools.builtin.table import names_where
 from .access import bearer_token
 from .callers import DEV_SCOPE, Caller, check_proxy, scope_of
 from .requests import ProxiedIdentity, check_id
@@ -84,7 +85,7 @@ class Upstream:
             str(who.user_id),
             Principal(who.account_id, who.user_id, peer),
             MemoryIdentity(claim.api_key, who.account_id, who.user_id, peer, who.role),
-            frozenset({"exec"} if who.role == "user" else ()),
+            names_where(lambda tool: tool.runs_commands) if who.role == "user" else frozenset(),
         )
 
     async def check_mode(self) -> None:

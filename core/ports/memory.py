@@ -2,14 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from ..errors import MemoryUnavailable
+from ..events import Listener
 from ..messages import Origin
 from ..session_key import SessionKey
+from ..tool import MemoryIdentity
+from .models import Models
+from .turn import TurnContext
+from .workspace import Workspace
 
-if TYPE_CHECKING:
-    from ..context import Run
+
+class MemoryTurn(TurnContext, Protocol):
+    """What memory may know of the turn that it serves."""
+
+    emit: Listener
+    identity: MemoryIdentity | None
+    side_thread: SessionKey | None
+
+    @property
+    def thread(self) -> SessionKey: ...
+
+    @property
+    def models(self) -> Models: ...
+
+    async def workspace(self) -> Workspace: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,29 +49,29 @@ class Digest:
 class Memory:
     """Remembers nothing. A subclass overrides what it can do. Only `recall` and `advice` never raise."""
 
-    async def recall(self, run: "Run", query: str, opens_session: bool) -> Recall:
+    async def recall(self, run: MemoryTurn, query: str, opens_session: bool) -> Recall:
         return Recall()
 
-    async def advice(self, run: "Run", query: str, tools: Sequence[str], known: str) -> str | None:
+    async def advice(self, run: MemoryTurn, query: str, tools: Sequence[str], known: str) -> str | None:
         """Experience beyond `known` to heed before calling these tools; None if they need no look-up."""
         return None
 
-    async def inherited_summary(self, run: "Run") -> str:
+    async def inherited_summary(self, run: MemoryTurn) -> str:
         """The summary of a conversation whose early messages another program kept only in memory."""
         return ""
 
-    async def digest(self, run: "Run", of_everything: bool) -> Digest | None:
+    async def digest(self, run: MemoryTurn, of_everything: bool) -> Digest | None:
         """The newest summary that is safely stored. Raises `MemoryUnavailable`."""
         return None
 
-    async def absorb(self, run: "Run", conversation: str, summary: str) -> None:
+    async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         """Take note of turns that our own summary is replacing. Raises `MemoryUnavailable`."""
 
-    async def remember(self, run: "Run", conversation: str) -> str:
+    async def remember(self, run: MemoryTurn, conversation: str) -> str:
         """Save the conversation now, and say where."""
         raise MemoryUnavailable("Memory is off.")
 
-    def turn_stored(self, run: "Run") -> None:
+    def turn_stored(self, run: MemoryTurn) -> None:
         """Called on the reply's path, so it returns at once."""
 
 

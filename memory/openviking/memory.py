@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...config.root import BotSettings
-from ...core.context import Run
 from ...core.errors import MemoryUnavailable
 from ...core.events import ToolCalled, ToolFinished
 from ...core.messages import Origin, new_id
-from ...core.ports.memory import Digest, Memory, Recall, SyncQueue, SyncState
+from ...core.ports.memory import Digest, Memory, MemoryTurn, Recall, SyncQueue, SyncState
 from ...core.tool import MemoryIdentity
 from .client import Client
 from .connection import OpenVikingConnection
@@ -32,7 +31,7 @@ class OpenVikingMemory(Memory):
     local: Memory
     """Takes our own summaries when the server keeps no session context."""
 
-    async def recall(self, run: Run, query: str, opens_session: bool) -> Recall:
+    async def recall(self, run: MemoryTurn, query: str, opens_session: bool) -> Recall:
         local = await self.local.recall(run, query, opens_session)
         if not (client := self._client(run.origin, run.identity)):
             return local
@@ -47,7 +46,7 @@ class OpenVikingMemory(Memory):
             run.emit(ToolFinished(call_id, RECALL_EVENT, found.memories, failed=False))
         return Recall("\n\n".join(filter(None, (local.profile, found.profile))), found.memories)
 
-    async def advice(self, run: Run, query: str, tools: Sequence[str], known: str) -> str | None:
+    async def advice(self, run: MemoryTurn, query: str, tools: Sequence[str], known: str) -> str | None:
         if set(tools).isdisjoint(self.settings.ov_server.exp_write_tools):
             return None
         return await self.experience(run.origin, run.identity, query, known)
@@ -56,7 +55,7 @@ class OpenVikingMemory(Memory):
         client = self._client(origin, connection)
         return await Recaller(self.settings.ov_server).experience(client, query, known) if client else ""
 
-    async def inherited_summary(self, run: Run) -> str:
+    async def inherited_summary(self, run: MemoryTurn) -> str:
         if not (remote_id := await self.backlog.committed_elsewhere(run.origin.key)):
             return ""
         try:
@@ -68,21 +67,21 @@ class OpenVikingMemory(Memory):
             return ""
         return context.get("latest_archive_overview") or ""
 
-    async def digest(self, run: Run, of_everything: bool) -> Digest | None:
+    async def digest(self, run: MemoryTurn, of_everything: bool) -> Digest | None:
         state = await (self._commit(run) if of_everything else self.backlog.state_of(run.thread))
         return state.digest if state and self._keeps_context else None
 
-    async def absorb(self, run: Run, conversation: str, summary: str) -> None:
+    async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         if run.side_thread is None and not run.is_subagent:
             self._nudge(run, commit=True)
         if self.settings.use_local_memory:
             await self.local.absorb(run, conversation, summary)
 
-    async def remember(self, run: Run, conversation: str) -> str:
+    async def remember(self, run: MemoryTurn, conversation: str) -> str:
         await self._commit(run)
         return "Saved this conversation to OpenViking."
 
-    def turn_stored(self, run: Run) -> None:
+    def turn_stored(self, run: MemoryTurn) -> None:
         if self._keeps_context:
             self._nudge(run)
 
@@ -90,12 +89,12 @@ class OpenVikingMemory(Memory):
     def _keeps_context(self) -> bool:
         return self.settings.agents.session_context_enabled
 
-    def _nudge(self, run: Run, commit: bool = False) -> None:
+    def _nudge(self, run: MemoryTurn, commit: bool = False) -> None:
         if run.identity:
             self.link.client_for(run.origin, run.identity)  # lets the sync act as this caller
         self.syncer.nudge(run.origin.key, commit)
 
-    async def _commit(self, run: Run) -> SyncState:
+    async def _commit(self, run: MemoryTurn) -> SyncState:
         self.link.client_for(run.origin, run.identity)
         try:
             async with asyncio.timeout(COMMAND_SECONDS):

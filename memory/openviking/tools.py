@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -17,7 +16,20 @@ from . import tools_write as write
 from .connection import OpenVikingConnection
 from .scope import Scope
 
-_Action = Callable[[Any, Scope, ToolContext], Awaitable[str | ToolResult]]
+_Action = Callable[..., Awaitable[str | ToolResult]]
+_READS = {"repeatable": True, "private": True}
+_TABLE: dict[str, tuple[type[BaseModel], _Action, dict[str, bool]]] = {
+    "openviking_search": (find.Search, find.search, _READS),
+    "openviking_multi_read": (read.MultiRead, read.multi_read, _READS),
+    "openviking_list": (find.List, find.list_folder, _READS),
+    "openviking_grep": (find.Grep, find.grep, _READS),
+    "openviking_glob": (find.Glob, find.glob, _READS),
+    "openviking_diff_paths": (find.DiffPaths, find.diff_paths, _READS),
+    "openviking_export": (read.Export, read.export, {"changes_workspace": True}),
+    "openviking_add_resource": (write.AddResource, write.add_resource, {}),
+    "openviking_memory_commit": (write.MemoryCommit, write.memory_commit, {"private": True}),
+}
+TOOL_NAMES = tuple(_TABLE)
 
 
 def openviking_tools(
@@ -30,22 +42,20 @@ def openviking_tools(
             except (MemoryUnavailable, StorageError) as error:
                 raise ToolFailure(str(error)) from error
 
-        run.__name__ = f"openviking_{name}"
+        run.__name__ = name
         made = tool(model, offered=is_enabled)(run)
         parameters = dict(made.parameters)
         return replace(made, description=parameters.pop("description"), parameters=parameters, **traits)
 
-    looking = partial(define, repeatable=True, private=True)
     return [
-        looking("search", find.Search, find.search),
-        looking("multi_read", read.MultiRead, partial(read.multi_read, save_image=save_image)),
-        looking("list", find.List, find.list_folder),
-        looking("grep", find.Grep, find.grep),
-        looking("glob", find.Glob, find.glob),
-        looking("diff_paths", find.DiffPaths, find.diff_paths),
-        define("export", read.Export, read.export),
-        *([] if readonly else [define("add_resource", write.AddResource, write.add_resource)]),
-        define("memory_commit", write.MemoryCommit, write.memory_commit, private=True),
+        define(
+            name,
+            model,
+            partial(read.multi_read, save_image=save_image) if action is read.multi_read else action,
+            **facts,
+        )
+        for name, (model, action, facts) in _TABLE.items()
+        if not (readonly and action is write.add_resource)
     ]
 
 

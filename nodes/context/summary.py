@@ -27,7 +27,7 @@ async def summarise(summary: str, messages: Sequence[BaseMessage], room: int, ru
     """The summary with the messages folded in, a piece at a time if they pass `room`. Raises `ModelError`."""
     rest = as_text(messages)
     limit = max(min(SUMMARY_CHARS, room // 4), MIN_PIECE_CHARS // 2)
-    readable = request_bytes(run.services.models.window(run, "compaction"))
+    readable = request_bytes(run.models.window(run, "compaction"))
     piece_chars = max(min(room, readable) // 2, MIN_PIECE_CHARS)
     while rest:
         piece = rest[:piece_chars]
@@ -55,7 +55,7 @@ async def _ask(summary: str, piece: str, limit: int, run: Run) -> AIMessage:
         material = json.dumps({"summary so far": so_far, "new part": "\n".join(new)}, ensure_ascii=False)
         return [SystemMessage(INSTRUCTIONS.format(words=limit // 10)), HumanMessage(material)]
 
-    models = run.services.models
+    models = run.models
     try:
         return await models.ask(run, "compaction", request(()))
     except ModelRequestTooLong:

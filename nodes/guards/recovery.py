@@ -52,7 +52,7 @@ async def _leave_out_refused(
 
     async def accepts(left_out: set[int]) -> bool:
         request = await render(*without([parts[index] for index in left_out]), run.origin.peer)
-        return await run.services.models.accepts(run, run.purpose, request, schemas_for(request, run))
+        return await run.models.accepts(run, run.purpose, request, schemas_for(request, run))
 
     if prompt.searches == SEARCHES_ALLOWED or (found := await find_refused(len(parts), accepts)) is None:
         raise refusal

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import orjson
 
 from ...core.errors import BadInput, StorageError
-from ...core.jobs import MAX_JOBS, MAX_JOBS_PER_SESSION, Change, Job, JobList, Schedule, now_ms
+from ...core.jobs import MAX_JOBS, MAX_JOBS_PER_SESSION, Job, JobList, Schedule, now_ms
+from ...core.ports.job_store import Change
 from ...core.text import clip
 from ..sessions.files import LOCAL_FILES, DataFiles
 

@@ -39,7 +39,7 @@ async def test_the_prompt_has_its_parts_in_order_and_sees_edits(bot):
     await bot.hear("again")
 
     system = bot.last_request["messages"][0]["content"]
-    sandbox = (await bot.agent.services.places.open(Origin(KEY))).sandbox.description
+    sandbox = (await bot.agent.spec.workspaces.open(Origin(KEY))).sandbox.description
     marks = [
         "You are",
         sandbox,

@@ -115,7 +115,7 @@ async def test_the_extra_root_is_writable_and_programs_outside_are_lacking(bot, 
     await bot.start(sandbox=confined() | {"restrict_workspaces": {"shared": str(tmp_path / "extra")}})
     await use(bot, f"echo made > {tmp_path}/extra/file")
     assert (tmp_path / "extra/file").read_text() == "made\n"
-    assert await (await bot.agent.services.places.open(Origin(KEY))).sandbox.lacking(["mine", "ls"], []) == {"mine"}
+    assert await (await bot.agent.spec.workspaces.open(Origin(KEY))).sandbox.lacking(["mine", "ls"], []) == {"mine"}
 
 
 async def test_srts_file_rules_bind_commands_and_file_tools(bot, tmp_path):

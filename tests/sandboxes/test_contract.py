@@ -12,12 +12,12 @@ import pytest
 from support import needs
 from support.bot import KEY, until
 from support.srt_rig import put_srt_on_path
+from vikinggraph.app.bootstrap.policy import configured_policy
 from vikinggraph.app.bootstrap.sandboxes import open_sandboxes
 from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import SandboxError
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput
-from vikinggraph.tools.policy import Policy
 
 LOCAL = {
     "direct": {},
@@ -39,7 +39,7 @@ async def opened(request, tmp_path, monkeypatch):
             settings = await rig.enter_async_context(import_module(f"support.{request.param}_rig").open_rig(tmp_path))
         bot = {"sandbox": settings, "tools": {"exec": {"pass_env": ["PASSED"]}}}
         config = config_from({"storage": {"workspace": str(tmp_path / "data")}, "bot": bot}, None)
-        policy = Policy(config.bot.tools.permissions, config.bot.tools.approval, False)
+        policy = configured_policy(config)
         backend, places = await ours.enter_async_context(open_sandboxes(config, policy))
         place = await places.open(Origin(KEY))
         yield SimpleNamespace(backend=backend, root=place.root, sandbox=place.sandbox, close=ours.aclose)

@@ -5,7 +5,7 @@ import pytest
 
 from support.bot import KEY, until
 from support.model_server import calls, says, script
-from vikinggraph.app.bootstrap.schedules import cron_tools, job_store
+from vikinggraph.app.bootstrap.schedules import job_store
 from vikinggraph.core.events import TurnEnded
 from vikinggraph.core.jobs import Every, Job, When
 from vikinggraph.core.messages import Origin
@@ -153,10 +153,10 @@ async def test_the_tool_sees_only_its_own_sessions_jobs(rig, bot):
 
 
 async def test_the_tool_is_small_and_can_be_turned_off(bot):
-    (tool,) = cron_tools((await bot.start()).agent.config, bot.store.transcripts.data_files)
+    tool = (await bot.start()).agent.spec.tools.offered(Origin(CHAT))["cron"]
     assert len(json.dumps(tool.schema())) < 750
     await bot.start(tools={"cron": {"enabled": False}})
-    assert cron_tools(bot.agent.config, bot.store.transcripts.data_files) == []
+    assert "cron" not in bot.agent.spec.tools.offered(Origin(CHAT))
 
 
 def test_a_run_that_asks_for_approval_is_no_error():

@@ -7,12 +7,12 @@ import pytest
 from aiohttp import web
 from pydantic import SecretStr
 
+from support.bot import KEY
 from support.model_server import calls, says, script, serving
-from vikinggraph.app.bootstrap.external_tools import external_tools
 from vikinggraph.config.agents import AgentSettings
-from vikinggraph.config.loading import load_config
-from vikinggraph.config.model_plan import Credential, ModelPlan, plan_from
+from vikinggraph.config.model_plan import Credential, ModelPlan
 from vikinggraph.core.events import Posted
+from vikinggraph.core.messages import Origin
 from vikinggraph.providers.media.images import image_credential
 
 PNG = b"\x89PNG\r\n\x1a\npicture"
@@ -136,8 +136,8 @@ def test_the_chat_key_goes_only_where_it_already_goes(provider, base, settings, 
 @pytest.mark.parametrize(("agents", "count"), [({}, 3), ({"gen_image_api_key": "image-key"}, 4)])
 async def test_it_is_offered_only_with_a_backend_and_the_schemas_stay_small(bot, monkeypatch, agents, count):
     monkeypatch.setenv("EXA_API_KEY", "the-largest-search-schema")
-    bot.configure(agents)
-    config = load_config(bot.config_file)
-    tools = external_tools(config, plan_from(config), lambda host: True)
-    assert [tool.name for tool in tools] == ["web_search", "web_fetch", "message", "generate_image"][:count]
+    offered = (await bot.start(agents=agents)).agent.spec.tools.offered(Origin(KEY))
+    names = ["web_search", "web_fetch", "message", "generate_image"]
+    tools = [tool for tool in offered.values() if tool.name in names]
+    assert [tool.name for tool in tools] == names[:count]
     assert len(json.dumps([tool.schema() for tool in tools], separators=(",", ":"))) < 2000

@@ -65,7 +65,7 @@ async def test_without_write_permission_no_tool_changes_the_prompt_files(bot):
     attack = "echo x > SOUL.md; echo x > IDENTITY.md; rm -r skills; cat SOUL.md"
     await bot.hear(script(calls("exec", command=attack)), origin=BOB)
     assert before.strip() in bot.tool_results()[-1]
-    sandbox = (await bot.agent.services.places.open(BOB)).sandbox
+    sandbox = (await bot.agent.spec.workspaces.open(BOB)).sandbox
     for path in ("SOUL.md", "attachments/../SOUL.md", "attachments/link"):
         with pytest.raises(SandboxError):
             await sandbox.write(path, b"x")

@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ...core.define_tool import tool
+from ...core.define_tool import tool, tool_factory
 from ...core.errors import BadInput, StorageError, ToolFailure
-from ...core.jobs import Job, Planner, When, local_time
+from ...core.jobs import Job, When, local_time
 from ...core.messages import Origin
+from ...core.ports.planner import Planner
 from ...core.tool import Tool, ToolContext
 
 
@@ -22,6 +23,7 @@ class CronArguments(BaseModel):
     job_id: str | None = None
 
 
+@tool_factory("cron", needs_session=True)
 def cron_tool(planner: Planner) -> Tool:
     @tool(CronArguments)
     async def cron(arguments: CronArguments, context: ToolContext) -> str:

@@ -35,7 +35,7 @@ class _Edit(_Path):
     new_text: str
 
 
-@tool(_Read, repeatable=True)
+@tool(_Read, repeatable=True, for_subagents=True)
 async def read_file(arguments: _Read, context: ToolContext) -> str:
     """Read a text file."""
     text = _with_lf(await _text_of(arguments.path, context)).removeprefix("\ufeff")
@@ -44,14 +44,14 @@ async def read_file(arguments: _Read, context: ToolContext) -> str:
     return _page(text, arguments.offset or 1, arguments.column or 1, arguments.limit)
 
 
-@tool(_Write, writes="path")
+@tool(_Write, writes="path", changes_workspace=True, for_subagents=True)
 async def write_file(arguments: _Write, context: ToolContext) -> str:
     """Create or overwrite a file, making its folders."""
     await _save(arguments.path, arguments.content, context)
     return f"Wrote {len(arguments.content)} characters to {arguments.path}."
 
 
-@tool(_Edit, writes="path")
+@tool(_Edit, writes="path", changes_workspace=True, for_subagents=True)
 async def edit_file(arguments: _Edit, context: ToolContext) -> str:
     """Replace old_text, which must occur exactly once in the file, with new_text."""
     original = await _text_of(arguments.path, context)
@@ -70,7 +70,7 @@ async def edit_file(arguments: _Edit, context: ToolContext) -> str:
     return f"Edited {arguments.path}."
 
 
-@tool(_Path, repeatable=True)
+@tool(_Path, repeatable=True, for_subagents=True)
 async def list_dir(arguments: _Path, context: ToolContext) -> str:
     """List a folder. "." is the workspace."""
     entries = sorted(await context.sandbox.entries(arguments.path), key=lambda entry: entry.name)

@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
-from ...core.define_tool import tool
+from ...core.define_tool import tool, tool_factory
 from ...core.errors import ModelError, ToolFailure
 from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGES, image_type
 from ...core.messages import Attachment, Post, new_id
@@ -43,6 +43,7 @@ class _Image(BaseModel):
     send_to_user: bool = True
 
 
+@tool_factory("generate_image")
 def generate_image_tool(painter: ImageMaker, fetcher: Fetcher, folder: Path) -> Tool:
     async def load(name: str, source: str, sandbox: Sandbox) -> bytes:
         scheme = source[:8].lower()

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
 
-from ...core.define_tool import tool
+from ...core.define_tool import tool, tool_factory
 from ...core.errors import ToolFailure
 from ...core.media import image_type
 from ...core.messages import Attachment, Post, new_id
@@ -24,6 +24,7 @@ class _Message(BaseModel):
     files: list[str] | None = Field(default=None, max_length=MAX_FILES)
 
 
+@tool_factory("message", needs_chat=True)
 def message_tool(media: Path) -> Tool:
     @tool(_Message)
     async def message(arguments: _Message, context: ToolContext) -> ToolResult:

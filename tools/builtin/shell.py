@@ -4,7 +4,7 @@ import asyncio
 
 from pydantic import BaseModel
 
-from ...core.define_tool import tool
+from ...core.define_tool import tool, tool_factory
 from ...core.errors import ToolFailure
 from ...core.tool import Tool, ToolContext
 
@@ -14,6 +14,7 @@ class _Exec(BaseModel):
     working_dir: str | None = None
 
 
+@tool_factory("exec", changes_workspace=True, runs_commands=True, for_subagents=True)
 def exec_tool(timeout: float) -> Tool:
     @tool(_Exec)
     async def exec(arguments: _Exec, context: ToolContext) -> str:

@@ -14,28 +14,24 @@ from ....core.requests import (
 )
 from ..api import Api
 from ..callers import Caller
-from ..chat import ALWAYS_DISABLED, message_id
+from ..chat import CHAT_ONLY_TOOLS, message_id
 from ..images import attach_each
 from ..session_names import plain_key
 from .requests import CompletionRequest
 
-# What these start would report to a session that is gone by then.
-_NEED_A_SESSION = frozenset({"cron", "spawn"})
-
 
 async def inbound_of(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Request:
     *earlier, newest = await _conversation(body, api.config.paths.media)
-    disabled = ALWAYS_DISABLED | caller.banned_tools
     if body.session_id:
         key = await api.names.key(caller, body.session_id)
     else:
         # A key of its own lets the request be stopped alone.
-        key, disabled = plain_key(f"{caller.scope}:request-{new_id()}"), disabled | _NEED_A_SESSION
+        key = plain_key(f"{caller.scope}:request-{new_id()}")
     origin = Origin(
         key,
         body.user or caller.user_id,
         metadata={"self_declared_sender": True},
-        disabled_tools=disabled,
+        disabled_tools=CHAT_ONLY_TOOLS | caller.banned_tools,
         caller=caller.principal,
     )
     said = origin, newest.text, newest.attachments, message_id(request, key)

@@ -8,7 +8,8 @@ from typing import Any
 from aiohttp import web
 
 from ....core.errors import StorageError
-from ....core.jobs import Job, JobList, JobStore
+from ....core.jobs import Job, JobList
+from ....core.ports.job_store import JobStore
 from ....core.text import clip
 from ....storage.queues.outbox import QueuedReply
 from ....storage.records.channel_states import unreported_state

@@ -1,6 +1,6 @@
 """Everything that the page adds to the server."""
 
-from ....core.jobs import JobStore
+from ....core.ports.job_store import JobStore
 from ..api import Api
 from ..wire import Route
 from .assets import asset_routes

@@ -8,7 +8,7 @@ import aiohttp
 from pydantic import Field
 
 from ....config.web import SearchSettings
-from ....core.define_tool import tool
+from ....core.define_tool import tool, tool_factory
 from ....core.errors import ToolFailure
 from ....core.system.proxy_connector import client_session
 from ....core.text import clip, storable
@@ -22,13 +22,14 @@ MAX_ANSWER_BYTES = 2 * 2**20
 SEARCH_SECONDS = 30
 
 
+@tool_factory("web_search", repeatable=True, for_subagents=True)
 def web_search_tool(settings: SearchSettings) -> Tool:
     engine, key = _first_available(settings)
 
     class Search(Query):
         count: int = Field(default=min(settings.max_results, MAX_RESULTS), ge=1, le=MAX_RESULTS)
 
-    @tool(Search, repeatable=True)
+    @tool(Search)
     async def web_search(arguments: Search, context: ToolContext) -> str:
         """Search the web for titles, URLs and snippets."""
         arguments.query = storable(arguments.query.strip())

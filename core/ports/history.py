@@ -1,0 +1,11 @@
+"""Where a session with no checkpoint finds its earlier messages."""
+
+from typing import Protocol
+
+from langchain_core.messages import BaseMessage
+
+from ..session_key import SessionKey
+
+
+class History(Protocol):
+    async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]: ...

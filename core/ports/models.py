@@ -1,0 +1,44 @@
+"""The language models of an agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from ..events import Listener, ignore
+from ..usage import Purpose
+from .turn import TurnContext
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    context_tokens: int = 128_000
+    reply_tokens: int = 8192
+
+
+class Models(Protocol):
+    """A call goes to the model that is assigned to its purpose, or else to the one that the session has chosen."""
+
+    def names(self) -> dict[str, str]:
+        """Returns each name that a session may choose, with the model behind it."""
+        ...
+
+    def window(self, run: TurnContext, purpose: Purpose) -> Window: ...
+
+    async def ask(
+        self,
+        run: TurnContext,
+        purpose: Purpose,
+        messages: list[BaseMessage],
+        tools: Sequence[dict[str, Any]] = (),
+        emit: Listener = ignore,
+    ) -> AIMessage:
+        """Streams one reply into `emit` and returns all of it. Raises `OverBudget` or `ModelError`."""
+        ...
+
+    async def accepts(
+        self, run: TurnContext, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
+    ) -> bool:
+        """Tests whether the provider takes this request. The reply is abandoned at its first token."""
+        ...

@@ -1,0 +1,20 @@
+"""The tools of an agent, wherever each comes from."""
+
+from collections.abc import Callable
+from typing import Protocol, Self
+
+from ..messages import Origin
+from ..tool import Arguments, Tool, ToolContext, ToolFacts, ToolResult
+from .policy import ToolPolicy
+
+
+class Toolset(Protocol):
+    def only(self, keep: Callable[[ToolFacts], bool]) -> Self: ...
+
+    def under(self, policy: ToolPolicy) -> Self: ...
+
+    def offered(self, origin: Origin) -> dict[str, Tool]: ...
+
+    def needs_approval(self, name: str, origin: Origin) -> bool: ...
+
+    async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult: ...

@@ -1,0 +1,33 @@
+"""The folders in which an agent works."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from ..messages import Origin
+from .sandbox import Sandbox
+
+
+class Workspace(Protocol):
+    """A workspace folder together with the sandbox that works in it."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def sandbox(self) -> Sandbox: ...
+
+    @property
+    def is_personal(self) -> bool:
+        """Is true if the workspace belongs to one sender alone."""
+        ...
+
+    async def prompt_sections(self) -> list[str]: ...
+
+
+class Workspaces(Protocol):
+    async def open(self, origin: Origin) -> Workspace: ...
+
+    def keeping_open(self, origin: Origin) -> AbstractContextManager[None]:
+        """Keeps the workspace from being closed to make room for others, which would end its commands."""
+        ...

@@ -1,0 +1,60 @@
+"""The built-in tools, in the order in which the model sees them."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from ...config.root import Config
+from ...core.ports.planner import Planner
+from ...core.requests import Request
+from ...core.subagents import RunningSubagents
+from ...core.tool import Tool, ToolFacts
+from .cron import cron_tool
+from .files import file_tools
+from .images import ImageMaker, generate_image_tool
+from .message import message_tool
+from .shell import exec_tool
+from .spawn import spawn_tool
+from .web.fetch import web_fetch_tool
+from .web.fetcher import Fetcher
+from .web.search import web_search_tool
+
+
+@dataclass(frozen=True, slots=True)
+class ToolParts:
+    """What built-in tools are made from. A part is None if its feature is switched off."""
+
+    config: Config
+    fetcher: Fetcher
+    subagents: RunningSubagents
+    submit: Callable[[Request], Awaitable[object]] | None
+    image_model: ImageMaker | None
+    planner: Planner | None
+
+
+# A row is a tool, or the facts of a tool together with a function that makes it or returns None.
+_TABLE: tuple[Tool | tuple[ToolFacts, Callable[[ToolParts], Tool | None]], ...] = (
+    *file_tools(),
+    (
+        exec_tool.facts,
+        lambda has: exec_tool(has.config.bot.tools.exec.timeout) if has.config.bot.sandbox.offers_commands else None,
+    ),
+    (web_search_tool.facts, lambda has: web_search_tool(has.config.bot.tools.web.search)),
+    (web_fetch_tool.facts, lambda has: web_fetch_tool(has.fetcher)),
+    (message_tool.facts, lambda has: message_tool(has.config.paths.media)),
+    (
+        generate_image_tool.facts,
+        lambda has: has.image_model and generate_image_tool(has.image_model, has.fetcher, has.config.paths.images),
+    ),
+    (spawn_tool.facts, lambda has: spawn_tool(has.submit, has.subagents) if has.submit else None),
+    (cron_tool.facts, lambda has: has.planner and cron_tool(has.planner)),
+)
+BUILT_IN = tuple(row if isinstance(row, Tool) else row[0] for row in _TABLE)
+
+
+def builtin_tools(parts: ToolParts) -> list[Tool]:
+    """Does no I/O, because connections and heavy imports wait for a tool's first call."""
+    return [tool for row in _TABLE if (tool := row if isinstance(row, Tool) else row[1](parts))]
+
+
+def names_where(has_fact: Callable[[ToolFacts], bool]) -> frozenset[str]:
+    return frozenset(tool.name for tool in BUILT_IN if has_fact(tool))
