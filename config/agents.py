@@ -30,7 +30,7 @@ class Price(Section):
 
 
 class BudgetSettings(Section):
-    model_config = ConfigDict(extra="forbid")  # a misspelt key must not switch a cap off
+    model_config = ConfigDict(extra="forbid")  # A misspelt key must not switch a cap off.
 
     tokens_per_turn: PositiveInt | None = None
     """The most tokens that one turn may use, together with the subagents that it waits for."""
@@ -81,7 +81,7 @@ class CredentialSettings(Section):
 
 
 class ModelSettings(CredentialSettings):
-    """What `vlm` and `bot.agents` share. Its own keys are the defaults of each entry in `credentials`."""
+    """The keys that `vlm` and `bot.agents` share. They are the defaults of each entry in `credentials`."""
 
     credentials: list[CredentialSettings] = []
     """Accounts to try in order, each of which takes the keys that it omits from this section."""

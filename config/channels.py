@@ -10,7 +10,7 @@ from .section import NO_SECRET, AnyCase, Ids, Name, Port, Section
 
 PLUGIN_GROUP = "vikinggraph.channels"
 MIN_POLL_SECONDS = 5
-_OPEN_BY_DEFAULT = ("slack", "feishu", "bot_api")  # each belongs to one organisation
+_OPEN_BY_DEFAULT = ("slack", "feishu", "bot_api")  # Each of these belongs to one organisation.
 
 
 class ChannelSettings(Section):
@@ -31,7 +31,7 @@ class ChannelSettings(Section):
 
     @property
     def channel_id(self) -> str:
-        """The middle part of the session key. Stored files are named after it, so it must not change."""
+        """Is the middle part of the session key. Stored files are named after it, so it must not change."""
         return "default"
 
     @property
@@ -231,7 +231,7 @@ class BotApiChannel(ChannelSettings):
 
 
 class OtherChannel(ChannelSettings):
-    """A type with no class of its own. Its other keys are in `model_extra`."""
+    """Holds an entry whose type has no class of its own. Its other keys are in `model_extra`."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -246,7 +246,7 @@ class OtherChannel(ChannelSettings):
         return self.type in entry_points(group=PLUGIN_GROUP).names
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
-        return [("type", self.type), ("enabled", self.enabled)]  # any of the other keys may be a secret
+        return [("type", self.type), ("enabled", self.enabled)]  # Any of the other keys may be a secret.
 
 
 CHANNEL_TYPES: dict[str, type[ChannelSettings]] = {

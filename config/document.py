@@ -1,4 +1,4 @@
-"""ov.conf as its author wrote it: JSON in which environment references still stand."""
+"""Reads and writes ov.conf as its author wrote it, with references to the environment left in place."""
 
 import json
 import os
@@ -14,8 +14,8 @@ MAX_FILE_BYTES = 1024 * 1024
 MAX_DEPTH = 64
 
 # Noncharacters, which Unicode keeps out of text, carry two spellings through parsing, so that saving can restore them.
-LITERAL_DOLLAR = "\ufdd0"  # written \u0024
-UNQUOTED = "\ufdd1"  # starts a reference that had no quotes around it
+LITERAL_DOLLAR = "\ufdd0"  # It stands for a dollar sign that the file writes as \u0024.
+UNQUOTED = "\ufdd1"  # It starts a reference that had no quotes around it.
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\$\{\w+\}|\$\w+|NaN|Infinity|[\[\]{}]')
 
@@ -67,7 +67,7 @@ def _parse(text: str) -> Any:
 
 
 def write_document(path: Path, document: dict[str, Any]) -> None:
-    """Replace the file in one step, readable by its owner only. A symbolic link stays a link."""
+    """Replaces the file in one step, readable by its owner only. A symbolic link stays a link."""
     text = json.dumps(document, indent=2, ensure_ascii=False).replace(LITERAL_DOLLAR, r"\u0024")
     text = re.sub(f'"{UNQUOTED}([^"]*)"', r"\1", text)
     target = path.resolve()
@@ -86,6 +86,6 @@ def write_document(path: Path, document: dict[str, Any]) -> None:
 
 
 def spelling(section: dict[str, Any], key: str) -> str:
-    """How this section writes a key. Of several spellings, the last counts."""
+    """Returns the key as this section spells it. Of several spellings, the last counts."""
     wanted = folded(key)
     return next((written for written in reversed(section) if folded(written) == wanted), key)

@@ -1,4 +1,4 @@
-"""Finding ov.conf and turning it into a Config. A bad file is an error, never a reason to use defaults."""
+"""Finds ov.conf and turns it into a Config. A bad file is an error, never a reason to use defaults."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ..core.errors import ConfigError
 from .channels import OtherChannel
 from .document import read_document
-from .environment import Place, add_fallbacks, expand
+from .environment import KeyPath, add_fallbacks, expand
 from .model_plan import plan_from
 from .root import BotSettings, Config
 from .section import Section, folded, key_of
@@ -26,7 +26,7 @@ def config_path(flag: Path | None = None) -> Path:
 
 
 def load_config(flag: Path | None = None) -> Config:
-    """Read the configuration. Blocks on the disk."""
+    """Reads the configuration. This does blocking file I/O."""
     path = config_path(flag)
     if os.path.lexists(path):
         return config_from(read_document(path), path)
@@ -36,16 +36,16 @@ def load_config(flag: Path | None = None) -> Config:
 
 
 def config_from(document: dict[str, Any], path: Path | None) -> Config:
-    """The Config that a document describes. Errors name the file, if there is one."""
-    unset: dict[Place, str] = {}
+    """Builds the Config that a document describes. Errors name the file, if there is one."""
+    unset: dict[KeyPath, str] = {}
     expanded = expand(document, unset)
     fallbacks = add_fallbacks(expanded, set(BotSettings.model_fields))
     try:
         config = _validate(expanded, fallbacks)
-        for place, variable in unset.items():
-            if _is_used(config, place):
+        for keys, variable in unset.items():
+            if _is_used(config, keys):
                 raise ConfigError(
-                    f"{_dotted(place)}: the environment variable {variable} is not set. "
+                    f"{_dotted(keys)}: the environment variable {variable} is not set. "
                     r"(For a literal dollar sign, write \u0024.)"
                 )
         plan_from(config)
@@ -65,7 +65,7 @@ def _absolute(folder: str, path: Path | None) -> str:
         raise ConfigError(f"{path}: storage.workspace starts with the home of an unknown user.") from None
 
 
-def _validate(document: dict[str, Any], fallbacks: dict[Place, str]) -> Config:
+def _validate(document: dict[str, Any], fallbacks: dict[KeyPath, str]) -> Config:
     try:
         return Config.model_validate(document)
     except ValidationError as error:
@@ -78,22 +78,22 @@ def _validate(document: dict[str, Any], fallbacks: dict[Place, str]) -> Config:
         raise ConfigError("; ".join(problems) + ".") from None
 
 
-def _suggestion(document: dict[str, Any], place: Place) -> str:
+def _suggestion(document: dict[str, Any], keys: KeyPath) -> str:
     for key in unknown_keys(document):
-        if key.nearest and folded(_dotted(key.place)) == folded(_dotted(place)):
+        if key.nearest and folded(_dotted(key.path)) == folded(_dotted(keys)):
             return f" (did you mean {key.nearest!r}?)"
     return ""
 
 
-def _is_used(config: Config, place: Place) -> bool:
-    """Whether the value at this place in the file has any effect."""
+def _is_used(config: Config, keys: KeyPath) -> bool:
+    """Tells whether the value under these keys has any effect."""
     bot = config.bot
     backends = [backend for name, backend in bot.sandbox.backends if name != bot.sandbox.backend]
     idle = [bot.providers, bot.remote_skills, bot.compile, *backends]
     idle += [config.vlm] if bot.agents.has_own_model else []
     idle += [config.server] if bot.ov_server.server_url else []
     node: Any = config
-    for step in place:
+    for step in keys:
         if any(node is each for each in idle):
             return False
         if isinstance(node, Section):
@@ -110,5 +110,5 @@ def _is_used(config: Config, place: Place) -> bool:
     return True
 
 
-def _dotted(place: Place) -> str:
-    return ".".join(map(str, place))
+def _dotted(keys: KeyPath) -> str:
+    return ".".join(map(str, keys))

@@ -1,4 +1,4 @@
-"""Which models to call, and in what order, once `vlm` and `bot.agents` have been weighed."""
+"""Works out from `vlm` and `bot.agents` which models to call, and in what order."""
 
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
@@ -29,20 +29,20 @@ class Credential:
     price: Price | None = None
     chat_template: str | None = None
     api: Literal["chat", "responses"] | None = None
-    place: str = field(default="bot.agents", compare=False)
-    """Where in ov.conf it is set; or "environment", and then `id` is the key's variable; or "images"."""
+    section: str = field(default="bot.agents", compare=False)
+    """It is the section of ov.conf that sets it, or "images", or "environment" with the key's variable as `id`."""
 
     def setting(self, name: str) -> str:
-        """What an error calls one of its settings."""
-        if self.place == "environment":
+        """Returns the name under which an error message refers to one of the credential's settings."""
+        if self.section == "environment":
             return {"api_key": self.id, "api_base": "the provider's address variable"}.get(name, f"bot.agents.{name}")
-        return f"bot.agents.gen_image_{name}" if self.place == "images" else f"{self.place}.{name}"
+        return f"bot.agents.gen_image_{name}" if self.section == "images" else f"{self.section}.{name}"
 
 
 @dataclass(frozen=True)
 class ModelPlan:
-    credentials: tuple[Credential, ...]  # in failover order
-    source: str = "bot.agents"  # or "vlm", "environment", "embedded"
+    credentials: tuple[Credential, ...]  # They are in failover order.
+    source: str = "bot.agents"  # It can also be "vlm", "environment" or "embedded".
     temperature: float | None = None
     thinking: bool = False
     thinking_is_stated: bool = False
@@ -52,11 +52,11 @@ class ModelPlan:
     max_retries: int = 3
     failback_timeout_seconds: float = 600
     failback_request_count: int = 50
-    context_window: int | None = None  # only when the configuration states it
+    context_window: int | None = None  # It is set only when the configuration states it.
 
 
 def plan_from(config: Config) -> ModelPlan | None:
-    """The plan that the configuration describes, or None when it names no model."""
+    """Returns the plan that the configuration describes, or None when it names no model."""
     agents, vlm = config.bot.agents, config.vlm
     if agents.has_own_model:
         if not (agents.provider or agents.credentials):
@@ -70,7 +70,7 @@ def plan_from(config: Config) -> ModelPlan | None:
 
 
 def plan_for(credentials: list[Credential], source: str, config: Config) -> ModelPlan:
-    """A plan for credentials from outside `bot.agents`, whose generation settings still apply."""
+    """Makes a plan for credentials from outside `bot.agents`, whose generation settings still apply."""
     agents = config.bot.agents
     adjusted = [
         replace(
@@ -78,7 +78,7 @@ def plan_for(credentials: list[Credential], source: str, config: Config) -> Mode
             max_tokens=agents.max_tokens or each.max_tokens,
             extra_headers=each.extra_headers or agents.extra_headers,
             api=agents.api or each.api,
-            place=source if source == "environment" else each.place,
+            section=source if source == "environment" else each.section,
         )
         for each in credentials
     ]
@@ -86,7 +86,7 @@ def plan_for(credentials: list[Credential], source: str, config: Config) -> Mode
 
 
 def named_plans(config: Config, main: ModelPlan) -> dict[str, ModelPlan]:
-    """The plans of `bot.agents.models`. An entry that names no provider is served by the main model's account."""
+    """Makes the plans of `bot.agents.models`. An entry that names no provider uses the main model's account."""
     plans: dict[str, ModelPlan] = {}
     for name, entry in config.bot.agents.models.items():
         if not (entry.provider or entry.api_base or entry.credentials):
@@ -128,7 +128,7 @@ def _vlm_credentials(vlm: VlmSettings) -> list[Credential]:
 
 
 def _modernised(vlm: VlmSettings) -> VlmSettings:
-    """Fold the older keys `backend`, `providers` and `default_provider` into today's."""
+    """Translates the older keys `backend`, `providers` and `default_provider` into today's."""
     entries = {name.strip().lower(): entry for name, entry in vlm.providers.items()}
     usable = [name for name, entry in entries.items() if entry.api_key or len(entries) == 1]
     provider = vlm.provider or vlm.backend or vlm.default_provider or next(iter(usable), "")
@@ -137,19 +137,19 @@ def _modernised(vlm: VlmSettings) -> VlmSettings:
     return vlm.model_copy(update={**given, "provider": provider})
 
 
-def _credentials(parent: ModelSettings, place: str) -> list[Credential]:
+def _credentials(parent: ModelSettings, section: str) -> list[Credential]:
     if not parent.credentials:
-        return [_credential(parent, parent, "credential-0", place)]
+        return [_credential(parent, parent, "credential-0", section)]
     credentials = [
-        _credential(entry, parent, f"credential-{index}", f"{place}.credentials.{index}")
+        _credential(entry, parent, f"credential-{index}", f"{section}.credentials.{index}")
         for index, entry in enumerate(parent.credentials)
     ]
     if len({each.id for each in credentials}) < len(credentials):
-        raise ConfigError(f"{place}.credentials: two entries have the same id.")
+        raise ConfigError(f"{section}.credentials: two entries have the same id.")
     return credentials
 
 
-def _credential(entry: CredentialSettings, parent: CredentialSettings, default_id: str, place: str) -> Credential:
+def _credential(entry: CredentialSettings, parent: CredentialSettings, default_id: str, section: str) -> Credential:
     provider = entry.provider or parent.provider or "openai"
     same_provider = provider == (parent.provider or "openai")
     credential = Credential(
@@ -168,16 +168,18 @@ def _credential(entry: CredentialSettings, parent: CredentialSettings, default_i
         price=entry.price or (parent.price if entry.model in ("", parent.model) else None),
         chat_template=entry.chat_template or parent.chat_template or None,
         api=entry.api or (parent.api if same_provider else "") or None,
-        place=place,
+        section=section,
     )
-    _check(credential, place)
+    _check(credential, section)
     return credential
 
 
-def _check(credential: Credential, place: str) -> None:
+def _check(credential: Credential, section: str) -> None:
     if credential.provider == "openai-codex":
-        raise ConfigError(f"{place}.provider: the openai-codex login is not supported. Use a provider with an API key.")
+        raise ConfigError(
+            f"{section}.provider: the openai-codex login is not supported. Use a provider with an API key."
+        )
     if not credential.model:
-        raise ConfigError(f"{place}.model is missing.")
+        raise ConfigError(f"{section}.model is missing.")
     if credential.api_base and not credential.api_base.lower().startswith(("http://", "https://")):
-        raise ConfigError(f"{place}.api_base must start with http:// or https://.")
+        raise ConfigError(f"{section}.api_base must start with http:// or https://.")

@@ -1,4 +1,4 @@
-"""What we share with the OpenViking server: root `server` and `storage`, and `bot.ov_server`."""
+"""The settings that are shared with the OpenViking server: root `server` and `storage`, and `bot.ov_server`."""
 
 from typing import Annotated, Literal
 

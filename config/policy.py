@@ -1,4 +1,4 @@
-"""`bot.tools.approval` and `bot.tools.permissions`."""
+"""The settings of who may use which tools: `bot.tools.approval` and `bot.tools.permissions`."""
 
 from pydantic import ConfigDict, PositiveFloat
 
@@ -6,7 +6,7 @@ from .section import Ids, Section
 
 
 class ApprovalSettings(Section):
-    model_config = ConfigDict(extra="forbid")  # a misspelt key must not switch a guard off
+    model_config = ConfigDict(extra="forbid")  # A misspelt key must not switch a guard off.
 
     ask: list[str] = []
     """The tools, by name or shell pattern, whose calls pause the turn until a person approves them."""

@@ -55,7 +55,7 @@ class BotSettings(Section):
 
     @property
     def seeded_skills(self) -> list[str] | None:
-        """The built-in skills that a workspace gets. None is all: as in VikingBot, `direct` does not read the list."""
+        """Names the built-in skills that a workspace gets. None means all, which `direct` gets, as in VikingBot."""
         return None if self.sandbox.backend == "direct" else self.skills
 
     def channel_of(self, channel_key: str) -> ChannelSettings | None:
@@ -84,7 +84,7 @@ class Config(Section):
 
     @property
     def path(self) -> Path | None:
-        """The file that this came from, if there was one."""
+        """Is the file that the configuration was read from, if there was one."""
         return self._path
 
     @property
@@ -95,7 +95,7 @@ class Config(Section):
 
     @property
     def notices(self) -> list[str]:
-        """One-line warnings to show at start-up."""
+        """Lists the one-line warnings to show at start-up."""
         notices = []
         if any(provider.api_key or provider.api_base for provider in self.bot.providers.values()):
             notices.append("bot.providers no longer chooses a model: use vlm or bot.agents.")

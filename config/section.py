@@ -14,12 +14,12 @@ def snake_case(key: str) -> str:
 
 
 def folded(key: str) -> str:
-    """The same for `apiKey`, `api_key`, `APIKey` and `api-key`."""
+    """Returns one form for all spellings of a key, such as `apiKey`, `api_key`, `APIKey` and `api-key`."""
     return key.lower().replace("_", "").replace("-", "")
 
 
 def key_of(model: type[BaseModel], written: str) -> str:
-    """The model's own name for a key. One that it does not have comes back in snake_case."""
+    """Returns the model's own name for a key, or the key in snake_case if the model does not have it."""
     return _keys(model).get(folded(written)) or snake_case(written)
 
 

@@ -1,4 +1,4 @@
-"""`bot.tools`."""
+"""The settings of the agent's tools: `bot.tools`."""
 
 from typing import Annotated, Any, Literal, get_args
 

@@ -1,4 +1,4 @@
-"""Keys of ov.conf that mean nothing, and what their author probably meant."""
+"""Finds the keys of ov.conf that mean nothing, and what their author probably meant."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ from pydantic.alias_generators import to_camel
 
 from .agents import AgentSettings, VlmSettings
 from .channels import ChannelSettings, SlackChannel, class_of
-from .environment import Place
+from .environment import KeyPath
 from .gateway import GatewaySettings
 from .openviking import OvServerSettings
 from .root import BotSettings
 from .sandbox import DirectSettings, SrtSettings
 from .section import Section, folded, key_of, snake_case
 
-_CHECKED = {"bot": BotSettings, "vlm": VlmSettings}  # the other sections are OpenViking's
+_CHECKED = {"bot": BotSettings, "vlm": VlmSettings}  # The other sections belong to OpenViking.
 # VikingBot or OpenViking has these. They have no effect here, and are no mistake.
 _TOLERATED: dict[type[Section], tuple[str, ...]] = {
     VlmSettings: ("max_concurrent", "media"),
@@ -31,8 +31,8 @@ _TOLERATED: dict[type[Section], tuple[str, ...]] = {
 
 @dataclass(frozen=True, slots=True)
 class UnknownKey:
-    place: Place
-    """As the file spells it."""
+    path: KeyPath
+    """These keys are spelt as in the file."""
     nearest: str | None
 
 
@@ -41,38 +41,38 @@ def unknown_keys(document: dict[str, Any]) -> Iterator[UnknownKey]:
         yield from _inside(value, _CHECKED.get(folded(key)), (key,))
 
 
-def _inside(value: Any, annotation: Any, place: Place) -> Iterator[UnknownKey]:
+def _inside(value: Any, annotation: Any, keys: KeyPath) -> Iterator[UnknownKey]:
     """A value of the wrong shape is left for validation to report."""
     container, arguments = get_origin(annotation), get_args(annotation)
     if container is list:
         for index, item in enumerate(value if isinstance(value, list) else ()):
-            yield from _inside(item, arguments[0], (*place, index))
+            yield from _inside(item, arguments[0], (*keys, index))
     elif not isinstance(value, dict):
         return
     elif container is dict:
         for name, item in value.items():
-            yield from _inside(item, arguments[1], (*place, name))
-    elif container:  # a union, or an annotated type
+            yield from _inside(item, arguments[1], (*keys, name))
+    elif container:  # This is a union or an annotated type.
         for argument in arguments:
-            yield from _inside(value, argument, place)
-    elif annotation is ChannelSettings:  # a plugin's keys are its own business
-        yield from _inside(value, class_of(value), place)
+            yield from _inside(value, argument, keys)
+    elif annotation is ChannelSettings:  # A plugin's keys are not known here.
+        yield from _inside(value, class_of(value), keys)
     elif isinstance(annotation, type) and issubclass(annotation, Section):
-        yield from _in_section(value, annotation, place)
+        yield from _in_section(value, annotation, keys)
 
 
-def _in_section(values: dict[str, Any], section: type[Section], place: Place) -> Iterator[UnknownKey]:
-    section.model_rebuild()  # resolves a section's reference to itself
+def _in_section(values: dict[str, Any], section: type[Section], keys: KeyPath) -> Iterator[UnknownKey]:
+    section.model_rebuild()  # This resolves a section's reference to itself.
     for written, value in values.items():
         key = key_of(section, written)
         if field := section.model_fields.get(key):
-            yield from _inside(value, field.annotation, (*place, written))
+            yield from _inside(value, field.annotation, (*keys, written))
         elif value is not None and key not in _TOLERATED.get(section, ()):
-            yield UnknownKey((*place, written), _nearest(written, section))
+            yield UnknownKey((*keys, written), _nearest(written, section))
 
 
 def _nearest(written: str, section: type[Section]) -> str | None:
-    """In the author's own key case."""
+    """Returns the most similar known key, in the letter case that the author uses."""
     settable = [name for name, field in section.model_fields.items() if not field.exclude]
     for near in get_close_matches(snake_case(written), settable, 1):
         return near if written.islower() or written.isupper() else to_camel(near)

@@ -1,4 +1,4 @@
-"""`bot.tools.web`."""
+"""The settings of the web tools: `bot.tools.web`."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""`memory/HISTORY.md` and `memory/MEMORY.md` in the workspace."""
+"""Keeps memory in the workspace, in `memory/HISTORY.md` and `memory/MEMORY.md`."""
 
 import asyncio
 import json
@@ -70,7 +70,7 @@ class LocalMemory(Memory):
                 raise MemoryUnavailable(f"The model could not update the memory: {error}") from error
             if not after:
                 raise MemoryUnavailable("The model's update of the memory was empty.")
-            if len(after) > MEMORY_CHARS:  # saved, it would be cut in the prompt and never rewritten
+            if len(after) > MEMORY_CHARS:  # The prompt would cut it, and it could never be rewritten.
                 raise MemoryUnavailable(f"The model's update is over {MEMORY_CHARS:,} characters, so it was not saved.")
             if await asyncio.to_thread(_read_facts, root) != before:
                 raise MemoryUnavailable("memory/MEMORY.md was edited meanwhile, so it was left as it is.")
@@ -105,7 +105,7 @@ def _append_history(root: Path, entry: str) -> None:
 
 @contextmanager
 def _to_write(root: Path, path: str) -> Generator[PinnedPath]:
-    """Commands can plant a link or a pipe here, and this code is not confined as they may be."""
+    """Opens without following links: a command can plant a link or a pipe here, and this code is not confined."""
     try:
         with pinned_path(root, path, create=True) as pinned:
             yield pinned

@@ -22,7 +22,7 @@ OVER_HTTP = ("bot_api", "openapi")
 
 
 def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Adapter]]]:
-    """Each enabled account that has an adapter, with a function that builds it. Both block."""
+    """Pairs each enabled account with a function that builds its adapter. Both import modules, which blocks."""
     entries = [entry for entry in config.bot.channels if entry.enabled and entry.type and entry.type not in OVER_HTTP]
     known = dict(BUILT_IN)
     if any(entry.type not in known for entry in entries):
@@ -37,7 +37,7 @@ def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Ad
 
 
 def chat_channels(agent: Runtime) -> list[Channel]:
-    """Blocks."""
+    """Builds a channel for each account. This reads package metadata from disk, so call it from a thread."""
     config = agent.config
     unpacker = Unpacker(config.paths.media, agent.spec.workspaces)
     accounts = chat_accounts(config)

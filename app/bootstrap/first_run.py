@@ -1,4 +1,4 @@
-"""Finding a model to talk to, even when nothing is configured."""
+"""Finds a model to talk to, even when nothing is configured."""
 
 import os
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ KNOWN_PROVIDERS = (
 
 
 def choose_model(config: Config) -> ModelPlan:
-    """The configured model, else one whose key is in the environment, else the embedded one. Blocks on the disk."""
+    """Takes the configured model, else one with a key in the environment, else the embedded one. It reads files."""
     if plan := plan_from(config):
         return checked(plan)
     if _first_set((MODEL_VARIABLE,)):  # Naming a local model outweighs a key that happens to be set.

@@ -1,4 +1,4 @@
-"""The `message.compact` event, for the operator's hooks."""
+"""Fires the `message.compact` event for the operator's hooks."""
 
 from types import SimpleNamespace
 from typing import Any

@@ -1,4 +1,4 @@
-"""The MCP servers of the configuration."""
+"""Starts the configured MCP servers."""
 
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 from ...config.root import Config
 from ...core.ports.tool_source import ToolSource
 
-PATIENCE_SECONDS = 5
+FIRST_LISTING_SECONDS = 5
 
 
 @asynccontextmanager
 async def open_mcp(config: Config, *, patient: bool) -> AsyncGenerator[ToolSource | None]:
-    """`patient` is for a run whose first turn starts at once: it gives servers never tried before a moment."""
+    """`patient` is for a run whose first turn starts at once: it waits briefly for servers with unknown tools."""
     if not config.bot.tools.mcp_servers:
         yield None
         return
@@ -20,7 +20,7 @@ async def open_mcp(config: Config, *, patient: bool) -> AsyncGenerator[ToolSourc
 
     source = McpTools(config.bot.tools.mcp_servers, config.paths, child_environment(()))
     try:
-        await source.start(PATIENCE_SECONDS if patient else 0)
+        await source.start(FIRST_LISTING_SECONDS if patient else 0)
         yield source
     finally:
         await source.close()

@@ -12,7 +12,7 @@ from ...core.messages import Origin
 from ...core.ports.memory import Memory
 from ...core.tool import MemoryIdentity, Tool
 from ...memory.local import LocalMemory
-from ...memory.openviking.connection import OpenVikingConnection, configured_link, establish
+from ...memory.openviking.connection import OpenVikingConnection, configured_connection, establish
 from ...memory.openviking.memory import OpenVikingMemory
 from ...memory.openviking.sync import Syncer
 from ...storage.sessions.media import save_image
@@ -34,7 +34,7 @@ class Remembering:
 @asynccontextmanager
 async def open_memory(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Remembering]:
     standalone = Memory() if evaluating else HookedLocalMemory(config.bot.use_local_memory, hooks, store)
-    if (link := configured_link(config)) is None:
+    if (link := configured_connection(config)) is None:
         yield Remembering(standalone)
         return
 

@@ -38,7 +38,7 @@ async def open_store(config: Config) -> AsyncGenerator["Store"]:
 
 @contextmanager
 def open_data_files(config: Config) -> Generator[DataFiles]:
-    """The transcripts and jobs alone. Blocks."""
+    """Opens only the transcripts and the jobs. This does blocking I/O."""
     if not config.bot.gateway.database_url:
         yield LOCAL_FILES
         return

@@ -1,4 +1,4 @@
-"""The `vikingbot` command. A command's module imports only typer at the top, so that every command starts quickly."""
+"""The `vikingbot` command. A command's module imports nothing heavy at the top, so that each starts quickly."""
 
 import gc
 import io
@@ -73,4 +73,4 @@ def main() -> None:
         note(f"Error: {error}")
         sys.exit(1)
     finally:
-        gc.freeze()  # spares the interpreter its last sweeps over every imported module
+        gc.freeze()  # This spares the interpreter a last garbage collection of every imported module.

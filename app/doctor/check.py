@@ -1,4 +1,4 @@
-"""One check, and what came of it."""
+"""Runs one check, and turns its outcome into a finding."""
 
 import asyncio
 import traceback
@@ -19,7 +19,7 @@ class Skipped(VikingError):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    verdict: Literal["ok", "skip", "FAIL"]
+    status: Literal["ok", "skip", "FAIL"]
     subject: str
     text: str
     is_overdue: bool = False
@@ -29,9 +29,9 @@ class Finding:
 class Check:
     subject: str
     attempt: Callable[[], Awaitable[str]]
-    """Returns what it saw, or raises."""
+    """It returns a sentence about what it saw, or raises."""
     fix: str
-    """Follows a failure that names no fix of its own."""
+    """This advice is shown after a failure that names no fix of its own."""
 
     async def run(self, seconds: float) -> Finding:
         try:
@@ -49,7 +49,7 @@ class Check:
         except VikingError as error:
             return Finding("FAIL", self.subject, f"{str(error).rstrip('.')}. {self.fix}")
         except Exception as error:  # noqa: BLE001 - the other checks go on
-            # A stray error's text may hold a token, so its type and place are reported.
+            # An unexpected error's text may hold a token, so only its type and its line are reported.
             frame = traceback.extract_tb(error.__traceback__)[-1]
             text = f"{type(error).__name__} in {frame.filename}:{frame.lineno}. {self.fix}"
             return Finding("FAIL", self.subject, text)

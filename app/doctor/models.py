@@ -18,39 +18,39 @@ from ...providers.local.readiness import describe_setup
 from ...providers.wire.failures import label
 from ..bootstrap.first_run import choose_model
 from .check import Check, Failed, Skipped
-from .rehearsal import FirstRequest, first_request
+from .first_request import FirstRequest, first_request
 
 _FIXES: dict[type[ModelError], str] = {
     ModelAccessDenied: "If that is right, check the account's balance and rights.",
     ModelRateLimited: "Wait a little, or raise the account's rate limit.",
-    ModelRequestInvalid: "Check model, max_tokens, temperature and extra_request_body in {place}.",
+    ModelRequestInvalid: "Check model, max_tokens, temperature and extra_request_body in {section}.",
 }
 _QUESTION = "This is a check of your set-up. Call list_dir once for the folder '.', then answer with the word OK."
-_UNREACHABLE = "Check api_base in {place}, the network, and that the provider is up."
+_UNREACHABLE = "Check api_base in {section}, the network, and that the provider is up."
 
 
 def model_checks(config: Config) -> Iterator[Check]:
     main = choose_model(config)
-    rehearsal = cache(lambda: asyncio.create_task(first_request(config)))
+    get_request = cache(lambda: asyncio.create_task(first_request(config)))
     for name, plan in ({DEFAULT_MODEL: main} | named_plans(config, main)).items():
-        place = f"bot.agents.models.{name}" if name != DEFAULT_MODEL else plan.source
-        place = "the environment's variables" if place == "environment" else place
+        section = f"bot.agents.models.{name}" if name != DEFAULT_MODEL else plan.source
+        section = "the environment's variables" if section == "environment" else section
         for credential in plan.credentials:
             subject = f"Model {name} ({credential.id})" if len(plan.credentials) > 1 else f"Model {name}"
             alone = replace(plan, credentials=(credential,), max_retries=0)
-            yield Check(subject, partial(_call, alone, place, rehearsal), _UNREACHABLE.format(place=place))
+            yield Check(subject, partial(_call, alone, section, get_request), _UNREACHABLE.format(section=section))
 
 
-async def _call(plan: ModelPlan, place: str, rehearsal: Callable[[], Awaitable[FirstRequest]]) -> str:
+async def _call(plan: ModelPlan, section: str, get_request: Callable[[], Awaitable[FirstRequest]]) -> str:
     (credential,) = plan.credentials
     if credential.provider == "embedded":
         return await _check_embedded(credential, plan)
     model = build_model(plan)
     try:
-        calls_tools = await _round_trip(model, await asyncio.shield(rehearsal()))
+        calls_tools = await _round_trip(model, await asyncio.shield(get_request()))
     except ModelError as error:
         fix = next((fix for kind, fix in _FIXES.items() if isinstance(error, kind)), _UNREACHABLE)
-        raise Failed(f"{str(error).rstrip('.')}. {fix.format(place=place)}") from error
+        raise Failed(f"{str(error).rstrip('.')}. {fix.format(section=section)}") from error
     finally:
         await model.close()
     return f"{label(credential)} answers{' and calls tools' if calls_tools else ', but called no tool when asked to'}."
@@ -68,7 +68,7 @@ async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
 
 
 async def _round_trip(model: Endpoint, first: FirstRequest) -> bool:
-    """Whether the model made a call. None is run. If it makes none, we supply one, to see its result accepted."""
+    """Tells whether the model called a tool. No call is run; if none is made, one is supplied to try a result."""
     history: list[BaseMessage] = [SystemMessage(first.system), HumanMessage(_QUESTION)]
     reply = await model.complete(Request(history, first.tools), ignore)
     if not (reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls):

@@ -17,28 +17,28 @@ from ...core.errors import ConfigError
 from .check import Finding
 
 Part = str | int
-"""A key of `bot` or of the root, or the index of a channel."""
-_JUDGED_WITH = {"vlm": "agents", "server": "ov_server"}
+"""A part is a key of `bot` or of the root, or the index of a channel."""
+_VALIDATED_WITH = {"vlm": "agents", "server": "ov_server"}
 
 
 @dataclass(slots=True)
-class Reading:
+class ConfigReading:
     config: Config | None = None
     findings: list[Finding] = field(default_factory=list)
     broken: set[Part] = field(default_factory=set)
-    """What `config` leaves out."""
+    """These parts are invalid, so `config` leaves them out."""
 
     def fail(self, text: str) -> None:
         if (finding := Finding("FAIL", "Config", text)) not in self.findings:
             self.findings.append(finding)
 
 
-def read(flag: Path | None) -> Reading:
-    """Blocks."""
-    reading, path = Reading(), config_path(flag)
+def read(flag: Path | None) -> ConfigReading:
+    """Reads and validates the file. This does blocking file I/O."""
+    reading, path = ConfigReading(), config_path(flag)
     try:
         if os.path.lexists(path):
-            _judge(read_document(path), path, reading)
+            _validate(read_document(path), path, reading)
         else:
             reading.config = load_config(flag)
     except ConfigError as error:
@@ -49,11 +49,11 @@ def read(flag: Path | None) -> Reading:
     return reading
 
 
-def _judge(document: dict[str, Any], path: Path, reading: Reading) -> None:
+def _validate(document: dict[str, Any], path: Path, reading: ConfigReading) -> None:
     for key in list(unknown_keys(document)):
         fix = f"Did you mean {key.nearest!r}?" if key.nearest else "Remove it."
-        reading.fail(f"{'.'.join(map(str, key.place))}: Unknown key. {fix}")
-        del reduce(getitem, key.place[:-1], document)[key.place[-1]]  # pyright: ignore
+        reading.fail(f"{'.'.join(map(str, key.path))}: Unknown key. {fix}")
+        del reduce(getitem, key.path[:-1], document)[key.path[-1]]  # pyright: ignore
     try:
         reading.config = config_from(document, path)
     except ConfigError:
@@ -68,7 +68,7 @@ def _judge(document: dict[str, Any], path: Path, reading: Reading) -> None:
 
 
 def _part(key: str) -> str:
-    return _JUDGED_WITH.get(snake_case(key), snake_case(key))
+    return _VALIDATED_WITH.get(snake_case(key), snake_case(key))
 
 
 def _parts(section: dict[str, Any]) -> Iterator[Part]:
@@ -86,7 +86,7 @@ def _without(section: dict[str, Any], parts: Collection[Part]) -> dict[str, Any]
     for key, value in section.items():
         if _part(key) == "bot" and isinstance(value, dict):
             kept[key] = _without(value, parts)
-        elif _part(key) == "channels" and isinstance(value, list):  # a blank keeps the later entries' numbers
+        elif _part(key) == "channels" and isinstance(value, list):  # A blank entry keeps the later indexes.
             kept[key] = [{"enabled": False} if index in parts else entry for index, entry in enumerate(value)]
         elif _part(key) not in parts:
             kept[key] = value

@@ -33,7 +33,7 @@ async def _attempt(config: Config) -> str:
     scratch = await asyncio.to_thread(_make_scratch, config.paths.workspaces)
     try:
         own = config.model_copy(deep=True)
-        note = await _keep_apart(own, scratch)
+        note = await _isolate(own, scratch)
         await _run_command(own, scratch)
     finally:
         await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
@@ -41,7 +41,7 @@ async def _attempt(config: Config) -> str:
 
 
 def _make_scratch(workspaces: Path) -> Path:
-    """Beside the real workspaces, since a container's daemon may see only some folders."""
+    """Makes a folder beside the real workspaces, since a container's daemon may see only some folders."""
     try:
         workspaces.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix=".doctor-", dir=workspaces))
@@ -51,10 +51,10 @@ def _make_scratch(workspaces: Path) -> Path:
         ) from error
 
 
-async def _keep_apart(config: Config, scratch: Path) -> str:
-    """Change `config` so that opening its backend disturbs no other process, and say how."""
+async def _isolate(config: Config, scratch: Path) -> str:
+    """Changes `config` so that opening its backend disturbs no other process, and returns words that say how."""
     backend, opensandbox = config.bot.sandbox.backend, config.bot.sandbox.backends.opensandbox
-    if backend == "docker":  # opening it stops every container of its data folder
+    if backend == "docker":  # Opening it stops every container of its data folder.
         config.storage.workspace = str(scratch)
         return " in a container of its own; a gateway's are left alone"
     if backend == "opensandbox" and opensandbox.managed and await _is_up(opensandbox.server_url):

@@ -1,16 +1,16 @@
-"""The last guard before printing: a hook, a plugin or a server may quote a credential."""
+"""Removes secrets from what the doctor prints, since a hook, a plugin or a server may quote one."""
 
 import re
 from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel, SecretStr
 
-_SHORTEST_SECRET = 6  # a placeholder such as "x" would blank out ordinary words
+_SHORTEST_SECRET = 6  # A placeholder such as "x" would blank out ordinary words.
 _SECRET_NAME = re.compile(r"token|secret|password|key|auth", re.IGNORECASE)
 
 
 def secrets_in(value: object, name: str = "") -> Iterator[str]:
-    """Declared secrets, and texts under a telling name, as in headers and a plugin's settings."""
+    """Yields declared secrets, and texts whose name suggests one, as in headers and a plugin's settings."""
     match value:
         case SecretStr():
             yield value.get_secret_value().strip()

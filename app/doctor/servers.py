@@ -10,7 +10,7 @@ from ...config.root import Config
 from ...config.tools import McpServerSettings
 from ...core.errors import ConfigError
 from ...core.system.environment import child_environment
-from ...memory.openviking.connection import configured_link
+from ...memory.openviking.connection import configured_connection
 from ...tools.mcp.listing import Listed
 from ...tools.mcp.names import exposed_names, spellings
 from .check import Check, Failed, Skipped
@@ -55,7 +55,7 @@ async def _list_tools(name: str, settings: McpServerSettings, fix: str) -> str:
 
 def openviking_checks(config: Config) -> Iterator[Check]:
     async def attempt() -> str:
-        if (link := configured_link(config)) is None:
+        if (link := configured_connection(config)) is None:
             raise Skipped("No server is configured.")
         try:
             await link.verify()

@@ -1,4 +1,4 @@
-"""Work that runs for as long as a block does."""
+"""Runs a coroutine in the background for as long as a `with` block lasts."""
 
 import asyncio
 import logging

@@ -62,7 +62,7 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         channels = await asyncio.to_thread(chat_channels, agent)
         await stack.enter_async_context(_duties(agent, channels))
         stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
-        await stack.enter_async_context(in_background(_keep_house(agent)))
+        await stack.enter_async_context(in_background(_recover_and_clean(agent)))
         if syncer := agent.remembering.syncer:
             await stack.enter_async_context(in_background(syncer.sweep()))
         yield agent, bound_port
@@ -71,19 +71,19 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
 @asynccontextmanager
 async def _duties(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
     if not agent.store.is_shared:
-        async with _in_chats(agent, channels), in_background(run_schedules(agent)):
+        async with _run_channels(agent, channels), in_background(run_schedules(agent)):
             yield
         return
     from .singletons import Duty, SharedStore, share_duties
 
-    duties: dict[str, Duty] = {channel.key: partial(_in_chats, agent, [channel]) for channel in channels}
+    duties: dict[str, Duty] = {channel.key: partial(_run_channels, agent, [channel]) for channel in channels}
     duties["schedules"] = lambda: in_background(run_schedules(agent))
     async with share_duties(cast(SharedStore, agent.store), duties, agent.config.bot.gateway.takeover_seconds):
         yield
 
 
 @asynccontextmanager
-async def _in_chats(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+async def _run_channels(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
     """Keeps these accounts connected, and delivers their replies."""
     senders = {channel.key: channel for channel in channels}
     outbox_sender = OutboxSender(agent.store.outbox, senders, is_only_one=not agent.store.is_shared)
@@ -114,8 +114,8 @@ def _drain_seconds(agent: Runtime) -> float:
     return min(wanted, MANAGED_DRAIN_SECONDS) if link and link.source == "managed" else wanted
 
 
-async def _keep_house(agent: Runtime) -> None:
-    """Finish what dead processes left: an earlier gateway, a killed `chat`, or one on another machine."""
+async def _recover_and_clean(agent: Runtime) -> None:
+    """Finishes what dead processes left, such as an earlier gateway or a killed `chat`, and removes old records."""
     sweeps = 0
     while True:
         try:

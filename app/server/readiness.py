@@ -1,4 +1,4 @@
-"""The file through which `openviking-server --with-bot` learns how our start went."""
+"""Writes the status file from which a server that started this gateway (`--with-bot`) learns how that went."""
 
 import json
 import os
@@ -14,7 +14,7 @@ START_SECONDS = 900
 
 
 def report(status: Literal["starting", "ready", "failed"], error: str | None = None) -> None:
-    """Blocks. Does nothing unless the server asked for a report."""
+    """Does blocking file I/O, but only if the server asked for a report."""
     if not (name := os.environ.get(PATH_VARIABLE)):
         return
     draft = Path(f"{name}.{os.getpid()}.tmp")

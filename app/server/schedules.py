@@ -8,7 +8,7 @@ from ..bootstrap.schedules import cron_is_on, heartbeat_is_on, job_store
 
 
 async def run_schedules(agent: Runtime, only: SessionKey | None = None) -> None:
-    """Runs until cancelled. With `only`, just that session's jobs run, and no heartbeat."""
+    """Runs until cancelled. With `only`, just that session's jobs run, and the heartbeat does not."""
     from ...schedulers.cron import CronScheduler
 
     async with asyncio.TaskGroup() as group:
@@ -16,11 +16,11 @@ async def run_schedules(agent: Runtime, only: SessionKey | None = None) -> None:
             jobs = job_store(agent.config, agent.store.transcripts.data_files)
             group.create_task(CronScheduler(jobs, agent.bus, only).run())
         if heartbeat_is_on(agent.config) and only is None:
-            group.create_task(_keep_beating(agent))
+            group.create_task(_run_heartbeat(agent))
         await asyncio.Event().wait()
 
 
-async def _keep_beating(agent: Runtime) -> None:
+async def _run_heartbeat(agent: Runtime) -> None:
     from ...schedulers.heartbeat import Heartbeat
     from ...schedulers.next_beat import NextBeat
 

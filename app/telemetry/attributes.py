@@ -1,4 +1,4 @@
-"""What a span says, in the words of OpenTelemetry's GenAI conventions."""
+"""Makes a span's attributes, in the words of OpenTelemetry's GenAI conventions."""
 
 import json
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def attributes(work: Work, for_langfuse: bool) -> Attributes:
 
 
 def content(work: Work, for_langfuse: bool) -> Attributes:
-    """What went in and what came out. Images are left out."""
+    """Returns the input and the output of the work, without images."""
     names, texts = ("gen_ai.input.messages", "gen_ai.output.messages"), ("", "")
     match work:
         case TurnWork() if for_langfuse:
@@ -103,7 +103,7 @@ def _of_model_call(work: ModelWork) -> Attributes:
 
 
 def _messages(messages: Sequence[BaseMessage]) -> str:
-    """The newest that fit, as a JSON list."""
+    """Returns the newest messages that fit, as a JSON list."""
     kept: list[str] = []
     room = MESSAGES_CHARS
     for message in reversed(messages):

@@ -1,4 +1,4 @@
-"""Where the settings say that traces go. By default, nowhere."""
+"""Finds where the settings send traces. By default they are sent nowhere."""
 
 import logging
 import os
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class Destination:
     setting: str
-    """What asked for it."""
+    """It names the setting or the variable that asked for this destination."""
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
     with_content: bool
@@ -47,7 +47,7 @@ def _collector(settings: GatewaySettings) -> Destination | None:
         url = _traces_url(settings.otlp_endpoint)
         return Destination("bot.gateway.otlp_endpoint", url, headers, settings.trace_content)
     if url := os.environ.get(variable := "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"):
-        pass  # the standard has this one used as it is
+        pass  # The standard says to use this address as it is.
     elif base := os.environ.get(variable := "OTEL_EXPORTER_OTLP_ENDPOINT"):
         url = _traces_url(base)
     if not url or os.environ.get("OTEL_TRACES_EXPORTER") == "none":

@@ -1,10 +1,11 @@
-"""Where log records go: warnings to stderr, our own debug records to a file. One thread does the writing."""
+"""Sends warnings to stderr and the agent's own debug records to a file. One thread does the writing."""
 
 import atexit
 import json
 import logging
 import os
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
@@ -50,7 +51,7 @@ class _Json(logging.Formatter):
         return json.dumps(line, default=str)
 
 
-class _HandOver(QueueHandler):
+class _Enqueuer(QueueHandler):
     """Runs where the record is made, which is the only place that knows the turn."""
 
     def __init__(self) -> None:
@@ -68,7 +69,7 @@ class _HandOver(QueueHandler):
 
 class _Writer(QueueListener):
     def prepare(self, record: logging.LogRecord) -> logging.LogRecord:
-        if record.exc_info:  # formatting a traceback reads source files
+        if record.exc_info:  # Formatting a traceback reads source files, so it is done in this thread.
             record.exc_text = masked(logging.Formatter().formatException(record.exc_info))
         return record
 
@@ -78,11 +79,11 @@ def set_up_logging(folder: Path, *, verbose: bool, as_json: bool = False) -> Non
     screen = logging.StreamHandler()
     screen.setLevel(logging.DEBUG if verbose else logging.INFO if as_json else logging.WARNING)
     screen.setFormatter(_Json() if as_json else _Detailed() if verbose else _Brief())
-    hand_over = _HandOver()
-    writer = _Writer(hand_over.records, _debug_file(folder), screen, respect_handler_level=True)
+    enqueuer = _Enqueuer()
+    writer = _Writer(enqueuer.records, _debug_file(folder), screen, respect_handler_level=True)
     writer.start()
     atexit.register(writer.stop)
-    logging.basicConfig(level=logging.WARNING, handlers=[hand_over], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[enqueuer], force=True)
     logging.getLogger("vikinggraph").setLevel(logging.DEBUG)
     logging.captureWarnings(True)
 
@@ -104,8 +105,6 @@ def _debug_file(folder: Path) -> logging.Handler:
 def _remove_old_logs(folder: Path) -> None:
     oldest = time.time() - KEEP_SECONDS
     for log in folder.glob("vikingbot.debug.*"):
-        try:
+        with suppress(FileNotFoundError):  # Another process has removed it.
             if log.stat().st_mtime < oldest:
                 log.unlink()
-        except FileNotFoundError:  # another process got there first
-            continue

@@ -1,4 +1,4 @@
-"""Session keys in a form that may leave the data folder."""
+"""Masks session keys, so that they can be shown in logs and traces."""
 
 import re
 
@@ -10,5 +10,5 @@ _TOKEN_PART = re.compile(r"(slack|discord)__(\S{1,20}?)__")
 
 
 def masked(text: str) -> str:
-    """Put the id that `channels status` shows in place of the token, in every session key in the text."""
+    """Puts the id that `channels status` shows in place of the token, in every session key in the text."""
     return _TOKEN_PART.sub(lambda key: f"{key[1]}__{fingerprint(key[2])}__", storable(text))

@@ -29,7 +29,7 @@ class Traces:
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         self._current: ContextVar[tuple[str, Span] | None] = ContextVar("span", default=None)
-        logging.getLogger(OTLPSpanExporter.__module__).setLevel(logging.ERROR)  # it warns of every retry
+        logging.getLogger(OTLPSpanExporter.__module__).setLevel(logging.ERROR)  # It warns of every retry.
         service = os.environ.get("OTEL_SERVICE_NAME") or "vikingbot"
         resource = Resource.create({"service.name": service, "service.version": version("vikinggraph")})
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
@@ -54,7 +54,7 @@ class Traces:
             span.end()
 
     def close(self) -> None:
-        """Blocks. The SDK would wait 30 s for a stalled collector, so it waits in a thread that can be left behind."""
+        """Blocks briefly. The SDK would wait 30 s for a stalled collector, so it runs in a thread that can be left."""
         last_export = Thread(target=self._provider.shutdown, name="last-traces", daemon=True)
         last_export.start()
         last_export.join(LAST_EXPORT_SECONDS)

@@ -35,4 +35,4 @@ def log_turn(work: Work) -> Generator[None]:
         }
         log.info("Turn ended: %s, %s ms, %d tokens", status, ms, usage.total_tokens, extra={"facts": facts})
         _ids.reset(token)
-        ids.clear()  # a task that the turn started keeps this context, and may outlive the turn
+        ids.clear()  # A task that the turn started keeps this context, and may outlive the turn.

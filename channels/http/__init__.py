@@ -1,1 +1,1 @@
-"""The HTTP API: `/bot/v1` and `/health`."""
+"""The gateway's HTTP server: `/bot/v1`, the OpenAI-compatible `/v1`, the web page and `/health`."""

@@ -1,4 +1,4 @@
-"""Who may reach the gateway at all."""
+"""Decides which requests the gateway accepts at all."""
 
 import hmac
 from functools import lru_cache
@@ -12,7 +12,7 @@ from ...config.gateway import GatewaySettings
 from .wire import Handler, Refusal
 
 TOKEN_HEADER = "X-Gateway-Token"
-# It tells `ov chat` that the gateway, not OpenViking, wants a credential.
+# This header tells `ov chat` that the gateway wants a credential, and not the server behind it.
 _FROM_GATEWAY = {"X-VikingBot-Gateway": "true"}
 
 
@@ -55,7 +55,7 @@ def _is_page_file(request: web.Request) -> bool:
 
 def _check_token(request: web.Request, token: str) -> None:
     given = request.headers.get(TOKEN_HEADER)
-    # OpenAI clients and Prometheus send a bearer key. On other routes that header is OpenViking's.
+    # OpenAI clients and Prometheus send the token as a bearer key. Elsewhere that header holds the caller's own key.
     if not given and (request.path.startswith("/v1/") or request.path == "/metrics"):
         if not same_secret(bearer_token(request), token):
             raise Refusal(401, "The bearer key is missing or wrong. It is bot.gateway.token.", _FROM_GATEWAY)
@@ -66,7 +66,7 @@ def _check_token(request: web.Request, token: str) -> None:
 
 
 def _check_browser(request: web.Request, allowed_hosts: set[str]) -> None:
-    """A foreign page shows in `Origin` or, once it has pointed its own name at this machine, in `Host`."""
+    """Refuses another site's page, which shows in `Origin`, or in `Host` if its name points at this machine."""
     host = request.headers.get("Host", "localhost").lower()
     name = _hostname(f"//{host}")
     if not (is_loopback(name) or name in allowed_hosts):

@@ -1,4 +1,4 @@
-"""The `bot_api` entries of `bot.channels`: separate doors, each with its own key, guests and capacity."""
+"""The `bot_api` entries of `bot.channels`, each with its own key, allowed senders and capacity."""
 
 from collections.abc import Iterable
 
@@ -43,7 +43,7 @@ class BotChannels:
     def __init__(self, channels: Iterable[ChannelSettings]) -> None:
         self._by_id = {c.id: BotChannel(c) for c in channels if isinstance(c, BotApiChannel) and c.enabled}
 
-    def unlock(self, request: web.Request, channel_id: str | None) -> BotChannel:
+    def authenticate(self, request: web.Request, channel_id: str | None) -> BotChannel:
         if not channel_id:
             raise Refusal(400, "This route needs a channel_id.")
         if not (channel := self._by_id.get(channel_id)):

@@ -1,4 +1,4 @@
-"""Who an admitted request acts as."""
+"""Describes who an accepted request acts as."""
 
 import hashlib
 from collections.abc import Awaitable, Callable
@@ -15,22 +15,26 @@ from .requests import ProxiedIdentity
 from .wire import Handler, Refusal
 
 
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
 def scope_of(identity: str) -> str:
-    return hashlib.sha256(identity.encode()).hexdigest()[:24]
+    return digest(identity)[:24]
 
 
 STANDALONE_SCOPE = scope_of("standalone")
 DEV_SCOPE = scope_of("dev")
-# Both are open to every caller, and one becomes the other when a dev server comes or goes.
-TWIN_SCOPES = {STANDALONE_SCOPE: DEV_SCOPE, DEV_SCOPE: STANDALONE_SCOPE}
+# Every caller may use these two, and one replaces the other when a server in dev mode is added or removed.
+OTHER_OPEN_SCOPE = {STANDALONE_SCOPE: DEV_SCOPE, DEV_SCOPE: STANDALONE_SCOPE}
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     scope: str
-    """Begins the chat id of each of the caller's sessions, so that callers never see each other's."""
+    """It begins the chat id of each of the caller's sessions, so that callers never see each other's."""
     user_id: str = "anonymous"
-    """The sender, when the request names none."""
+    """It is the sender when the request names none."""
     principal: Principal | None = None
     openviking: MemoryIdentity | None = None
     banned_tools: frozenset[str] = frozenset()
@@ -39,8 +43,8 @@ class Caller:
 Identify = Callable[[web.Request, ProxiedIdentity | None], Awaitable[Caller]]
 
 
-def withhold(token: str) -> Middleware:
-    """Hide the gateway's token from the routes, which take a bearer key for OpenViking's and send it there."""
+def hide_token(token: str) -> Middleware:
+    """Hides the gateway's token from the routes, which would send a bearer key on to the memory server."""
 
     @web.middleware
     async def without_token(request: web.Request, handler: Handler) -> web.StreamResponse:

@@ -1,7 +1,6 @@
 """The routes that start, steer and stop turns."""
 
 import asyncio
-import hashlib
 import uuid
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -12,16 +11,12 @@ from aiohttp import web
 from ...bus.submission import Submission
 from ...core.events import TurnEnded, TurnEvent
 from ...core.messages import Origin, new_id
-from ...core.requests import (
-    ChatMessage,
-    Note,
-    Request,
-)
+from ...core.requests import ChatMessage, Note, Request
 from ...core.session_key import SessionKey
 from ...tools.builtin.table import names_where
-from .api import Api
+from .api import RouteGroup
 from .bot_channels import BotChannel
-from .callers import Caller
+from .callers import Caller, digest
 from .feed import Feed
 from .images import attach
 from .requests import ChatRequest
@@ -44,10 +39,7 @@ class Started:
     feed: Feed
 
 
-class ChatRoutes:
-    def __init__(self, api: Api) -> None:
-        self._api = api
-
+class ChatRoutes(RouteGroup):
     def routes(self) -> list[Route]:
         return [
             Route("POST", "/bot/v1/chat", self.chat, ChatRequest, ChatResponse),
@@ -60,34 +52,30 @@ class ChatRoutes:
 
     async def chat(self, request: web.Request) -> web.Response:
         """Send a message and wait for the answer."""
-        return await self._answer(await self._start(request, await read_body(request, ChatRequest)))
+        return await self._answer(await self._start(request))
 
     async def chat_stream(self, request: web.Request) -> web.StreamResponse:
         """Send a message and watch the turn."""
-        return await self._stream(request, await self._start(request, await read_body(request, ChatRequest)))
+        return await self._stream(request, await self._start(request))
 
     async def channel_chat(self, request: web.Request) -> web.Response:
         """Send a message to a bot_api channel and wait for the answer."""
-        body = await read_body(request, ChatRequest)
-        channel = self._api.channels.unlock(request, body.channel_id)
-        return await self._answer(await self._start(request, body, channel, body.need_reply))
+        return await self._answer(await self._start(request, on_channel=True, allows_note=True))
 
     async def channel_stream(self, request: web.Request) -> web.StreamResponse:
         """Send a message to a bot_api channel and watch the turn."""
-        body = await read_body(request, ChatRequest)
-        channel = self._api.channels.unlock(request, body.channel_id)
-        return await self._stream(request, await self._start(request, body, channel))
+        return await self._stream(request, await self._start(request, on_channel=True))
 
     async def steer(self, request: web.Request) -> web.Response:
         """Add a message to the running turn. The answer goes to the request that began that turn."""
         session_id, body = session_in_path(request), await read_body(request, ChatRequest)
         caller = await self._caller(request, body)
-        await self._api.bus.steer(await self._inbound(request, body, caller, session_id))
+        await self._api.bus.steer(await self._bus_request(request, body, caller, session_id))
         return reply(Steered(accepted=True))
 
     async def interrupt(self, request: web.Request) -> web.Response:
         """Stop the running turn, if there is one."""
-        key = await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
+        key = await self._api.session_key(request)
         return reply(Interrupted(interrupted=await self._api.bus.stop(key)))
 
     async def _caller(self, request: web.Request, body: ChatRequest) -> Caller:
@@ -96,7 +84,7 @@ class ChatRoutes:
             raise Refusal(503, "openviking_connection cannot be used: this gateway has no OpenViking server.")
         return caller
 
-    async def _inbound(
+    async def _bus_request(
         self,
         request: web.Request,
         body: ChatRequest,
@@ -121,16 +109,18 @@ class ChatRoutes:
         text = body.message if body.message.strip() else "[Image]"
         return (ChatMessage if need_reply else Note)(origin, text, attachments, message_id(request, key))
 
-    async def _start(
-        self, request: web.Request, body: ChatRequest, channel: BotChannel | None = None, need_reply: bool = True
-    ) -> Started:
+    async def _start(self, request: web.Request, on_channel: bool = False, allows_note: bool = False) -> Started:
+        body = await read_body(request, ChatRequest)
+        channel = self._api.channels.authenticate(request, body.channel_id) if on_channel else None
         caller = await self._caller(request, body)
         session_id = body.session_id or _new_session_id(request)
-        message = await self._inbound(request, body, caller, session_id, channel, need_reply)
+        message = await self._bus_request(
+            request, body, caller, session_id, channel, body.need_reply or not allows_note
+        )
         feed = Feed(message.origin.disabled_tools)
 
         def listen(event: TurnEvent) -> None:
-            feed.hear(event)
+            feed.observe(event)
             if channel and isinstance(event, TurnEnded):
                 channel.leave(feed)
 
@@ -179,14 +169,10 @@ class ChatRoutes:
 
 def message_id(request: web.Request, key: SessionKey) -> str:
     retry_key = request.headers.get("Idempotency-Key")
-    return _digest(f"{key}\n{retry_key}").hex() if retry_key else new_id()
+    return digest(f"{key}\n{retry_key}") if retry_key else new_id()
 
 
 def _new_session_id(request: web.Request) -> str:
-    """A retry that names no session must land in the one that its first attempt opened."""
+    """A retry that names no session must get the one that its first attempt opened."""
     retry_key = request.headers.get("Idempotency-Key")
-    return str(uuid.UUID(bytes=_digest(retry_key)[:16], version=4) if retry_key else uuid.uuid4())
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+    return str(uuid.UUID(digest(retry_key)[:32], version=4) if retry_key else uuid.uuid4())

@@ -1,4 +1,4 @@
-"""One turn's events on their way to one reader. The turn never waits for the reader."""
+"""Buffers one turn's events for one reader, so that the turn never waits for the reader."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ from .responses import EventName
 
 MAX_PENDING_CHARS = 4 * 2**20
 _FRAME_CHARS = 80
-"""What holding a frame costs besides its text."""
+"""A buffered frame counts as this many characters besides its text."""
 _RECALL_TOOL = "auto_memory_search"
 """Memory reports what it recalled as a call of this tool."""
 
@@ -33,14 +33,14 @@ class Feed:
     def __init__(self, disabled_tools: Collection[str]) -> None:
         self.ended: TurnEnded | None = None
         self.memories: str | None = None
-        self.heard_at = asyncio.get_running_loop().time()
+        self.last_event_at = asyncio.get_running_loop().time()
         self._disabled_tools = disabled_tools
         self._frames: list[Frame] = []
         self._room = MAX_PENDING_CHARS
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
 
-    def hear(self, event: TurnEvent) -> None:
-        self.heard_at = asyncio.get_running_loop().time()
+    def observe(self, event: TurnEvent) -> None:
+        self.last_event_at = asyncio.get_running_loop().time()
         match event:
             case ContentDelta() | ReasoningDelta():
                 self._progress(event.type, event.text)
@@ -56,33 +56,33 @@ class Feed:
                 self._add(event.type, {"content": event.text, "files": links(event.attachments)})
             case TurnEnded() if not self.ended:
                 self.ended = event
-                self._add(*self._last_word(event))
+                self._add(*self._final_frame(event))
             case _:
                 pass
 
     async def wait(self, seconds: float) -> None:
-        """Return once there are frames to take, or after this long."""
+        """Returns once there are frames to take, or after this many seconds."""
         if not self._frames:
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
-                    await self._news.wait()
+                    await self._changed.wait()
 
     def take(self) -> list[Frame]:
         frames, self._frames, self._room = self._frames, [], MAX_PENDING_CHARS
-        self._news.clear()
+        self._changed.clear()
         return frames
 
     def _progress(self, name: EventName, text: str) -> None:
-        """A reader that is too far behind misses progress. The last word repeats the whole answer."""
+        """A reader that is too far behind misses progress, but the final frame repeats the whole answer."""
         if self._room > 0 and not self.ended:
             self._room -= len(text) + _FRAME_CHARS
             self._add(name, text)
 
     def _add(self, name: EventName, data: str | dict[str, Any]) -> None:
         self._frames.append((name, data, datetime.now().isoformat()))
-        self._news.set()
+        self._changed.set()
 
-    def _last_word(self, ended: TurnEnded) -> tuple[EventName, dict[str, Any]]:
+    def _final_frame(self, ended: TurnEnded) -> tuple[EventName, dict[str, Any]]:
         match ended.status:
             case "answered" | "capped":
                 return "response", {"content": ended.text, "response_id": ended.response_id}

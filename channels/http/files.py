@@ -8,7 +8,7 @@ from urllib.parse import quote
 from aiohttp import web
 
 from ...core.messages import Attachment
-from .api import Api
+from .api import RouteGroup
 from .responses import File
 from .wire import Refusal, Route
 
@@ -27,10 +27,7 @@ def links(attachments: Iterable[Attachment]) -> list[File]:
     ]
 
 
-class FileRoutes:
-    def __init__(self, api: Api) -> None:
-        self._api = api
-
+class FileRoutes(RouteGroup):
     def routes(self) -> list[Route]:
         return [Route("GET", _PREFIX + "{name}", self.download)]
 
@@ -50,5 +47,5 @@ class FileRoutes:
         try:
             candidates = (paths.images / name, paths.media / name) if Path(name).name == name else ()
             return next((path for path in candidates if path.is_file() and not path.is_symlink()), None)
-        except OSError:  # the name is too long
+        except OSError:  # The name is too long.
             return None

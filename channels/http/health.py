@@ -6,16 +6,13 @@ from aiohttp import web
 from yarl import URL
 
 from ...memory.openviking.client import Identity, Unreachable
-from .api import Api
+from .api import RouteGroup
 from .responses import GatewayHealth, Health
 from .upstream import Upstream, credentials
 from .wire import Route, reply
 
 
-class HealthRoutes:
-    def __init__(self, api: Api) -> None:
-        self._api = api
-
+class HealthRoutes(RouteGroup):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/bot/v1/health", self.health, response=Health),

@@ -1,4 +1,4 @@
-"""A transcript as callers see it. VikingBot may have written it, so no field is taken for granted."""
+"""Turns a transcript into what callers see. VikingBot may have written it, so any field may be missing."""
 
 from collections.abc import Sequence
 
@@ -19,8 +19,8 @@ TITLES_HELD = 10_000
 
 def messages_of(transcript: Transcript) -> list[SessionMessage]:
     events = records_in(transcript.metadata, "feedback_events")
-    verdicts = {str(event.get("response_id")): str(event.get("feedback_type")) for event in events}
-    return [_message(line, verdicts) for line in transcript.lines if not line.get("experience_reminder")]
+    feedback = {str(event.get("response_id")): str(event.get("feedback_type")) for event in events}
+    return [_message(line, feedback) for line in transcript.lines if not line.get("experience_reminder")]
 
 
 def title_of(transcript: Transcript) -> str:
@@ -49,7 +49,7 @@ class Titles:
         return title
 
 
-def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
+def _message(line: Line, feedback: dict[str, str]) -> SessionMessage:
     message = SessionMessage(role=line["role"], content=line["content"], timestamp=line.get("timestamp"))
     if attached := _attachments(line):
         message["files"] = links(attached)
@@ -60,8 +60,8 @@ def _message(line: Line, verdicts: dict[str, str]) -> SessionMessage:
         message["reasoning"] = str(reasoning)
     if response_id := str(line.get("response_id") or ""):
         message["response_id"] = response_id
-        if response_id in verdicts:
-            message["feedback"] = verdicts[response_id]
+        if response_id in feedback:
+            message["feedback"] = feedback[response_id]
     if calls := tool_calls_in(line):
         message["tool_calls"] = [*map(_tool_use, calls)]
     return message

@@ -1,4 +1,4 @@
-"""The images of a request, as attachments."""
+"""Checks the images of a request, and saves them as attachments."""
 
 import asyncio
 import base64
@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from ...config.environment import KeyPath
 from ...core.errors import BadInput
 from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, check_image_url, image_type
 from ...core.messages import Attachment
@@ -13,26 +14,24 @@ from ...storage.sessions.media import save_image
 from .requests import Image, ImageUrl
 from .wire import invalid
 
-Place = tuple[str | int, ...]
-
 
 async def attach(images: Sequence[Image], folder: Path) -> tuple[Attachment, ...]:
     return await attach_each({("images", index): image.image_url for index, image in enumerate(images)}, folder)
 
 
-async def attach_each(images: Mapping[Place, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
-    """Each image comes under its place in the body, which a refusal names. If one is bad, none is saved."""
+async def attach_each(images: Mapping[KeyPath, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
+    """The keys are the images' paths in the body, for error messages. If one image is bad, none is saved."""
     return await asyncio.to_thread(_check_and_save, images, folder) if images else ()
 
 
-def _check_and_save(images: Mapping[Place, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
+def _check_and_save(images: Mapping[KeyPath, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
     checked: list[Attachment | tuple[bytes, str, str | None]] = []
-    for place, source in images.items():
+    for keys, source in images.items():
         try:
             is_upload = source.url[:5].lower() == "data:"
             checked.append((*_decode(source.url), source.detail) if is_upload else _remote(source))
         except BadInput as error:
-            raise invalid(("body", *place, "image_url", "url"), str(error)) from None
+            raise invalid(("body", *keys, "image_url", "url"), str(error)) from None
     return tuple(each if isinstance(each, Attachment) else save_image(folder, *each) for each in checked)
 
 

@@ -1,4 +1,4 @@
-"""Passes `/api/v1` on to the linked OpenViking server, under the caller's own credentials."""
+"""Passes `/api/v1` on to the OpenViking server, under the caller's own credentials."""
 
 import asyncio
 
@@ -10,13 +10,13 @@ from yarl import URL
 from ...core.system.proxy_connector import client_session
 from .access import TOKEN_HEADER
 from .api import Api
-from .wire import Refusal, Route, hang_up
+from .wire import Refusal, Route, abort_connection
 
 MAX_PROXY_SECONDS = 300.0
 _HOP_BY_HOP = ("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "TE", "Trailer")
 _HOP_BY_HOP += ("Transfer-Encoding", "Upgrade")
 # aiohttp has already met the `Expect` and undone the `Content-Encoding`.
-_ENDS_HERE = ("Host", "Content-Length", "Content-Encoding", "Expect", TOKEN_HEADER, "X-Channel-Key")
+_NOT_FORWARDED = ("Host", "Content-Length", "Content-Encoding", "Expect", TOKEN_HEADER, "X-Channel-Key")
 
 
 class ProxyRoutes:
@@ -41,7 +41,7 @@ class ProxyRoutes:
             if not response.prepared:
                 status = 504 if isinstance(error, TimeoutError) else 502
                 raise Refusal(status, f"OpenViking gave no answer ({type(error).__name__}).") from error
-            hang_up(request)
+            abort_connection(request)
         return response
 
 
@@ -52,7 +52,7 @@ async def _relay(request: web.Request, server_url: str, response: web.StreamResp
         http.request(
             request.method,
             URL(server_url + request.rel_url.raw_path_qs, encoded=True),
-            headers=_passed_on(request.headers, *_ENDS_HERE),
+            headers=_passed_on(request.headers, *_NOT_FORWARDED),
             skip_auto_headers=("Accept-Encoding", "Content-Type"),
             data=request.content.iter_any() if request.body_exists else None,
             allow_redirects=False,

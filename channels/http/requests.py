@@ -39,7 +39,7 @@ class Image(RequestBody, extra="forbid"):
 
 
 class ProxiedIdentity(RequestBody):
-    """Sent by the OpenViking server on behalf of its caller."""
+    """The memory server sends this on behalf of its own caller, when it passes a request on."""
 
     api_key: SecretStr | None = None
     account_id: str | None = None

@@ -1,4 +1,4 @@
-"""Puts the groups of routes on a port."""
+"""Serves all groups of routes on one port."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
@@ -16,7 +16,7 @@ from ...storage.store import Store
 from .access import guard, is_loopback
 from .api import Api
 from .bot_channels import BotChannels
-from .callers import DEV_SCOPE, STANDALONE_SCOPE, standalone_caller, withhold
+from .callers import DEV_SCOPE, STANDALONE_SCOPE, hide_token, standalone_caller
 from .chat import ChatRoutes
 from .completions.errors import answer_as_openai
 from .completions.routes import CompletionRoutes
@@ -53,7 +53,7 @@ async def serve_http(
     more_routes: Sequence[Route] = (),
     jobs: JobStore | None = None,
 ) -> AsyncGenerator[int]:
-    """Yield the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
+    """Yields the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
     check_exposure(config, host, link)
     upstream = Upstream(link) if link else None
     identify = upstream.identify if upstream else standalone_caller
@@ -79,7 +79,7 @@ async def serve_http(
 
 def _application(api: Api, more_routes: Sequence[Route]) -> web.Application:
     settings = api.config.bot.gateway
-    middlewares = [answer_failures, answer_as_openai, guard(settings), withhold(settings.token.get_secret_value())]
+    middlewares = [answer_failures, answer_as_openai, guard(settings), hide_token(settings.token.get_secret_value())]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     routes = [route for group in ROUTE_GROUPS for route in group(api).routes()]
     routes += more_routes

@@ -1,7 +1,6 @@
-"""A caller's session ids as session keys, and back. Deleting a session moves its id to a new generation."""
+"""Maps a caller's session ids to session keys and back. Deleting a session moves its id to a new generation."""
 
 import asyncio
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from ...core.session_key import SessionKey
 from ...storage.sessions.index import SessionInfo
 from ...storage.store import Store
 from .bot_channels import BotChannel
-from .callers import TWIN_SCOPES, Caller
+from .callers import OTHER_OPEN_SCOPE, Caller, digest
 from .requests import check_id
 from .wire import invalid
 
@@ -34,18 +33,18 @@ def plain_key(chat_id: str) -> SessionKey:
 
 
 class SessionNames:
-    """The markers are read once, so that naming a session costs no trip to the disk. Shared ones are read again."""
+    """Marker files hold the generations. They are read once, unless other gateways share the store."""
 
     def __init__(self, store: Store, folder: Path) -> None:
         self._store, self._data_files, self._folder = store, store.transcripts.data_files, folder
         self._generations: dict[str, str] = {}
         self._carried_over: set[SessionKey] = set()
-        """Sessions that exist only under the twin of the open scope. They go on under that name."""
+        """These sessions exist only under the other open scope, and keep that name."""
         self._deleting: dict[str, asyncio.Event] = {}
 
     @classmethod
     async def load(cls, store: Store, folder: Path, open_scope: str) -> Self:
-        """`open_scope` is that of a caller who proves nothing."""
+        """`open_scope` is the scope of a caller who brings no credentials."""
         names = cls(store, folder)
         try:
             await asyncio.to_thread(names._read, open_scope)
@@ -54,11 +53,11 @@ class SessionNames:
         return names
 
     async def key(self, caller: Caller, session_id: str, channel: BotChannel | None = None) -> SessionKey:
-        """Waits out a deletion. Hand the key to the bus before awaiting anything else, or another may begin."""
+        """Waits for a running deletion. Give the key to the bus before any other await, or another may begin."""
         name = f"{caller.scope}:{session_id}"
         key = SessionKey("bot_api", channel.settings.id, name) if channel else plain_key(name)
-        if twin := TWIN_SCOPES.get(caller.scope):
-            earlier = replace(key, chat_id=f"{twin}:{session_id}")
+        if other_scope := OTHER_OPEN_SCOPE.get(caller.scope):
+            earlier = replace(key, chat_id=f"{other_scope}:{session_id}")
             key = earlier if earlier in self._carried_over else key
         if channel:
             return key
@@ -73,23 +72,23 @@ class SessionNames:
         return plain_key(self._with_generation(name))
 
     async def sessions_of(self, caller: Caller) -> list[tuple[str, SessionInfo]]:
-        """The caller's sessions with their ids, oldest first."""
+        """Returns the caller's sessions with their ids, oldest first."""
         if self._store.is_shared:
             await asyncio.to_thread(lambda: self._read_markers(self._data_files.listing(self._folder)))
         stored = await self._store.sessions.starting_with(str(plain_key(f"{caller.scope}:")))
-        if self._carried_over and (twin := TWIN_SCOPES.get(caller.scope)):
-            earlier = await self._store.sessions.starting_with(str(plain_key(f"{twin}:")))
+        if self._carried_over and (other_scope := OTHER_OPEN_SCOPE.get(caller.scope)):
+            earlier = await self._store.sessions.starting_with(str(plain_key(f"{other_scope}:")))
             stored += [info for info in earlier if self._first_generation(info.key) in self._carried_over]
             stored.sort(key=lambda info: info.created_at)
         return [(name, info) for info in stored if (name := self._session_id(info.key))]
 
     def _session_id(self, key: SessionKey) -> str | None:
-        """The id that leads to this key, or None if its generation is over."""
+        """Returns the id that leads to this key, or None if the key is of an earlier generation."""
         name = self._without_generation(key.chat_id)
         return name.partition(":")[2] if self._with_generation(name) == key.chat_id else None
 
     async def delete(self, key: SessionKey) -> bool:
-        """Erase an idle session, if it exists. Requests for it wait meanwhile."""
+        """Erases an idle session, and tells whether it existed. Requests for it wait meanwhile."""
         name = self._without_generation(key.chat_id)
         self._deleting[name] = asyncio.Event()
         try:
@@ -107,12 +106,12 @@ class SessionNames:
 
     def _read(self, open_scope: str) -> None:
         self._read_markers(self._data_files.listing(self._folder))
-        transcripts, twin = self._store.transcripts, TWIN_SCOPES[open_scope]
-        named = (*transcripts.files(str(plain_key(twin))), *transcripts.files("bot_api__"))
-        for path in (each for each in named if twin in each.name):
-            if (key := transcripts.key_of(path)) and key.chat_id.startswith(f"{twin}:"):
+        transcripts, other_scope = self._store.transcripts, OTHER_OPEN_SCOPE[open_scope]
+        named = (*transcripts.files(str(plain_key(other_scope))), *transcripts.files("bot_api__"))
+        for path in (each for each in named if other_scope in each.name):
+            if (key := transcripts.key_of(path)) and key.chat_id.startswith(f"{other_scope}:"):
                 earlier = self._first_generation(key)
-                name = open_scope + earlier.chat_id.removeprefix(twin)
+                name = open_scope + earlier.chat_id.removeprefix(other_scope)
                 if not transcripts.existing(replace(key, chat_id=self._with_generation(name))):
                     self._carried_over.add(earlier)
 
@@ -120,15 +119,15 @@ class SessionNames:
         return replace(key, chat_id=self._without_generation(key.chat_id))
 
     def _with_generation(self, name: str) -> str:
-        generation = self._generations.get(_digest(name))
+        generation = self._generations.get(digest(name))
         return f"{name}:{generation}" if generation else name
 
     def _without_generation(self, chat_id: str) -> str:
         name, _, suffix = chat_id.rpartition(":")
-        return name if suffix and self._generations.get(_digest(name)) == suffix else chat_id
+        return name if suffix and self._generations.get(digest(name)) == suffix else chat_id
 
     def _marker(self, name: str) -> Path:
-        return self._folder / f"{_digest(name)}.txt"
+        return self._folder / f"{digest(name)}.txt"
 
     def _read_markers(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -136,7 +135,3 @@ class SessionNames:
                 generation := self._data_files.read(path).decode("utf-8-sig", "replace").strip()
             ):
                 self._generations[path.stem] = generation
-
-
-def _digest(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()

@@ -8,8 +8,8 @@ from ...core.errors import SessionBusy
 from ...storage.sessions.feedback import Feedback, record_feedback
 from ...storage.sessions.index import SessionInfo
 from ...storage.sessions.transcript_lines import timestamp
-from .api import Api
-from .callers import TWIN_SCOPES
+from .api import Api, RouteGroup
+from .callers import OTHER_OPEN_SCOPE
 from .history import Titles, messages_of, title_of
 from .requests import FeedbackRequest, NewSessionRequest
 from .responses import Deleted, FeedbackResponse, SessionCreated, SessionDetail, SessionList, SessionSummary
@@ -19,9 +19,9 @@ from .wire import Refusal, Route, read_body, reply
 _NO_SESSION = "No session has this id."
 
 
-class SessionRoutes:
+class SessionRoutes(RouteGroup):
     def __init__(self, api: Api) -> None:
-        self._api = api
+        super().__init__(api)
         self._titles = Titles(api.store.transcripts)
 
     def routes(self) -> list[Route]:
@@ -58,7 +58,7 @@ class SessionRoutes:
         if not (info := await self._api.store.sessions.find(key)):
             if not busy:
                 raise Refusal(404, _NO_SESSION)
-            info = SessionInfo(key, timestamp(), timestamp(), 0, None)  # its first turn is still running
+            info = SessionInfo(key, timestamp(), timestamp(), 0, None)  # Its first turn is still running.
         transcript = await self._api.store.transcripts.load(key)
         waiting = [approval.code for approval in await self._api.store.approvals.of_session(key)]
         summary = _summary(session_id, info, title_of(transcript))
@@ -66,7 +66,7 @@ class SessionRoutes:
 
     async def delete_session(self, request: web.Request) -> web.Response:
         """Erase a session's history. Its id can be used again."""
-        key = await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
+        key = await self._api.session_key(request)
         if await self._api.bus.queue.is_busy(key):
             raise SessionBusy("The session has a turn under way. Interrupt it first.")
         if not await self._api.names.delete(key):
@@ -77,12 +77,12 @@ class SessionRoutes:
         """Record what a person thought of an answer."""
         api, body = self._api, await read_body(request, FeedbackRequest)
         caller = await api.identify(request, body.openviking_connection)
-        channel = api.channels.unlock(request, body.channel_id) if body.channel_id else None
+        channel = api.channels.authenticate(request, body.channel_id) if body.channel_id else None
         if channel and body.user_id:
             channel.check_sender(body.user_id)
         keys = [await api.names.key(caller, body.session_id, channel)]
-        if caller.scope in TWIN_SCOPES and not channel:
-            keys.append(plain_key(body.session_id))  # VikingBot's oldest sessions have no scope
+        if caller.scope in OTHER_OPEN_SCOPE and not channel:
+            keys.append(plain_key(body.session_id))  # VikingBot's oldest sessions have no scope.
         feedback = Feedback(**body.model_dump(exclude={"channel_id", "openviking_connection"}))
         for key in keys:
             if event := await record_feedback(api.store, key, feedback):

@@ -1,4 +1,4 @@
-"""Server-sent events: their form, and a feed as a stream of them."""
+"""Writes a turn's events as server-sent events."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,18 +8,18 @@ from aiohttp import web
 from ...core.events import TurnEnded
 from .feed import Feed
 from .responses import StreamEvent
-from .wire import dump, hang_up
+from .wire import abort_connection, dump
 
 KEEP_ALIVE_SECONDS = 15.0
 MAX_SILENCE_SECONDS = 300.0
 MAX_STALL_SECONDS = 300.0
 KEEP_ALIVE = b": keep-alive\n\n"
-HEADERS = {
+EVENT_HEADERS = {
     "Content-Type": "text/event-stream; charset=utf-8",
     "Cache-Control": "no-cache",
-    "Connection": "keep-alive",
     "X-Accel-Buffering": "no",
 }
+HEADERS = EVENT_HEADERS | {"Connection": "keep-alive"}
 
 
 def frame(value: object) -> bytes:
@@ -33,11 +33,11 @@ async def stream(
     try:
         await response.prepare(request)
         while not feed.ended:
-            if (patience := feed.heard_at + MAX_SILENCE_SECONDS - asyncio.get_running_loop().time()) <= 0:
-                feed.hear(TurnEnded("failed", "timeout"))
+            if (seconds_left := feed.last_event_at + MAX_SILENCE_SECONDS - asyncio.get_running_loop().time()) <= 0:
+                feed.observe(TurnEnded("failed", "timeout"))
                 await stop_turn()
                 break
-            await feed.wait(min(KEEP_ALIVE_SECONDS, patience))
+            await feed.wait(min(KEEP_ALIVE_SECONDS, seconds_left))
             if not feed.ended:
                 async with asyncio.timeout(MAX_STALL_SECONDS):
                     await response.write(_pending(feed) or KEEP_ALIVE)
@@ -45,7 +45,7 @@ async def stream(
             await response.write_eof(_pending(feed))
     except (ConnectionError, TimeoutError):
         # The reader is gone. The turn goes on, and its answer will be in the session.
-        hang_up(request)
+        abort_connection(request)
     return response
 
 

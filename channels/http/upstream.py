@@ -1,7 +1,6 @@
-"""Asks the linked OpenViking server who a caller is, and remembers the answer for a while."""
+"""Asks the OpenViking server who a caller is, and remembers the answer for a while."""
 
 import asyncio
-import hashlib
 import re
 from collections import OrderedDict
 from contextlib import suppress
@@ -17,7 +16,7 @@ from ...memory.openviking.client import Health, Identity, KeyRejected, Refused, 
 from ...memory.openviking.connection import OpenVikingConnection
 from ...tools.builtin.table import names_where
 from .access import bearer_token
-from .callers import DEV_SCOPE, Caller, check_proxy, scope_of
+from .callers import DEV_SCOPE, Caller, check_proxy, digest, scope_of
 from .requests import ProxiedIdentity, check_id
 from .wire import RETRY_LATER, Refusal, invalid
 
@@ -48,7 +47,7 @@ def source_of(link: OpenVikingConnection) -> str:
 
 
 def credentials(request: web.Request, proxied: ProxiedIdentity | None = None) -> Identity:
-    """What the caller claims. Nothing in it is verified."""
+    """Returns the identity that the caller claims, which is not yet verified."""
     if proxied:
         key = proxied.api_key.get_secret_value() if proxied.api_key else None
         return Identity(key, proxied.account_id, proxied.user_id)
@@ -61,7 +60,7 @@ class Upstream:
     def __init__(self, link: OpenVikingConnection) -> None:
         self.link = link
         self.source = source_of(link)
-        self._verified: OrderedDict[bytes, _Verified] = OrderedDict()
+        self._verified: OrderedDict[str, _Verified] = OrderedDict()
         self._reported_mode = link.auth_mode
         self._mode_asked_at = monotonic()
         self._mode_check: asyncio.Task[None] | None = None
@@ -89,10 +88,10 @@ class Upstream:
         )
 
     async def check_mode(self) -> None:
-        """Refuse while the server runs in another auth mode. While all is well, no request waits for the check."""
+        """Refuses while the server runs in another auth mode. Otherwise the check runs in the background."""
         if self._reported_mode != self.link.auth_mode:
             await self._ask_mode()
-            self._insist_on_mode()
+            self._require_same_mode()
         elif monotonic() - self._mode_asked_at >= TRUST_SECONDS and (not self._mode_check or self._mode_check.done()):
             self._mode_check = asyncio.create_task(self._ask_mode())
 
@@ -109,10 +108,10 @@ class Upstream:
 
     async def _ask_mode(self) -> None:
         self._mode_asked_at = monotonic()
-        with suppress(MemoryUnavailable):  # a server that is down has not changed its mode
+        with suppress(MemoryUnavailable):  # A server that is down has not changed its mode.
             await self.health(Identity())
 
-    def _insist_on_mode(self) -> None:
+    def _require_same_mode(self) -> None:
         if self._reported_mode != self.link.auth_mode:
             change = f"from {self.link.auth_mode} to {self._reported_mode}"
             raise Refusal(503, f"OpenViking's auth mode has changed {change}. Restart the gateway.")
@@ -121,8 +120,8 @@ class Upstream:
         mode = self.link.auth_mode
         if not claim.api_key or (mode == "trusted" and not (claim.account_id and claim.user_id)):
             raise Refusal(401, f"OpenViking's auth mode {mode} needs {_NEEDS[mode]}.")
-        digest, now = hashlib.sha256(ascii(claim.headers()).encode()).digest(), monotonic()
-        known = self._verified.get(digest)
+        claim_id, now = digest(ascii(claim.headers())), monotonic()
+        known = self._verified.get(claim_id)
         if known and now - known.confirmed_at >= OUTAGE_TRUST_SECONDS:
             known = None
         if known and now - known.asked_at < TRUST_SECONDS:
@@ -134,11 +133,11 @@ class Upstream:
                 raise Refusal(502, f"The caller cannot be verified. {error}", RETRY_LATER) from error
             known.asked_at = now
             return known.who
-        self._verified.pop(digest, None)
-        self._insist_on_mode()
+        self._verified.pop(claim_id, None)
+        self._require_same_mode()
         if not _proves(who, claim):
             raise Refusal(401, f"OpenViking did not accept the caller's key. Auth mode {mode} needs {_NEEDS[mode]}.")
-        self._verified[digest] = _Verified(who, now, now)
+        self._verified[claim_id] = _Verified(who, now, now)
         if len(self._verified) > CALLERS_HELD:
             self._verified.popitem(last=False)
         return who

@@ -1,4 +1,4 @@
-"""JSON in, JSON out, and the status that each expected failure gets."""
+"""Reads and writes JSON bodies, and gives each expected failure its status."""
 
 import asyncio
 import errno
@@ -27,7 +27,7 @@ Body = TypeVar("Body", bound=BaseModel)
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    """One entry of both the router and the OpenAPI document. The handler's docstring describes it."""
+    """Is one entry of both the router and the OpenAPI document, where the handler's docstring describes it."""
 
     method: str
     path: str
@@ -39,7 +39,7 @@ class Route:
 
 
 class Refusal(VikingError):
-    """An answer other than 200. `detail` never repeats what the caller sent."""
+    """Ends a request with an error status. `detail` never repeats what the caller sent."""
 
     def __init__(self, status: int, detail: str | list[Any], headers: Mapping[str, str] | None = None) -> None:
         super().__init__(detail)
@@ -53,7 +53,7 @@ def invalid(location: tuple[str | int, ...], message: str, kind: str = "value_er
 def dump(value: object) -> bytes:
     try:
         return orjson.dumps(value)
-    except orjson.JSONEncodeError:  # a model or an old transcript gave a lone surrogate
+    except orjson.JSONEncodeError:  # A model or an old transcript gave a lone surrogate.
         return json.dumps(value).encode()
 
 
@@ -61,8 +61,8 @@ def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = 
     return web.Response(body=dump(value), status=status, headers=headers, content_type="application/json")
 
 
-def hang_up(request: web.Request) -> None:
-    """Break the connection, so that a stream that was cut short cannot pass for a whole one."""
+def abort_connection(request: web.Request) -> None:
+    """Breaks the connection, so that a stream that was cut short cannot pass for a whole one."""
     if request.transport:
         request.transport.abort()
 
@@ -92,7 +92,7 @@ async def _read_bytes(request: web.Request) -> bytes:
         raise Refusal(408, f"The body did not arrive within {MAX_BODY_SECONDS} seconds.") from None
     except (web.RequestPayloadError, ConnectionError):
         raise Refusal(400, "The body is cut short or does not match its Content-Encoding.") from None
-    # Parsed, a tiny value takes many times the room that it took on the wire.
+    # Once parsed, a tiny value takes many times the memory that it took as JSON.
     if len(raw) > MAX_BODY_VALUES and sum(map(raw.count, b",[{")) > MAX_BODY_VALUES:
         raise Refusal(413, f"The body holds more than {MAX_BODY_VALUES:,} JSON values.")
     return raw.removeprefix(b"\xef\xbb\xbf")

@@ -1,11 +1,11 @@
-"""OpenViking's HTTP API, as far as we use it."""
+"""A client for the part of OpenViking's HTTP API that the agent uses."""
 
 import asyncio
 import base64
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -19,6 +19,7 @@ from ...core.text import clip
 
 Json = dict[str, Any]
 REQUEST_SECONDS = 60
+EXTRA_PEERS = 8
 REPLY_BYTES = 64 * 2**20
 _PLAIN_PEER = re.compile(r"(?!\.+$)[A-Za-z0-9_.-]*@?[A-Za-z0-9_.-]*")
 
@@ -51,7 +52,7 @@ _REFUSALS: dict[int, type[Refused]] = {403: Forbidden, 404: NotFound, 409: Alrea
 
 
 def peer_id(sender: str) -> str:
-    """The server's name for a sender, as VikingBot makes it, so that existing memories are found."""
+    """Returns the server's name for a sender. It is made as VikingBot makes it, so that old memories are found."""
     if sender and _PLAIN_PEER.fullmatch(sender):
         return sender
     return "ext-" + base64.urlsafe_b64encode(sender.encode(errors="replace")).decode().rstrip("=")
@@ -64,7 +65,7 @@ class Identity:
     user_id: str | None = None
     peer: str | None = None
     key_name: str = "the key"
-    """Where the key came from, for the message that says it was rejected."""
+    """It says where the key came from, for the message that reports its rejection."""
 
     def headers(self) -> dict[str, str]:
         named = {
@@ -92,7 +93,7 @@ class Hit:
 
 
 class Server:
-    """One pool of connections, opened on first use."""
+    """Holds one pool of connections to the server, which is opened on first use."""
 
     def __init__(self, url: str) -> None:
         self.url = url.rstrip("/")
@@ -102,7 +103,7 @@ class Server:
     def http(self) -> aiohttp.ClientSession:
         if self._http is None:
             self._http = aiohttp.ClientSession(
-                connector=ProxyConnector(limit=256, keepalive_timeout=4),  # the server hangs up after 5 s
+                connector=ProxyConnector(limit=256, keepalive_timeout=4),  # The server closes them after 5 s.
                 cookie_jar=aiohttp.DummyCookieJar(),
             )
         return self._http
@@ -125,7 +126,7 @@ class Server:
     async def request(
         self, identity: Identity, method: str, path: str, seconds: float, **options: Any
     ) -> AsyncGenerator[aiohttp.ClientResponse]:
-        """Yields only a success. `path` is already escaped. `options` are aiohttp's: `params`, `json` or `data`."""
+        """Yields a successful reply, or raises. `path` is already escaped, and `options` are aiohttp's."""
         url = URL(self.url + path, encoded=True)
         try:
             async with (
@@ -167,20 +168,27 @@ async def _bounded(reply: aiohttp.ClientResponse, max_bytes: int, too_large: str
 
 @dataclass(frozen=True, slots=True)
 class Client:
-    """The API under one identity. Every failure is a `MemoryUnavailable`."""
+    """Calls the API under one identity. Every failure is a `MemoryUnavailable`."""
 
     server: Server
     identity: Identity
 
+    def as_peer(self, peer: str) -> "Client":
+        return replace(self, identity=replace(self.identity, peer=peer))
+
+    def peers_with(self, others: Iterable[str]) -> list[str]:
+        """Returns this client's own peer, followed by the others whose memories it may read."""
+        return [*dict.fromkeys((str(self.identity.peer), *map(peer_id, others)))][: 1 + EXTRA_PEERS]
+
     async def call(self, method: str, path: str, **options: Any) -> Any:
-        """The `result` of a request under /api/v1."""
+        """Sends a request to a path under /api/v1, and returns the `result` of the answer."""
         return (await self.server.send(self.identity, method, f"/api/v1{path}", **options)).get("result")
 
     async def read(self, uri: str) -> str:
         return await self.call("GET", "/content/read", params={"uri": uri})
 
     async def download(self, uri: str, max_bytes: int) -> bytes:
-        """The one answer of the API that is not JSON."""
+        """Returns a file's bytes, which are the API's only answer that is not JSON."""
         path = "/api/v1/content/download"
         too_large = f"The file is over the {max_bytes} bytes that this call has room for."
         async with self.server.request(self.identity, "GET", path, REQUEST_SECONDS, params={"uri": uri}) as reply:
@@ -196,7 +204,7 @@ class Client:
         await self.call("POST", "/sessions", json={"session_id": session, "memory_policy": policy})
 
     async def append(self, session: str, messages: list[Json]) -> int:
-        """Not idempotent. Returns the session's pending tokens."""
+        """Adds messages, and returns the session's pending tokens. A repeated call adds them twice."""
         added = await self.call("POST", f"{_at(session)}/messages/batch", json={"messages": messages})
         return added["pending_tokens"]
 
@@ -204,7 +212,7 @@ class Client:
         return await self.call("GET", f"{_at(session)}/context", params={"token_budget": token_budget})
 
     async def commit(self, session: str, retention: Json) -> str | None:
-        """The id of the task that extracts memories, or None if there was nothing to commit."""
+        """Returns the id of the task that extracts memories, or None if there was nothing to commit."""
         body = retention | {"enable_working_memory": True}
         return (await self.call("POST", f"{_at(session)}/commit", json=body)).get("task_id")
 

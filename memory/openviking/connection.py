@@ -1,4 +1,4 @@
-"""Which OpenViking server we are linked to, and whom a turn acts as there."""
+"""Finds the configured OpenViking server, and decides whom a turn acts as there."""
 
 import logging
 import os
@@ -43,18 +43,18 @@ class OpenVikingConnection:
             return replace(identity, account_id=settings.account_id, user_id=settings.admin_user_id)
         return identity
 
-    def client_for(self, origin: Origin, connection: MemoryIdentity | None = None) -> Client:
-        """Work that an HTTP caller began, such as a cron job, stays theirs: it never falls back to our identity."""
+    def client_for(self, origin: Origin, given: MemoryIdentity | None = None) -> Client:
+        """Work that an HTTP caller began, such as a cron job, acts as that caller and never as the agent."""
         identity, caller = self.own_identity(), origin.caller
         if caller and self.auth_mode == "trusted":
             identity = replace(identity, account_id=caller.account_id, user_id=caller.user_id)
         elif caller and self.auth_mode == "api_key":
-            key = self._caller_key((caller.account_id, caller.user_id), connection and connection.api_key)
+            key = self._caller_key((caller.account_id, caller.user_id), given and given.api_key)
             identity = Identity(key, key_name="the caller's key (auth mode api_key)")
         return Client(self.server, replace(identity, peer=peer_id(origin.peer)))
 
     async def verify(self) -> None:
-        """Raises `ConfigError` for a link that cannot work, and `Unreachable`."""
+        """Asks the server whether the settings work. Raises `ConfigError` if they cannot, or `Unreachable`."""
         reported = (await self.server.health(Identity())).auth_mode
         if self.source != "explicit" and reported != self.auth_mode:
             raise ConfigError(
@@ -100,8 +100,8 @@ class OpenVikingConnection:
         return key
 
 
-def configured_link(config: Config) -> OpenVikingConnection | None:
-    """Does no I/O."""
+def configured_connection(config: Config) -> OpenVikingConnection | None:
+    """Returns the connection that the settings describe, if any, without contacting the server."""
     if os.environ.get("VIKINGBOT_WITH_OPENVIKING_SERVER") == "1":
         url = os.environ.get("VIKINGBOT_MANAGED_OV_SERVER_URL") or (config.server and config.server.url)
         return OpenVikingConnection(config, "managed", url) if url else None
@@ -112,15 +112,15 @@ def configured_link(config: Config) -> OpenVikingConnection | None:
     return OpenVikingConnection(config, "inherited", config.server.url) if config.server else None
 
 
-async def establish(link: OpenVikingConnection) -> bool:
-    """Whether to use the link. A managed server listens only once we are ready, so it is not asked."""
-    if link.source == "managed":
-        link.check_settings()
+async def establish(connection: OpenVikingConnection) -> bool:
+    """Tells whether to use the server. A managed one listens only once the gateway is ready, so it is not asked."""
+    if connection.source == "managed":
+        connection.check_settings()
         return True
     try:
-        await link.verify()
+        await connection.verify()
     except (Unreachable, Refused, KeyRejected) as error:
-        if link.source == "explicit":
+        if connection.source == "explicit":
             raise ConfigError(f"bot.ov_server.server_url cannot be used. {error}") from error
         log.warning("Running without long-term memory. %s", error)
         return False

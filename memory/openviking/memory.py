@@ -1,4 +1,4 @@
-"""The graph's memory, when a server is linked."""
+"""Implements the memory protocol with an OpenViking server."""
 
 import asyncio
 import logging
@@ -23,13 +23,13 @@ COMMAND_SECONDS = 120
 
 @dataclass(frozen=True, slots=True)
 class OpenVikingMemory(Memory):
-    link: OpenVikingConnection
-    backlog: SyncQueue
+    connection: OpenVikingConnection
+    queue: SyncQueue
     syncer: Syncer
     settings: BotSettings
     recalls_for: Callable[[Origin], bool]
     local: Memory
-    """Takes our own summaries when the server keeps no session context."""
+    """It keeps the workspace's memory files too, if `use_local_memory` is set."""
 
     async def recall(self, run: MemoryTurn, query: str, opens_session: bool) -> Recall:
         local = await self.local.recall(run, query, opens_session)
@@ -39,7 +39,9 @@ class OpenVikingMemory(Memory):
         if run.is_subagent:
             return Recall(memories=await recaller.experience(client, query))
         peers = run.origin.memory_peers
-        found = await recaller.recall(client, query, peers, personal=not once, experienced=opens_session or not once)
+        found = await recaller.recall(
+            client, query, peers, personal=not once, with_experience=opens_session or not once
+        )
         if found.memories:
             call_id = new_id()
             run.emit(ToolCalled(call_id, RECALL_EVENT, {"query": query[:QUERY_CHARS]}))
@@ -51,16 +53,16 @@ class OpenVikingMemory(Memory):
             return None
         return await self.experience(run.origin, run.identity, query, known)
 
-    async def experience(self, origin: Origin, connection: MemoryIdentity | None, query: str, known: str = "") -> str:
-        client = self._client(origin, connection)
+    async def experience(self, origin: Origin, identity: MemoryIdentity | None, query: str, known: str = "") -> str:
+        client = self._client(origin, identity)
         return await Recaller(self.settings.ov_server).experience(client, query, known) if client else ""
 
     async def inherited_summary(self, run: MemoryTurn) -> str:
-        if not (remote_id := await self.backlog.committed_elsewhere(run.origin.key)):
+        if not (remote_id := await self.queue.committed_elsewhere(run.origin.key)):
             return ""
         try:
             async with asyncio.timeout(self.settings.ov_server.recall_timeout):
-                client = self.link.client_for(run.origin, run.identity)
+                client = self.connection.client_for(run.origin, run.identity)
                 context = await client.context(remote_id, self.settings.agents.session_context_token_budget)
         except (MemoryUnavailable, TimeoutError):
             log.warning("The summary that OpenViking holds of a %s session could not be fetched.", run.origin.key.type)
@@ -68,12 +70,12 @@ class OpenVikingMemory(Memory):
         return context.get("latest_archive_overview") or ""
 
     async def digest(self, run: MemoryTurn, of_everything: bool) -> Digest | None:
-        state = await (self._commit(run) if of_everything else self.backlog.state_of(run.thread))
+        state = await (self._commit(run) if of_everything else self.queue.state_of(run.thread))
         return state.digest if state and self._keeps_context else None
 
     async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         if run.side_thread is None and not run.is_subagent:
-            self._nudge(run, commit=True)
+            self._request_sync(run, commit=True)
         if self.settings.use_local_memory:
             await self.local.absorb(run, conversation, summary)
 
@@ -83,28 +85,28 @@ class OpenVikingMemory(Memory):
 
     def turn_stored(self, run: MemoryTurn) -> None:
         if self._keeps_context:
-            self._nudge(run)
+            self._request_sync(run)
 
     @property
     def _keeps_context(self) -> bool:
         return self.settings.agents.session_context_enabled
 
-    def _nudge(self, run: MemoryTurn, commit: bool = False) -> None:
+    def _request_sync(self, run: MemoryTurn, commit: bool = False) -> None:
         if run.identity:
-            self.link.client_for(run.origin, run.identity)  # lets the sync act as this caller
-        self.syncer.nudge(run.origin.key, commit)
+            self.connection.client_for(run.origin, run.identity)  # This keeps the caller's key for the sync.
+        self.syncer.request_sync(run.origin.key, commit)
 
     async def _commit(self, run: MemoryTurn) -> SyncState:
-        self.link.client_for(run.origin, run.identity)
+        self.connection.client_for(run.origin, run.identity)
         try:
             async with asyncio.timeout(COMMAND_SECONDS):
                 return await self.syncer.commit_everything(run.origin.key)
         except TimeoutError:
             raise MemoryUnavailable(f"OpenViking has not finished after {COMMAND_SECONDS} s; it may yet.") from None
 
-    def _client(self, origin: Origin, connection: MemoryIdentity | None) -> Client | None:
+    def _client(self, origin: Origin, identity: MemoryIdentity | None) -> Client | None:
         try:
-            return self.link.client_for(origin, connection) if self.recalls_for(origin) else None
+            return self.connection.client_for(origin, identity) if self.recalls_for(origin) else None
         except MemoryUnavailable as error:
             log.warning("This turn has no memories. %s", error)
             return None

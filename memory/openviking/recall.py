@@ -4,19 +4,18 @@ import asyncio
 import logging
 import re
 from collections.abc import Coroutine, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ...config.openviking import OvServerSettings
 from ...core.errors import MemoryUnavailable
 from ...core.ports.memory import Recall
 from ...core.text import clip
-from .client import Client, Hit, NotFound, peer_id
+from .client import Client, Hit, NotFound
 
 log = logging.getLogger(__name__)
 QUERY_CHARS = 2000
 PROFILE_CHARS = 4000
-EXTRA_PEERS = 8
 _HOME = re.compile(r"viking://user/[^/]+/")
 _Lookups = dict[tuple[str, str], Coroutine[Any, Any, list[Hit]]]
 
@@ -26,26 +25,25 @@ class Recaller:
     settings: OvServerSettings
 
     async def recall(
-        self, client: Client, query: str, extra_peers: Iterable[str], *, personal: bool, experienced: bool
+        self, client: Client, query: str, extra_peers: Iterable[str], *, personal: bool, with_experience: bool
     ) -> Recall:
-        own = str(client.identity.peer)
-        lookups: _Lookups = {("profile", own): _profile(client)}
-        for peer in [*dict.fromkeys((own, *map(peer_id, extra_peers)))][: 1 + EXTRA_PEERS] if personal else ():
-            lookups |= self._personal(Client(client.server, replace(client.identity, peer=peer)), query)
-        found = await self._gather(lookups | (self._experiences(client, query) if experienced else {}))
+        lookups: _Lookups = {("profile", ""): _profile(client)}
+        for peer in client.peers_with(extra_peers) if personal else ():
+            lookups |= self._personal(client.as_peer(peer), query)
+        found = await self._gather(lookups | (self._experiences(client, query) if with_experience else {}))
         profile = "".join(hit.text for hit in found.get("profile", ()))
         memories = _section(
             "Memories that may bear on this message", found.get("memory", []), self.settings.memory_recall_max_chars
         )
         return Recall(
             profile and f"## About the person you are answering\n{clip(profile.strip(), PROFILE_CHARS)}",
-            "\n\n".join(filter(None, (memories, self._lessons(found, "")))),
+            "\n\n".join(filter(None, (memories, self._experience_section(found, "")))),
         )
 
     async def experience(self, client: Client, query: str, known: str = "") -> str:
-        return self._lessons(await self._gather(self._experiences(client, query)), known)
+        return self._experience_section(await self._gather(self._experiences(client, query)), known)
 
-    def _lessons(self, found: Mapping[str, list[Hit]], known: str) -> str:
+    def _experience_section(self, found: Mapping[str, list[Hit]], known: str) -> str:
         unseen = [hit for hit in found.get("experience", ()) if f"[{_short(hit.uri)}]" not in known]
         return _section("Experience from earlier work", unseen, self.settings.exp_recall_max_chars)
 
@@ -59,15 +57,15 @@ class Recaller:
         return {("memory", folder): _find(client, query, folder, quota) for folder, quota in folders.items() if quota}
 
     def _experiences(self, client: Client, query: str) -> _Lookups:
-        """Never the cases beside them, which quote one person's task and do not say whose."""
+        """The cases stored beside experiences are left out, because they quote a task without saying whose it is."""
         folder, quota = "memories/experiences/", self.settings.exp_recall_limit
         return {("experience", folder): _find(client, query, folder, quota)} if quota else {}
 
     async def _gather(self, lookups: _Lookups) -> dict[str, list[Hit]]:
-        """What arrives in time is used. A failure costs only its own part."""
+        """Runs the lookups side by side. One that fails or is late loses only its own results."""
         tasks = [(kind, asyncio.create_task(lookup)) for (kind, _), lookup in lookups.items()]
         found: dict[str, list[Hit]] = {}
-        trouble = ""
+        problem = ""
         try:
             if tasks:
                 await asyncio.wait([task for _, task in tasks], timeout=self.settings.recall_timeout)
@@ -75,15 +73,14 @@ class Recaller:
             late = [task for _, task in tasks if task.cancel()]
         for kind, task in tasks:
             if task in late:
-                trouble = f"OpenViking took over {self.settings.recall_timeout:g} s."
+                problem = f"OpenViking took over {self.settings.recall_timeout:g} s."
             elif error := task.exception():
-                trouble = (
-                    str(error) if isinstance(error, MemoryUnavailable) else f"OpenViking's answer is odd: {error!r}"
-                )
+                is_known = isinstance(error, MemoryUnavailable)
+                problem = str(error) if is_known else f"OpenViking's answer is odd: {error!r}"
             else:
                 found.setdefault(kind, []).extend(task.result())
-        if trouble:
-            log.warning("This turn lacks some memories. %s", trouble)
+        if problem:
+            log.warning("This turn lacks some memories. %s", problem)
         return found
 
 
@@ -99,7 +96,7 @@ async def _find(client: Client, query: str, folder: str, limit: int) -> list[Hit
     if not query.strip():
         return []
     hits = await client.find_memories(query[:QUERY_CHARS], f"viking://~/{folder}", limit)
-    # The server's peer header is no complete boundary, so each hit's place is checked too.
+    # The server's peer header is not a complete boundary, so each hit's URI is checked too.
     return [hit for hit in hits if _short(hit.uri).startswith(f"viking://~/{folder}")][:limit]
 
 

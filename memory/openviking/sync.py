@@ -1,4 +1,4 @@
-"""Sends each stored message to the server once, and commits. All of it happens off the reply's path."""
+"""Sends each stored message to the server once, and commits. A reply never waits for any of this."""
 
 import asyncio
 import logging
@@ -23,19 +23,21 @@ COMMIT_SECONDS = 1800
 LONGEST_PAUSE_SECONDS = 15
 SWEEP_SECONDS = 30
 Synced = Callable[[Origin, bool], Awaitable[None]]
-"""Told after each round, with whether it committed."""
+"""It is called after each round of sending, and told whether the round committed."""
 
 
 class Syncer:
-    def __init__(self, link: OpenVikingConnection, backlog: SyncQueue, settings: AgentSettings, synced: Synced) -> None:
-        self._link, self._backlog, self._settings, self._synced = link, backlog, settings, synced
+    def __init__(
+        self, connection: OpenVikingConnection, queue: SyncQueue, settings: AgentSettings, synced: Synced
+    ) -> None:
+        self._connection, self._queue, self._settings, self._synced = connection, queue, settings, synced
         self._workers: dict[SessionKey, asyncio.Task[None]] = {}
         self._asked_again: set[SessionKey] = set()
         self._commit_wanted: set[SessionKey] = set()
         self._locks = WeakValueDictionary[str, asyncio.Lock]()
         self._slots = asyncio.Semaphore(SESSIONS_AT_ONCE)
 
-    def nudge(self, key: SessionKey, commit: bool = False) -> None:
+    def request_sync(self, key: SessionKey, commit: bool = False) -> None:
         if commit:
             self._commit_wanted.add(key)
         self._asked_again.add(key)
@@ -43,28 +45,28 @@ class Syncer:
             self._workers[key] = asyncio.create_task(self._work(key))
 
     async def sweep(self) -> None:
-        """Until cancelled, take up what an outage, a restart or a `chat` that has ended left behind."""
+        """Sends what an outage, a restart or an ended `chat` has left behind. It runs until cancelled."""
         while self._settings.session_context_enabled:
-            with suppress(StorageError):  # reported by whoever writes
-                for key in await self._backlog.unfinished_sessions():
-                    self.nudge(key)
+            with suppress(StorageError):  # The code that writes to the store reports it.
+                for key in await self._queue.unfinished_sessions():
+                    self.request_sync(key)
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def commit_everything(self, key: SessionKey) -> SyncState:
-        """Send what waits, commit it all and wait for the outcome."""
-        if not (known := await self._backlog.state_of(key)):
+        """Sends the waiting messages, commits them all and waits for the outcome."""
+        if not (known := await self._queue.state_of(key)):
             raise MemoryUnavailable("Nothing has been said since OpenViking was linked.")
-        async with self._holding(known.remote_id) as state:
-            client = self._link.client_for(state.origin)
+        async with self._locked(known.remote_id) as state:
+            client = self._connection.client_for(state.origin)
             await self._finish_commit(client, state)
-            await self._send_backlog(client, state)
+            await self._send_waiting(client, state)
             await self._commit(client, state, {"keep_recent_count": 0})
         if state.commit_failed:
             raise MemoryUnavailable("OpenViking holds the messages, but failed to extract memories from them.")
         return state
 
     async def close(self, seconds: float) -> None:
-        """What does not get through in time stays in the backlog."""
+        """Gives the workers this long to finish. What they have not sent by then stays in the queue."""
         if workers := [*self._workers.values()]:
             await asyncio.wait(workers, timeout=seconds)
             for worker in workers:
@@ -77,7 +79,7 @@ class Syncer:
             while key in self._asked_again:
                 self._asked_again.discard(key)
                 try:
-                    for remote_id in await self._backlog.unfinished(key, with_current=key in self._commit_wanted):
+                    for remote_id in await self._queue.unfinished(key, with_current=key in self._commit_wanted):
                         await self._round(remote_id)
                 except (MemoryUnavailable, StorageError) as error:
                     log.log(logging.WARNING if pause == POLL_SECONDS else logging.DEBUG, "Sync waits. %s", error)
@@ -88,11 +90,11 @@ class Syncer:
             del self._workers[key]
 
     async def _round(self, remote_id: str) -> None:
-        async with self._holding(remote_id) as state:
-            client, settings = self._link.client_for(state.origin), self._settings
+        async with self._locked(remote_id) as state:
+            client, settings = self._connection.client_for(state.origin), self._settings
             await self._finish_commit(client, state)
             async with self._slots:
-                pending_tokens = await self._send_backlog(client, state)
+                pending_tokens = await self._send_waiting(client, state)
             is_due = len(state.live) >= settings.memory_window or pending_tokens >= settings.commit_token_threshold
             if commits := is_due or state.origin.key in self._commit_wanted:
                 await self._commit(client, state, self._retention())
@@ -100,23 +102,23 @@ class Syncer:
         await self._synced(state.origin, commits)
 
     @asynccontextmanager
-    async def _holding(self, remote_id: str) -> AsyncGenerator[SyncState]:
+    async def _locked(self, remote_id: str) -> AsyncGenerator[SyncState]:
         async with self._locks.setdefault(remote_id, asyncio.Lock()):
-            if not (state := await self._backlog.take(remote_id)):
+            if not (state := await self._queue.take(remote_id)):
                 raise MemoryUnavailable("Another process is sending this conversation.")
             try:
                 yield state
             except MemoryUnavailable as error:
                 state.error = str(error)
-                await self._backlog.save(state)
+                await self._queue.save(state)
                 raise
             finally:
-                await self._backlog.release(remote_id)
+                await self._queue.release(remote_id)
 
-    async def _send_backlog(self, client: Client, state: SyncState) -> int:
-        """Returns the server's count of pending tokens."""
+    async def _send_waiting(self, client: Client, state: SyncState) -> int:
+        """Sends the waiting messages, and returns the server's count of pending tokens."""
         pending_tokens, size = 0, BATCH
-        while batch := await self._backlog.oldest(state.remote_id, BATCH if state.unsure else size):
+        while batch := await self._queue.oldest(state.remote_id, BATCH if state.unsure else size):
             if not state.created:
                 with suppress(AlreadyExists):
                     await client.create_session(state.remote_id)
@@ -126,7 +128,7 @@ class Syncer:
                 sent = [each for each in batch if each.line["message_id"] in arrived]
             else:
                 state.unsure, sent = True, batch
-                await self._backlog.save(state)
+                await self._queue.save(state)
                 try:
                     pending_tokens = await client.append(state.remote_id, [*map(_message, batch)])
                 except (Forbidden, NotFound):
@@ -137,7 +139,7 @@ class Syncer:
                     log.warning("%d message(s) of %s were refused. %s", len(batch), state.origin.key.type, refusal)
             state.unsure, state.error = False, ""
             state.live += [each.line["message_id"] for each in sent]
-            await self._backlog.save(state, sent)
+            await self._queue.save(state, sent)
         return pending_tokens
 
     async def _live_ids(self, client: Client, state: SyncState) -> list[str]:
@@ -157,7 +159,7 @@ class Syncer:
 
     async def _commit(self, client: Client, state: SyncState, retention: Json) -> None:
         state.commit_task = await client.commit(state.remote_id, retention)
-        await self._backlog.save(state)
+        await self._queue.save(state)
         await self._finish_commit(client, state)
 
     async def _finish_commit(self, client: Client, state: SyncState) -> None:
@@ -172,11 +174,11 @@ class Syncer:
         if archived and overview and not state.commit_failed and not context["stats"].get("failedArchives"):
             state.digest = Digest(overview, state.live[archived - 1])
         state.live, state.commit_task = state.live[archived:], None
-        await self._backlog.save(state)
+        await self._queue.save(state)
 
 
 async def succeeds(client: Client, task_id: str) -> bool:
-    """Wait for a task's end. One that the server has forgotten, or never ends, did not succeed."""
+    """Waits for a task to end. One that the server has forgotten, or that never ends, did not succeed."""
     with suppress(NotFound, TimeoutError):
         async with asyncio.timeout(COMMIT_SECONDS):
             while (status := (await client.task(task_id))["status"]) not in ("completed", "failed", "cancelled"):  # noqa: ASYNC110
@@ -198,7 +200,7 @@ def _message(unsent: Unsent) -> Json:
         "peer_id": peer_id(unsent.peer),
         "source_message_ids": [line["message_id"]],
     }
-    with suppress(ValueError):  # the server would accept a bad time, then fail the commit
+    with suppress(ValueError):  # The server would accept a bad time, and then fail the commit.
         message["created_at"] = datetime.fromisoformat(str(line.get("timestamp"))).astimezone().isoformat()
     return message
 

@@ -1,4 +1,4 @@
-"""The `openviking_*` tools. Each call gets the sender's `Scope`, and reaches the server only through it."""
+"""The `openviking_*` tools. Each call gets the sender's `MemoryScope`, and reaches the server only through it."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from . import tools_find as find
 from . import tools_read as read
 from . import tools_write as write
 from .connection import OpenVikingConnection
-from .scope import Scope
+from .scope import MemoryScope
 
 _Action = Callable[..., Awaitable[str | ToolResult]]
 _READS = {"repeatable": True, "private": True}
@@ -33,12 +33,12 @@ TOOL_NAMES = tuple(_TABLE)
 
 
 def openviking_tools(
-    link: OpenVikingConnection, is_enabled: Callable[[Origin], bool], readonly: bool, save_image: read.SaveImage
+    connection: OpenVikingConnection, is_enabled: Callable[[Origin], bool], readonly: bool, save_image: read.SaveImage
 ) -> list[Tool]:
     def define(name: str, model: type[BaseModel], action: _Action, **traits: bool) -> Tool:
         async def run(arguments: BaseModel, context: ToolContext) -> str | ToolResult:
             try:
-                return await action(arguments, await _scope(link, context), context)
+                return await action(arguments, await _scope(connection, context), context)
             except (MemoryUnavailable, StorageError) as error:
                 raise ToolFailure(str(error)) from error
 
@@ -59,9 +59,9 @@ def openviking_tools(
     ]
 
 
-async def _scope(link: OpenVikingConnection, context: ToolContext) -> Scope:
-    client = link.client_for(context.origin, context.identity)
+async def _scope(connection: OpenVikingConnection, context: ToolContext) -> MemoryScope:
+    client = connection.client_for(context.origin, context.identity)
     user_id = client.identity.user_id
-    if link.auth_mode == "api_key":  # only the server knows whose key it is
+    if connection.auth_mode == "api_key":  # only the server knows whose key it is
         user_id = (await client.server.health(client.identity)).user_id
-    return Scope.of(client, user_id or "default", context.origin.memory_peers)
+    return MemoryScope.of(client, user_id or "default", context.origin.memory_peers)

@@ -13,17 +13,17 @@ from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import ToolContext
 from .client import Client, Json, NotFound
-from .scope import SCHEME, MemoryScope, Parts, Scope
+from .scope import SCHEME, Location, MemoryScope, Parts
 
 RESULT_CHARS = 7500
-"""Below the size at which the graph cuts a private result."""
+"""This is below the size at which the graph cuts a private result."""
 EXCERPT_CHARS = 300
 QUERY_CHARS = 4000
 PATTERN_DEPTH = 16
 HITS_PER_ROOT = 100
 ENTRIES = 1000
 LISTED = 200
-"""More than a result has room for."""
+"""This is more entries than a result has room for."""
 GREP_DEPTH = 64
 DIFF_PATHS = 50
 DIFF_OFFSET = 100_000
@@ -71,12 +71,12 @@ class DiffPaths(BaseModel):
     limit: int = Field(100, ge=1, le=ENTRIES)
 
 
-async def search(given: Search, scope: Scope, _: ToolContext) -> str:
+async def search(given: Search, scope: MemoryScope, _: ToolContext) -> str:
     limit = min(given.limit, HITS_PER_ROOT)
     body = {"query": given.query[:QUERY_CHARS], "limit": limit, "score_threshold": given.min_score}
 
-    async def ask(client: Client, place: MemoryScope) -> list[Json]:
-        found = await client.call("POST", "/search/find", json=body | {"target_uri": place.uri})
+    async def ask(client: Client, location: Location) -> list[Json]:
+        found = await client.call("POST", "/search/find", json=body | {"target_uri": location.uri})
         return [
             {
                 "kind": kind,
@@ -98,7 +98,7 @@ async def search(given: Search, scope: Scope, _: ToolContext) -> str:
     return as_json({"count": len(shown), **groups} | ({"left_out": n} if (n := len(hits) - len(shown)) else {}))
 
 
-async def list_folder(given: List, scope: Scope, _: ToolContext) -> str:
+async def list_folder(given: List, scope: MemoryScope, _: ToolContext) -> str:
     if given.recursive or scope.allows(given.uri):
         found = await entries(scope, given.uri, given.recursive)
     else:
@@ -109,11 +109,11 @@ async def list_folder(given: List, scope: Scope, _: ToolContext) -> str:
     return _page(lines) or "The folder is empty."
 
 
-async def entries(scope: Scope, uri: str, recursive: bool, limit: int = LISTED) -> list[Json]:
-    async def ask(client: Client, place: MemoryScope) -> list[Json]:
+async def entries(scope: MemoryScope, uri: str, recursive: bool, limit: int = LISTED) -> list[Json]:
+    async def ask(client: Client, location: Location) -> list[Json]:
         # The server's own recursion stops three folders down, without saying so.
         found: list[Json] = []
-        folders = [place.uri]
+        folders = [location.uri]
         while folders and len(found) < limit:
             params = {"uri": folders.pop(), "output": "original", "node_limit": limit - len(found)}
             listed = await client.call("GET", "/fs/ls", params=params)
@@ -124,12 +124,12 @@ async def entries(scope: Scope, uri: str, recursive: bool, limit: int = LISTED) 
     return await visible(scope, uri, ask)
 
 
-async def grep(given: Grep, scope: Scope, _: ToolContext) -> str:
+async def grep(given: Grep, scope: MemoryScope, _: ToolContext) -> str:
     body = {"pattern": _bounded(given.pattern), "case_insensitive": given.case_insensitive, "node_limit": ENTRIES}
     body["level_limit"] = GREP_DEPTH
 
-    async def ask(client: Client, place: MemoryScope) -> list[Json]:
-        return (await client.call("POST", "/search/grep", json=body | {"uri": place.uri}))["matches"]
+    async def ask(client: Client, location: Location) -> list[Json]:
+        return (await client.call("POST", "/search/grep", json=body | {"uri": location.uri}))["matches"]
 
     lines: list[str] = []
     for uri, matches in groupby(await visible(scope, given.uri, ask), key=lambda match: match["uri"]):
@@ -137,16 +137,16 @@ async def grep(given: Grep, scope: Scope, _: ToolContext) -> str:
     return _page(lines) or "No matches."
 
 
-async def glob(given: Glob, scope: Scope, _: ToolContext) -> str:
+async def glob(given: Glob, scope: MemoryScope, _: ToolContext) -> str:
     steps = _bounded(given.pattern).split("/")
     if ".." in steps or not steps[0] or "://" in given.pattern or len(steps) > PATTERN_DEPTH:
         raise ToolFailure(f"The pattern must be relative to `uri`, without '..', and at most {PATTERN_DEPTH} deep.")
     depth = len(scope.parse(given.uri) or ())
 
-    async def ask(client: Client, place: MemoryScope) -> list[Json]:
+    async def ask(client: Client, location: Location) -> list[Json]:
         found: set[str] = set()
-        for pattern in {given.pattern, *_remainders(steps, place.parts[depth:])}:
-            body = {"pattern": pattern, "uri": place.uri, "node_limit": ENTRIES}
+        for pattern in {given.pattern, *_remainders(steps, location.parts[depth:])}:
+            body = {"pattern": pattern, "uri": location.uri, "node_limit": ENTRIES}
             found.update((await client.call("POST", "/search/glob", json=body))["matches"])
         return [{"uri": uri} for uri in sorted(found)]
 
@@ -155,7 +155,7 @@ async def glob(given: Glob, scope: Scope, _: ToolContext) -> str:
 
 
 def _remainders(steps: list[str], path: Parts) -> set[str]:
-    """What is left of a pattern once it has matched the way down to a root."""
+    """Returns what is left of a pattern once it has matched the folders down to a root."""
     reached = {0}
     for name in path:
         for index, step in enumerate(steps):
@@ -166,10 +166,10 @@ def _remainders(steps: list[str], path: Parts) -> set[str]:
     return {"/".join(steps[index:]) for index in reached} - {""}
 
 
-async def diff_paths(given: DiffPaths, scope: Scope, _: ToolContext) -> str:
+async def diff_paths(given: DiffPaths, scope: MemoryScope, _: ToolContext) -> str:
     targets: dict[Client, set[str]] = {}
-    for place in (place for path in given.paths for place in scope.expand(path)):
-        targets.setdefault(scope.client_at(place), set()).add(place.uri)
+    for location in (location for path in given.paths for location in scope.expand(path)):
+        targets.setdefault(scope.client_at(location), set()).add(location.uri)
     end = given.offset + given.limit
     changes: list[Json] = []
     for client, paths in targets.items():
@@ -182,7 +182,7 @@ async def diff_paths(given: DiffPaths, scope: Scope, _: ToolContext) -> str:
 
 
 async def _changes(client: Client, given: DiffPaths, paths: list[str], wanted: int) -> list[Json]:
-    """From the start, since the pages of several peers are merged."""
+    """Fetches changes from the first one on, because the pages of several peers are merged afterwards."""
     params = {"paths": paths, "to": given.head, "limit": min(wanted, ENTRIES)}
     params |= {"from": given.base} if given.base else {}
     changes: list[Json] = []
@@ -194,14 +194,14 @@ async def _changes(client: Client, given: DiffPaths, paths: list[str], wanted: i
     return changes
 
 
-async def visible(scope: Scope, uri: str, ask: Callable[[Client, MemoryScope], Awaitable[list[Json]]]) -> list[Json]:
-    """Ask at every place that `uri` stands for, and keep what the sender may see."""
+async def visible(scope: MemoryScope, uri: str, ask: Callable[[Client, Location], Awaitable[list[Json]]]) -> list[Json]:
+    """Asks at every location that `uri` stands for, and keeps what the sender may see."""
 
-    async def at(place: MemoryScope) -> list[Json]:
+    async def at(location: Location) -> list[Json]:
         try:
-            return await ask(scope.client_at(place), place)
+            return await ask(scope.client_at(location), location)
         except NotFound:
-            if place in scope.roots:  # nothing has been put there yet
+            if location in scope.roots:  # Nothing has been put there yet.
                 return []
             raise
 

@@ -12,11 +12,11 @@ from ...core.messages import Attachment
 from ...core.text import clip
 from ...core.tool import ToolContext, ToolResult
 from .client import REPLY_BYTES, Client, Json, Refused
-from .scope import Scope
+from .scope import MemoryScope
 from .tools_find import RESULT_CHARS, count_fitting, entries
 
 SaveImage = Callable[[bytes, str], Attachment]
-"""Given the bytes and their media type. It may block."""
+"""It saves an image, given its bytes and media type, and may do blocking I/O."""
 URIS_AT_ONCE = 10
 IMAGE_BYTES = 3_932_160
 EXPORT_FILES = 1000
@@ -43,23 +43,23 @@ class Export(BaseModel):
     dest: str = "compile_resources"
 
 
-async def multi_read(given: MultiRead, scope: Scope, _: ToolContext, save_image: SaveImage) -> ToolResult:
+async def multi_read(given: MultiRead, scope: MemoryScope, _: ToolContext, save_image: SaveImage) -> ToolResult:
     uris = [*dict.fromkeys(given.uris)]
     room = max((RESULT_CHARS - sum(map(len, uris))) // len(uris) - _MARKER_CHARS, _SHORTEST_PAGE_CHARS)
     images: list[tuple[bytes, str]] = []
     one_image_at_a_time = asyncio.Lock()
 
     async def content(uri: str) -> str:
-        place = scope.place(uri)
-        client, name = scope.client_at(place), place.parts[-1].lower()
+        location = scope.locate(uri)
+        client, name = scope.client_at(location), location.parts[-1].lower()
         if name.endswith(_RECORDINGS):
-            return clip(await client.call("GET", "/content/overview", params={"uri": place.uri}), room)
+            return clip(await client.call("GET", "/content/overview", params={"uri": location.uri}), room)
         if not name.endswith(_IMAGES):
-            return await _lines(client, place.uri, given, room)
+            return await _lines(client, location.uri, given, room)
         async with one_image_at_a_time:
             if len(images) == MAX_IMAGES:
                 raise ToolFailure(f"One call shows at most {MAX_IMAGES} images.")
-            data = await client.download(place.uri, IMAGE_BYTES - sum(len(data) for data, _ in images))
+            data = await client.download(location.uri, IMAGE_BYTES - sum(len(data) for data, _ in images))
             if not (media_type := image_type(data)):
                 raise ToolFailure(f"This is not a {IMAGE_FORMATS} image.")
             images.append((data, media_type))
@@ -78,7 +78,7 @@ async def multi_read(given: MultiRead, scope: Scope, _: ToolContext, save_image:
 
 
 async def _lines(client: Client, uri: str, given: MultiRead, room: int) -> str:
-    most = room + 1  # more lines than can fit
+    most = room + 1  # This is more lines than can fit.
     params = {"uri": uri, "offset": given.offset, "limit": most if given.limit < 0 else min(given.limit, most)}
     text: str = await client.call("GET", "/content/read", params=params)
     if len(text) <= room:
@@ -89,8 +89,8 @@ async def _lines(client: Client, uri: str, given: MultiRead, room: int) -> str:
     return f"{clip(lines[0], room)}\n[This line is cut. Continue with offset={given.offset + 1}.]"
 
 
-async def export(given: Export, scope: Scope, context: ToolContext) -> str:
-    if scope.allows(given.uri) and scope.place(given.uri).peer:
+async def export(given: Export, scope: MemoryScope, context: ToolContext) -> str:
+    if scope.allows(given.uri) and scope.locate(given.uri).peer:
         raise ToolFailure("Personal files are not exported, since others use the workspace. Use openviking_multi_read.")
     scope = scope.shared()
     files = await _files(scope, given.uri)
@@ -98,21 +98,21 @@ async def export(given: Export, scope: Scope, context: ToolContext) -> str:
         raise ToolFailure(f"That is over {EXPORT_FILES} files or {EXPORT_BYTES // 2**30} GiB. Export a smaller folder.")
     top = scope.parse(given.uri) or ()
     skipped: list[str] = []
-    for place in (scope.place(file["uri"]) for file in files):
+    for location in (scope.locate(file["uri"]) for file in files):
         try:
-            data = await scope.client.download(place.uri, REPLY_BYTES)
+            data = await scope.client.download(location.uri, REPLY_BYTES)
             data.decode()
         except (UnicodeDecodeError, Refused) as error:
-            skipped.append(f"Skipped {place.uri}: {error if isinstance(error, Refused) else 'not UTF-8 text.'}")
+            skipped.append(f"Skipped {location.uri}: {error if isinstance(error, Refused) else 'not UTF-8 text.'}")
         else:
-            await context.sandbox.write(str(PurePosixPath(given.dest, *place.parts[max(len(top) - 1, 0) :])), data)
+            await context.sandbox.write(str(PurePosixPath(given.dest, *location.parts[max(len(top) - 1, 0) :])), data)
     summary = f"Exported {len(files) - len(skipped)} file(s) to {PurePosixPath(given.dest, *top[-1:])}."
     return "\n".join([summary, *skipped])
 
 
-async def _files(scope: Scope, uri: str) -> list[Json]:
+async def _files(scope: MemoryScope, uri: str) -> list[Json]:
     if scope.allows(uri):
-        found = await scope.client.call("GET", "/fs/stat", params={"uri": scope.place(uri).uri})
+        found = await scope.client.call("GET", "/fs/stat", params={"uri": scope.locate(uri).uri})
         if not found["isDir"]:
             return [found]
     found = await entries(scope, uri, recursive=True, limit=EXPORT_ENTRIES + 1)

@@ -15,7 +15,7 @@ from ...core.errors import ToolFailure
 from ...core.session_key import portable_name
 from ...core.tool import ToolContext
 from .client import Json
-from .scope import Scope
+from .scope import MemoryScope
 from .sync import BATCH, succeeds
 from .tools_find import as_json
 
@@ -44,8 +44,8 @@ class MemoryCommit(BaseModel):
     messages: list[Said] = Field(min_length=1, max_length=BATCH)
 
 
-async def add_resource(given: AddResource, scope: Scope, context: ToolContext) -> str:
-    # Not `reason`, which the server files in a session that all peers share, and mines for memories.
+async def add_resource(given: AddResource, scope: MemoryScope, context: ToolContext) -> str:
+    # The field `reason` is avoided: the server files it in a session that all peers share, and extracts memories.
     body: Json = {"instruction": given.description}
     if given.to:
         body["to"] = scope.destination(given.to).uri
@@ -66,7 +66,7 @@ async def add_resource(given: AddResource, scope: Scope, context: ToolContext) -
     return f"Accepted{where}. The server is still processing it."
 
 
-async def memory_commit(given: MemoryCommit, scope: Scope, context: ToolContext) -> str:
+async def memory_commit(given: MemoryCommit, scope: MemoryScope, context: ToolContext) -> str:
     client, serial = scope.client, hashlib.sha256(context.call_id.encode()).hexdigest()[:8]
     session = f"{portable_name(str(context.origin.key))}__memory_commit__{datetime.now(UTC):%Y%m%dT%H%M%SZ}__{serial}"
     await client.call("POST", "/sessions", json={"session_id": session, "memory_policy": _PEER_ONLY})

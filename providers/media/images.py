@@ -37,7 +37,9 @@ def image_credential(agents: AgentSettings, plan: ModelPlan) -> Credential | Non
     if base and not base.lower().startswith(("http://", "https://")):
         raise ConfigError("bot.agents.gen_image_api_base must start with http:// or https://.")
     if agents.gen_image_api_key or base:
-        return Credential("images", provider, model, agents.gen_image_api_key or _NO_KEY, base or None, place="images")
+        return Credential(
+            "images", provider, model, agents.gen_image_api_key or _NO_KEY, base or None, section="images"
+        )
     for chat in plan.credentials:
         if chat.api_key and _provider_of(chat) == provider:
             base = chat.api_base and chat.api_base.strip().rstrip("/").removesuffix("/chat/completions")

@@ -24,8 +24,8 @@ class Report:
         assert finished.stderr == ""
         self.code, self.text = finished.code, finished.stdout
 
-    def has(self, verdict, subject, *words):
-        lines = [line for line in self.text.splitlines() if line.startswith(f"{verdict:<5} {subject}")]
+    def has(self, status, subject, *words):
+        lines = [line for line in self.text.splitlines() if line.startswith(f"{status:<5} {subject}")]
         assert any(all(word in line for word in words) for line in lines), self.text
 
 
@@ -162,12 +162,12 @@ async def test_a_gateways_containers_keep_running(tmp_path, model):
     assert "still-42" in model.bodies[-1]["messages"][-1]["content"]
 
 
-@pytest.mark.parametrize(("key", "verdict"), [({}, "ok"), ({"api_key": ""}, "skip")])
-async def test_a_managed_server_that_is_up_is_not_started_again(tmp_path, model, key, verdict):
+@pytest.mark.parametrize(("key", "status"), [({}, "ok"), ({"api_key": ""}, "skip")])
+async def test_a_managed_server_that_is_up_is_not_started_again(tmp_path, model, key, status):
     async with opensandbox_rig.open_rig(tmp_path) as sandbox:
         sandbox["backends"]["opensandbox"] |= {"managed": True} | key
         report = await doctor(Command(tmp_path, model.url, sandbox=sandbox))
-    report.has(verdict, "Sandbox opensandbox", "already up")
+    report.has(status, "Sandbox opensandbox", "already up")
     assert report.code == 0
 
 
@@ -180,7 +180,7 @@ def test_unknown_keys_are_found_at_any_depth():
             "tools": {"mcpServers": {"myServer": {"comand": "x", "env": {"ANY": "1"}}}, "zzz": 1},
         },
     }
-    assert {".".join(map(str, key.place)): key.nearest for key in unknown_keys(document)} == {
+    assert {".".join(map(str, key.path)): key.nearest for key in unknown_keys(document)} == {
         "vlm.backup.credentials.0.apiKy": "apiKey",
         "bot.channels.0.dm.alow_from": "allow_from",
         "bot.tools.mcpServers.myServer.comand": "command",

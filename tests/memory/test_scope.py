@@ -4,10 +4,10 @@ import pytest
 
 from vikinggraph.core.errors import ToolFailure
 from vikinggraph.memory.openviking.client import Client, Identity, Server
-from vikinggraph.memory.openviking.scope import Scope
+from vikinggraph.memory.openviking.scope import MemoryScope
 from vikinggraph.memory.openviking.tools_find import visible
 
-BOB = Scope.of(Client(Server("unused"), Identity(peer="bob")), "team", ["tg:1"])
+BOB = MemoryScope.of(Client(Server("unused"), Identity(peer="bob")), "team", ["tg:1"])
 HIDDEN = [
     *("~/peers/alice", "~/peers/bobby/x", "~/peers/Bob", "~/peers/.overview.md", "~/.abstract.md", "~/sessions/s"),
     *("~/memories/cases", "~/memories/trajectories/t.md", "~/memories/profile.md", "~/memories/.overview.md"),

@@ -45,7 +45,7 @@ def test_an_mcp_transport_in_any_case(written):
 @given(damaged(DOCUMENT))
 @example({"storage": {"workspace": "a\0"}})
 def test_any_value_in_any_place_is_usable_or_a_config_error(document):
-    assert all(key.place for key in unknown_keys(document))
+    assert all(key.path for key in unknown_keys(document))
     try:
         config = config_from(document, Path("ov.conf"))
         if plan := plan_from(config):

@@ -1,8 +1,12 @@
-"""`vikingbot channels`."""
+"""`vikingbot channels` shows the chat channels."""
+
+from datetime import datetime
 
 import typer
 
-from .options import ConfigOption
+from .options import ConfigOption, read_config
+from .reports import print_table
+from .stored import with_store
 
 channels = typer.Typer(help="Show the chat channels.", no_args_is_help=True)
 
@@ -10,14 +14,9 @@ channels = typer.Typer(help="Show the chat channels.", no_args_is_help=True)
 @channels.command()
 def status(config: ConfigOption = None) -> None:
     """Show each configured channel, and its state in the running gateway."""
-    from datetime import datetime
-
-    from ....config.loading import load_config
     from ....storage.records.channel_states import unreported_state
-    from .reports import print_table
-    from .stored import with_store
 
-    settings = load_config(config)
+    settings = read_config(config)
     states = with_store(settings, lambda store: store.channel_states.live())
     rows = []
     for entry in settings.bot.channels:

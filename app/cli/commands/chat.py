@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import ConfigOption
+from ....channels.terminal.text import note
+from ....core.errors import BadInput
+from ....core.text import storable
+from .options import ConfigOption, read_config
 
 if TYPE_CHECKING:
     from ....channels.terminal.conversation import ChatOptions
@@ -32,17 +35,13 @@ def chat(
     disable_tool: Annotated[list[str] | None, typer.Option(help="Hide a tool from the model. Repeatable.")] = None,
 ) -> None:
     """Talk to the agent."""
-    gc.disable()  # imports make many objects and no garbage
+    gc.disable()  # Imports make many objects and no garbage.
     import asyncio
 
     from ....channels.terminal.conversation import ChatOptions
     from ....channels.terminal.images import attach_images
-    from ....channels.terminal.text import note
-    from ....config.loading import load_config
-    from ....core.errors import BadInput
     from ....core.messages import Origin
     from ....core.session_key import SessionKey
-    from ....core.text import storable
     from ...telemetry.logs import set_up_logging
 
     if message is not None and not message.strip() and not image:
@@ -58,7 +57,7 @@ def chat(
         memory_peers=(*(memory_peer or ()), *(memory_user or ())),
     )
     options = ChatOptions(origin, message, attach_images(image or ()), markdown, evaluating)
-    settings = load_config(config)
+    settings = read_config(config)
     set_up_logging(settings.paths.log, verbose=logs)
     for notice in settings.notices:
         note(f"Warning: {notice}")
@@ -71,7 +70,6 @@ def chat(
 async def _run(config: "Config", options: "ChatOptions") -> int:
     from ....channels.terminal.conversation import answer_once, converse
     from ....channels.terminal.signals import cancel_on_termination
-    from ....channels.terminal.text import note
     from ...bootstrap.runtime import open_runtime
     from ...server.background import in_background
     from ...server.schedules import run_schedules

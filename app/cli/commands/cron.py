@@ -2,6 +2,7 @@
 
 from collections.abc import Coroutine, Generator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -9,6 +10,7 @@ import typer
 
 from ....channels.terminal.text import note, one_line, printable
 from ....core.errors import BadInput, VikingError
+from .options import read_config
 from .reports import choose_session, print_table, reading_transcripts
 
 if TYPE_CHECKING:
@@ -126,8 +128,6 @@ def run(
 
 
 async def _run_now(config: "Config", job: "Job") -> "TurnEnded":
-    from functools import partial
-
     from ....core.jobs import now_ms
     from ....schedulers.cron import after_firing, firing, with_outcome
     from ...bootstrap.runtime import open_runtime
@@ -144,12 +144,11 @@ async def _run_now(config: "Config", job: "Job") -> "TurnEnded":
 
 @contextmanager
 def _planning(config: Path | None) -> Generator[tuple["Config", "JobPlanner"]]:
-    from ....config.loading import load_config
     from ....schedulers.planner import JobPlanner
     from ...bootstrap.schedules import job_store
     from ...bootstrap.storage import open_data_files
 
-    settings = load_config(config)
+    settings = read_config(config)
     with open_data_files(settings) as data_files:
         yield settings, JobPlanner(job_store(settings, data_files))
 

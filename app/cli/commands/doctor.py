@@ -1,5 +1,7 @@
-"""`vikingbot doctor`."""
+"""`vikingbot doctor` tries each part of the set-up."""
 
+import logging
+import os
 from typing import Annotated
 
 import typer
@@ -13,16 +15,14 @@ def doctor(
 ) -> None:
     """Try the configuration, models, channels, MCP servers, sandbox and memory, and say how to fix what fails."""
     import asyncio
-    import logging
-    import os
 
-    from ...doctor.examination import examine
     from ...doctor.reading import read
+    from ...doctor.runner import run_checks
 
-    logging.disable()  # each failure gets one line, from which secrets are removed
+    logging.disable()  # Each failure gets one line instead, from which secrets are removed.
     with asyncio.Runner() as runner:
-        findings = runner.run(examine(read(config), timeout))
+        findings = runner.run(run_checks(read(config), timeout))
         if any(finding.is_overdue for finding in findings):
-            os._exit(1)  # the check has cleaned up, but may have left a thread that an orderly exit would wait for
-    if any(finding.verdict == "FAIL" for finding in findings):
+            os._exit(1)  # An overdue check may have left a thread that an orderly exit would wait for.
+    if any(finding.status == "FAIL" for finding in findings):
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""`vikingbot gateway`."""
+"""`vikingbot gateway` runs the long-lived server."""
 
 import gc
 import logging
@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...server.readiness import reporting_failure
-from .options import ConfigOption
+from .options import ConfigOption, read_config
 
 log = logging.getLogger(__name__)
 OPEN_FILES = 65_536
@@ -23,7 +23,7 @@ def gateway(
     log_format: Annotated[Literal["text", "json"] | None, typer.Option(help="The form of logs on stderr.")] = None,
 ) -> None:
     """Serve the HTTP API and the configured channels until stopped."""
-    gc.disable()  # imports make many objects and no garbage
+    gc.disable()  # Imports make many objects and no garbage.
     with reporting_failure():
         _serve(port, host, config, verbose, log_format)
 
@@ -31,11 +31,10 @@ def gateway(
 def _serve(port: int | None, host: str | None, config: Path | None, verbose: bool, log_format: str | None) -> None:
     import asyncio
 
-    from ....config.loading import load_config
     from ...server.gateway import run_gateway
     from ...telemetry.logs import set_up_logging
 
-    settings = load_config(config)
+    settings = read_config(config)
     defaults = settings.bot.gateway
     set_up_logging(settings.paths.log, verbose=verbose, as_json=(log_format or defaults.log_format) == "json")
     for notice in settings.notices:
@@ -45,11 +44,11 @@ def _serve(port: int | None, host: str | None, config: Path | None, verbose: boo
 
 
 def _allow_many_sockets() -> None:
-    """Each running turn holds two, and the usual soft limit is 256 or 1,024."""
+    """Raises the limit on open files: each running turn holds two sockets, and the usual limit is 256 or 1,024."""
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     if soft < wanted:
-        with suppress(ValueError):  # macOS reports no hard limit and has one
+        with suppress(ValueError):  # macOS reports no hard limit, but has one.
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

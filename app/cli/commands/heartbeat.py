@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ....channels.terminal.text import one_line
-from .options import ConfigOption
+from .options import ConfigOption, read_config
 from .reports import choose_session, reading_transcripts
 from .stored import with_store
 
@@ -27,15 +27,14 @@ def on(session: Session, config: ConfigOption = None) -> None:
 
 
 def _set(session: str, config: Path | None, skip: bool) -> None:
-    from ....config.loading import load_config
     from ....storage.store import Store
 
     with reading_transcripts(config) as transcripts:
         key = choose_session(session, transcripts.sessions())
 
     async def write(store: Store) -> None:
-        await store.sessions.find(key)  # notes when it was last active, before the file changes
+        await store.sessions.find(key)  # This records its last activity before the file changes.
         await store.sessions.change_metadata(key, lambda metadata: metadata.update(skip_heartbeat=skip))
 
-    with_store(load_config(config), write)
+    with_store(read_config(config), write)
     print(one_line(f"Heartbeat is {'off' if skip else 'on'} for {key}."))

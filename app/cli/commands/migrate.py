@@ -1,11 +1,12 @@
 """`vikingbot migrate`: between the data folder and the Postgres of `bot.gateway.database_url`."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from .options import ConfigOption
+from .options import ConfigOption, read_config
 
 
 class Target(StrEnum):
@@ -20,18 +21,15 @@ def migrate(
 ) -> None:
     """Copy the data folder into Postgres, or back out. The source is left as it is."""
     import asyncio
-    import sys
 
-    from ....config.loading import load_config
     from ...bootstrap.migration import copy_store
 
     def show(name: str, done: int, total: int) -> None:
         if done == total or sys.stdout.isatty() or done % 1000 == 0:
-            print(
-                f"{name}: {done:,} of {total:,}", end="\r" if done < total and sys.stdout.isatty() else "\n", flush=True
-            )
+            end = "\r" if done < total and sys.stdout.isatty() else "\n"
+            print(f"{name}: {done:,} of {total:,}", end=end, flush=True)
 
-    if copied := asyncio.run(copy_store(load_config(config), to is Target.postgres, replace, show)):
+    if copied := asyncio.run(copy_store(read_config(config), to is Target.postgres, replace, show)):
         print(f"Copied and verified: {', '.join(f'{count:,} {name}' for name, count in copied.counts.items())}.")
     else:
         print("Nothing to copy: the target has everything that the source has.")

@@ -1,10 +1,15 @@
 """`vikingbot pair`: who may talk on the chat platforms."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import ConfigOption
+from ....channels.terminal.text import one_line
+from ....core.errors import BadInput
+from .options import ConfigOption, read_config
+from .reports import print_table
+from .stored import with_store
 
 if TYPE_CHECKING:
     from ....storage.records.pairings import Pairing
@@ -16,11 +21,7 @@ pair = typer.Typer(help="Admit people on the chat platforms.", no_args_is_help=T
 @pair.command()
 def approve(code: str, config: ConfigOption = None) -> None:
     """Admit the stranger who was given this code."""
-    from ....config.loading import load_config
-    from ....core.errors import BadInput
-    from .stored import with_store
-
-    if not (pairing := with_store(load_config(config), lambda store: store.pairings.approve(code))):
+    if not (pairing := with_store(read_config(config), lambda store: store.pairings.approve(code))):
         raise BadInput("Nobody is waiting with that code. It may have expired; a new message gets a new one.")
     print(f"Admitted {_described(pairing)}.")
 
@@ -28,12 +29,6 @@ def approve(code: str, config: ConfigOption = None) -> None:
 @pair.command("list")
 def list_pairings(config: ConfigOption = None) -> None:
     """Show who is waiting and who was admitted."""
-    from datetime import datetime
-
-    from ....config.loading import load_config
-    from .reports import print_table
-    from .stored import with_store
-
     rows = [
         (
             each.origin.key.type,
@@ -42,7 +37,7 @@ def list_pairings(config: ConfigOption = None) -> None:
             f"waiting: {each.code}" if each.code else "admitted",
             f"{datetime.fromtimestamp(each.at):%Y-%m-%d %H:%M}",
         )
-        for each in with_store(load_config(config), lambda store: store.pairings.all())
+        for each in with_store(read_config(config), lambda store: store.pairings.all())
     ]
     print_table(("Channel", "Sender", "Name", "State", "Since"), rows)
 
@@ -54,9 +49,6 @@ def revoke(
     config: ConfigOption = None,
 ) -> None:
     """Shut out someone who was admitted, or drop a request."""
-    from ....config.loading import load_config
-    from ....core.errors import BadInput
-    from .stored import with_store
 
     async def remove(store: "Store") -> list["Pairing"]:
         named = [each for each in await store.pairings.all() if each.sender == sender or each.code == sender.upper()]
@@ -65,13 +57,11 @@ def revoke(
             await store.pairings.revoke(each)
         return found
 
-    if not (revoked := with_store(load_config(config), remove)):
+    if not (revoked := with_store(read_config(config), remove)):
         raise BadInput("No pairing has that sender or code. People in allow_from are removed in ov.conf.")
     for pairing in revoked:
         print(f"Revoked {_described(pairing)}.")
 
 
 def _described(pairing: "Pairing") -> str:
-    from ....channels.terminal.text import one_line
-
     return one_line(f"{pairing.origin.sender_name} ({pairing.origin.key.type} sender {pairing.sender})")

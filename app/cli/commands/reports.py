@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ....channels.terminal.text import note, one_line
 from ....core.errors import BadInput, StorageError
+from .options import read_config
 
 if TYPE_CHECKING:
     from ....core.session_key import SessionKey
@@ -25,11 +26,10 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def reading_transcripts(config: Path | None) -> Generator["Transcripts"]:
-    from ....config.loading import load_config
     from ....storage.sessions.transcripts import Transcripts
     from ...bootstrap.storage import open_data_files
 
-    settings = load_config(config)
+    settings = read_config(config)
     logging.basicConfig(level=logging.WARNING, handlers=[_Notes()])
     try:
         with open_data_files(settings) as data_files:
@@ -65,6 +65,5 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     cells = [[one_line(str(cell)) for cell in row] for row in (heading, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print(
-            "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        print("  ".join(padded).rstrip())

@@ -1,11 +1,16 @@
-"""`vikingbot usage`."""
+"""`vikingbot usage` shows what model calls have used and cost."""
 
+import json
+from dataclasses import asdict
+from datetime import date, timedelta
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from .options import ConfigOption
+from ....channels.terminal.text import one_line
+from .options import ConfigOption, read_config
+from .stored import with_store
 
 COLUMNS = ("calls", "prompt", "cached", "completion", "tokens", "cost")
 
@@ -24,21 +29,14 @@ def usage(
     config: ConfigOption = None,
 ) -> None:
     """Show the tokens and cost of model calls."""
-    import json
-    from dataclasses import asdict
-    from datetime import date, timedelta
-
-    from ....channels.terminal.text import one_line
-    from ....config.loading import load_config
     from ....storage.records.usage import Total
     from ....storage.store import Store
-    from .stored import with_store
 
     async def read(store: Store) -> dict[str, dict[str, Total]]:
         since = date.today() - timedelta(days - 1)
         return {each.value: await store.usage.totals(each.value, since) for each in by or By}
 
-    tables = with_store(load_config(config), read)
+    tables = with_store(read_config(config), read)
     if as_json:
         print(json.dumps(tables, default=asdict, indent=2))
         return

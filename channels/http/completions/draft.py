@@ -1,4 +1,4 @@
-"""A turn's events as the text of one assistant message. The turn never waits for the reader."""
+"""Collects a turn's events as the text of one assistant message. The turn never waits for the reader."""
 
 import asyncio
 from contextlib import suppress
@@ -10,25 +10,25 @@ from ..files import links
 
 Field = Literal["content", "reasoning_content"]
 _PIECE_CHARS = 80
-"""What holding a piece costs besides its text."""
+"""A buffered piece counts as this many characters besides its text."""
 
 
 class Draft:
     def __init__(self, gateway_url: str, streamed: bool) -> None:
         """Unless `streamed`, what the model says on its way to the answer is left out."""
         self.ended: TurnEnded | None = None
-        self.heard_at = asyncio.get_running_loop().time()
+        self.last_event_at = asyncio.get_running_loop().time()
         self._gateway_url, self._streamed = gateway_url, streamed
         self._pieces: list[tuple[Field, str]] = []
         self._room = MAX_PENDING_CHARS
         self._gaps: dict[Field, str] = {}
-        """What goes before the next piece of each field that has begun."""
+        """For each field that has begun, this is the text that goes before its next piece."""
         self._paragraph: list[str] = []
-        """The content since the last gap. It may turn out to be the answer."""
-        self._news = asyncio.Event()
+        """This is the content since the last gap, which may turn out to be the answer."""
+        self._changed = asyncio.Event()
 
-    def hear(self, event: TurnEvent) -> None:
-        self.heard_at = asyncio.get_running_loop().time()
+    def observe(self, event: TurnEvent) -> None:
+        self.last_event_at = asyncio.get_running_loop().time()
         match event:
             case ContentDelta() if self._streamed and self._room > 0:
                 self._add("content", event.text)
@@ -44,22 +44,22 @@ class Draft:
                 if event.status in ("answered", "paused"):
                     self._finish(event.text)
                 self.ended = event
-                self._news.set()
+                self._changed.set()
             case _:
                 pass
 
     async def wait(self, seconds: float) -> None:
-        """Return once there is text to stream or the turn has ended, or after this long."""
+        """Returns once there is text to stream or the turn has ended, or after this many seconds."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._news.wait()
+                await self._changed.wait()
 
     def take(self) -> list[tuple[Field, str]]:
         pieces, self._pieces = self._pieces, []
         # A reader that fell too far behind gets no more progress, so that the answer has no hole in it.
         if self._room > 0:
             self._room = MAX_PENDING_CHARS
-        self._news.clear()
+        self._changed.clear()
         return pieces
 
     def _add(self, field: Field, text: str) -> None:
@@ -71,13 +71,13 @@ class Draft:
         if field == "content":
             self._paragraph.append(text)
         if self._streamed:
-            self._news.set()
+            self._changed.set()
 
     def _leave_gap(self) -> None:
         self._gaps, self._paragraph = dict.fromkeys(self._gaps, "\n\n"), []
 
     def _finish(self, answer: str) -> None:
-        """Add what was not streamed: a command's reply, a question, or a note after the model's text."""
+        """Adds what was not streamed: a command's reply, a question, or a note after the model's text."""
         said = "".join(self._paragraph)
         for start in (said, said.lstrip(), said.strip()):
             if answer.startswith(start):

@@ -1,4 +1,4 @@
-"""Every failure under `/v1`, in OpenAI's shape."""
+"""Answers every failure under `/v1` in OpenAI's format."""
 
 import logging
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ async def answer_as_openai(request: web.Request, handler: Handler) -> web.Stream
     except (web.HTTPClientError, VikingError) as error:
         refusal = refusal_for(error)
     except Exception as error:
-        if request.writer.output_size:  # a stream has begun, and only a broken connection can say so
+        if request.writer.output_size:  # A stream has begun, so only a broken connection can show the failure.
             raise
         log.exception("A request to the OpenAI-compatible API failed")
         refusal = FinalRefusal(
@@ -56,6 +56,6 @@ def body_of(refusal: Refusal) -> OpenAIFailure:
 
 
 def _param(location: Sequence[str | int]) -> str | None:
-    """Such as `messages[0].role`."""
+    """Writes a location in OpenAI's way, such as `messages[0].role`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in location if step != "body")
     return "".join(steps).removeprefix(".") or None

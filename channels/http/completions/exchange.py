@@ -10,20 +10,15 @@ from aiohttp import web
 from ....core.events import TurnEnded
 from ....core.messages import new_id
 from ..chat import MAX_TURN_SECONDS
-from ..sse import KEEP_ALIVE, KEEP_ALIVE_SECONDS, MAX_SILENCE_SECONDS, MAX_STALL_SECONDS, frame
-from ..wire import hang_up, reply
+from ..sse import EVENT_HEADERS, KEEP_ALIVE, KEEP_ALIVE_SECONDS, MAX_SILENCE_SECONDS, MAX_STALL_SECONDS, frame
+from ..wire import abort_connection, reply
 from .draft import Draft
 from .errors import FinalRefusal, body_of
 from .requests import CompletionRequest
-from .responses import MODEL, AssistantMessage, Completion, CompletionChoice, counted
+from .responses import MODEL, AssistantMessage, Completion, CompletionChoice, usage_of
 
 # aiohttp does not tell a waiting handler that its client has gone.
 PRESENCE_CHECK_SECONDS = 0.5
-_STREAM_HEADERS = {
-    "Content-Type": "text/event-stream; charset=utf-8",
-    "Cache-Control": "no-cache",
-    "X-Accel-Buffering": "no",
-}
 _RESEND = "The agent could not finish this request, because it is restarting or its storage failed. Send it again."
 
 
@@ -34,7 +29,7 @@ class Exchange:
         self._request, self._body, self._draft, self._stop_turn = request, body, draft, stop_turn
         self._id, self._created = f"chatcmpl-{new_id()}", int(time.time())
         self._wants_usage = bool(body.stream_options and body.stream_options.include_usage)
-        self._stream = web.StreamResponse(headers=_STREAM_HEADERS)
+        self._stream = web.StreamResponse(headers=EVENT_HEADERS)
         self._now = asyncio.get_running_loop().time
         self._written_at = self._now()
 
@@ -42,8 +37,8 @@ class Exchange:
         try:
             return await (self._in_chunks() if self._body.stream else self._whole())
         except (ConnectionError, TimeoutError):
-            hang_up(self._request)
-            # A session keeps its answer. Nobody could ever read that of a stateless request.
+            abort_connection(self._request)
+            # A session keeps its answer, but nobody could ever read the answer to a stateless request.
             if not self._body.session_id:
                 await self._stop_turn()
             return self._stream
@@ -52,7 +47,7 @@ class Exchange:
         deadline = self._now() + MAX_TURN_SECONDS
         while not self._draft.ended:
             await self._wait(deadline)
-        self._insist_on_answer(ended := self._draft.ended)
+        self._require_answer(ended := self._draft.ended)
         pieces = self._draft.take()
         content = "".join(text for field, text in pieces if field == "content")
         message = AssistantMessage(role="assistant", content=content, refusal=None)
@@ -64,7 +59,7 @@ class Exchange:
             created=self._created,
             model=MODEL,
             choices=[CompletionChoice(index=0, message=message, logprobs=None, finish_reason="stop")],
-            usage=counted(ended.usage),
+            usage=usage_of(ended.usage),
         )
         return reply(completion)
 
@@ -78,14 +73,14 @@ class Exchange:
                     break
                 if self._now() - self._written_at >= KEEP_ALIVE_SECONDS:
                     await self._write(KEEP_ALIVE)
-                await self._wait(self._draft.heard_at + MAX_SILENCE_SECONDS)
-            self._insist_on_answer(ended)
+                await self._wait(self._draft.last_event_at + MAX_SILENCE_SECONDS)
+            self._require_answer(ended)
         except FinalRefusal as failure:
             if not self._stream.prepared:
                 raise
             await self._write(frame(body_of(failure)))
         else:
-            usage = self._chunk([], counted(ended.usage)) if self._wants_usage else b""
+            usage = self._chunk([], usage_of(ended.usage)) if self._wants_usage else b""
             await self._write(self._delta({}, "stop") + usage + b"data: [DONE]\n\n")
         return self._stream
 
@@ -99,7 +94,7 @@ class Exchange:
             raise FinalRefusal(504, "turn_timeout", "The turn took too long and was stopped.")
         await self._draft.wait(PRESENCE_CHECK_SECONDS)
 
-    def _insist_on_answer(self, ended: TurnEnded) -> None:
+    def _require_answer(self, ended: TurnEnded) -> None:
         match ended.status:
             case "capped":
                 raise FinalRefusal(429, "insufficient_quota", ended.text)

@@ -48,7 +48,7 @@ class CarriedMessage(RequestBody):
 
     @property
     def images(self) -> dict[int, ImageUrl]:
-        """By the number of their part."""
+        """Maps the index of each image part to its image."""
         parts = enumerate(self.content)
         return {number: part.image_url for number, part in parts if part.type == "image_url" and part.image_url}
 

@@ -64,7 +64,7 @@ class OpenAIFailure(TypedDict):
     error: OpenAIError
 
 
-def counted(usage: Usage) -> CompletionUsage:
+def usage_of(usage: Usage) -> CompletionUsage:
     return CompletionUsage(
         prompt_tokens=usage.prompt_tokens,
         completion_tokens=usage.completion_tokens,

@@ -7,20 +7,20 @@ from aiohttp import web
 
 from ....core.errors import SessionBusy
 from ....core.events import TurnEnded
-from ..api import Api
+from ..api import Api, RouteGroup
 from ..chat import ALREADY_ACCEPTED
 from ..wire import Route, read_body, reply
+from .bus_request import bus_request
 from .draft import Draft
 from .errors import FinalRefusal
 from .exchange import Exchange
-from .inbound import inbound_of
 from .requests import CompletionRequest
 from .responses import MODEL, Completion, ModelCard, ModelList, OpenAIFailure
 
 
-class CompletionRoutes:
+class CompletionRoutes(RouteGroup):
     def __init__(self, api: Api) -> None:
-        self._api = api
+        super().__init__(api)
         self._card = ModelCard(id=MODEL, object="model", created=int(time.time()), owned_by="vikinggraph")
 
     def routes(self) -> list[Route]:
@@ -35,10 +35,10 @@ class CompletionRoutes:
         api, body = self._api, await read_body(request, CompletionRequest)
         _check_model(body.model)
         caller = await api.identify(request, None)
-        message = await inbound_of(request, body, caller, api)
+        message = await bus_request(request, body, caller, api)
         draft = Draft(f"{request.scheme}://{request.host}", streamed=bool(body.stream))
         try:
-            await api.bus.submit(message, if_busy="refuse", listener=draft.hear, identity=caller.openviking)
+            await api.bus.submit(message, if_busy="refuse", listener=draft.observe, identity=caller.openviking)
         except SessionBusy as busy:
             raise FinalRefusal(409, "session_busy", f"{busy} Wait for its end, or interrupt it.") from busy
         if draft.ended == TurnEnded("answered"):

@@ -1,4 +1,4 @@
-"""The stream of everything that happens in one session, whoever began it."""
+"""Streams everything that happens in one session, whoever began it."""
 
 import asyncio
 from collections.abc import Iterable
@@ -12,8 +12,8 @@ from ....storage.sessions.transcript_lines import timestamp
 from .. import sse
 from ..api import Api
 from ..responses import SessionEvent
-from ..session_names import SESSION_PATH, session_in_path
-from ..wire import Route, hang_up
+from ..session_names import SESSION_PATH
+from ..wire import Route, abort_connection
 from .live import Frame, LiveTurns, Watcher
 
 
@@ -26,7 +26,7 @@ class EventRoutes:
 
     async def events(self, request: web.Request) -> web.StreamResponse:
         """Replay the session's running turn, then follow every turn."""
-        key = await self._key(request)
+        key = await self._api.session_key(request)
         await self._forget_lost_turn(key)
         response = web.StreamResponse(headers=sse.HEADERS)
         with self._live.watch(key) as (so_far, watcher):
@@ -39,26 +39,23 @@ class EventRoutes:
                     chunk = await self._next(request, key, watcher)
             except (ConnectionError, TimeoutError, VikingError):
                 # The reader is gone or no longer admitted. If it comes back, it is told why.
-                hang_up(request)
+                abort_connection(request)
         return response
 
     async def _next(self, request: web.Request, key: SessionKey, watcher: Watcher) -> bytes | None:
-        """None ends the stream. A reader that fell behind connects again, and so catches up."""
+        """Returns the next bytes, or None to end the stream. A reader that fell behind reconnects to catch up."""
         try:
             async with asyncio.timeout(0 if self._live.closed else sse.KEEP_ALIVE_SECONDS):
-                await watcher.news.wait()
+                await watcher.changed.wait()
         except TimeoutError:
-            if self._live.closed or await self._key(request) != key:  # the session was deleted
+            if self._live.closed or await self._api.session_key(request) != key:  # The session was deleted.
                 return None
             await self._forget_lost_turn(key)
             return sse.KEEP_ALIVE
         return None if watcher.unread.overflowed else _encoded(watcher.take())
 
-    async def _key(self, request: web.Request) -> SessionKey:
-        return await self._api.names.key(await self._api.identify(request, None), session_in_path(request))
-
     async def _forget_lost_turn(self, key: SessionKey) -> None:
-        """A turn that goes on after being postponed reports no second end."""
+        """Ends a turn that is no longer running: one that goes on after being postponed reports no second end."""
         turn = self._live.running.get(key)
         if turn and not await self._api.bus.queue.is_busy(key) and self._live.running.get(key) is turn:
             self._live.observe(turn.message, TurnEnded("answered"))

@@ -1,4 +1,4 @@
-"""What each HTTP session's running turn has done so far, and who is watching. It knows only what observers are told."""
+"""Keeps what each HTTP session's running turn has done so far, and passes it on to those who are watching."""
 
 import asyncio
 import json
@@ -20,10 +20,7 @@ from ....core.events import (
     TurnEnded,
     TurnEvent,
 )
-from ....core.requests import (
-    ApprovalAnswer,
-    Request,
-)
+from ....core.requests import ApprovalAnswer, Request
 from ....core.session_key import SessionKey
 from ....core.text import clip
 from ....storage.sessions.transcript_lines import timestamp
@@ -36,14 +33,14 @@ MAX_TEXT_CHARS = 100_000
 MAX_TURNS = 1024
 MAX_WATCHERS = 1000
 _FRAME_CHARS = 200
-"""What holding a frame costs besides its text."""
+"""A buffered frame counts as this many characters besides its text."""
 
 Data = str | dict[str, Any]
 Frame = tuple[SessionEventName, Data]
 
 
 class FrameBuffer:
-    """Frames in order, with neighbouring deltas merged. Past its limit it drops the oldest."""
+    """Holds frames in order, with neighbouring deltas merged. Past its limit it drops the oldest."""
 
     def __init__(self) -> None:
         self.overflowed = False
@@ -61,7 +58,7 @@ class FrameBuffer:
             self.overflowed = True
             oldest_name, oldest = self._frames.popleft()
             self._chars -= _size(oldest)
-            if not self._frames and isinstance(oldest, StringIO):  # one long passage keeps its end
+            if not self._frames and isinstance(oldest, StringIO):  # One long passage keeps its end.
                 self.add(oldest_name, oldest.getvalue()[-MAX_HELD_CHARS // 2 :])
 
     def frames(self) -> list[Frame]:
@@ -75,11 +72,11 @@ class FrameBuffer:
 @dataclass(eq=False, slots=True)
 class Watcher:
     unread: FrameBuffer = field(default_factory=FrameBuffer)
-    news: asyncio.Event = field(default_factory=asyncio.Event)
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     def take(self) -> list[Frame]:
         taken, self.unread = self.unread, FrameBuffer()
-        self.news.clear()
+        self.changed.clear()
         return taken.frames()
 
 
@@ -97,7 +94,7 @@ class LiveTurns:
 
     def observe(self, message: Request, event: TurnEvent) -> None:
         key = message.origin.key
-        if key.type != "cli":  # no route names any other session
+        if key.type != "cli":  # No route can name any other session.
             return
         turn = self.running.get(key)
         if turn and turn.message.id != message.id:
@@ -105,15 +102,15 @@ class LiveTurns:
         if isinstance(event, TurnEnded):
             if turn:
                 del self.running[key]
-            self._tell(key, "ended", _ending(message, event))
+            self._publish(key, "ended", _ending(message, event))
         elif not message.side_thread and (frame := _progress(event)):
             (turn or self._begin(message)).so_far.add(*frame)
             if self._watchers:
-                self._tell(key, *frame)
+                self._publish(key, *frame)
 
     @contextmanager
     def watch(self, key: SessionKey) -> Generator[tuple[list[Frame], Watcher]]:
-        """Yield the running turn so far, and a watcher that is told everything after that."""
+        """Yields the running turn's frames so far, and a watcher that receives all later ones."""
         if sum(map(len, self._watchers.values())) >= MAX_WATCHERS:
             raise Overloaded(f"{MAX_WATCHERS:,} event streams are already open. Close one, or try again shortly.")
         turn, watchers = self.running.get(key), self._watchers.setdefault(key, set())
@@ -129,7 +126,7 @@ class LiveTurns:
         self.closed = True
         for watchers in self._watchers.values():
             for watcher in watchers:
-                watcher.news.set()
+                watcher.changed.set()
 
     def _begin(self, message: Request) -> Running:
         key = message.origin.key
@@ -137,13 +134,13 @@ class LiveTurns:
             del self.running[next(iter(self.running))]
         self.running[key] = turn = Running(message)
         if key in self._watchers:
-            self._tell(key, "turn", _opening(message))
+            self._publish(key, "turn", _opening(message))
         return turn
 
-    def _tell(self, key: SessionKey, name: SessionEventName, data: Data) -> None:
+    def _publish(self, key: SessionKey, name: SessionEventName, data: Data) -> None:
         for watcher in self._watchers.get(key, ()):
             watcher.unread.add(name, data)
-            watcher.news.set()
+            watcher.changed.set()
 
 
 def _size(data: StringIO | dict[str, Any]) -> int:

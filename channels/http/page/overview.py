@@ -1,4 +1,4 @@
-"""The operator's view of the gateway. Times are epoch seconds."""
+"""Shows the operator the state of the gateway. Times are epoch seconds."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -37,7 +37,7 @@ class OverviewRoutes:
 
     async def overview(self, request: web.Request) -> web.Response:
         """Show channels, jobs, pairing requests, failed deliveries and usage."""
-        await self._insist_on_operator(request)
+        await self._require_operator(request)
         store, jobs = self._api.store, await self._read_jobs()
         days = [date.today() - timedelta(days=ago) for ago in reversed(range(USAGE_DAYS))]
         by_day = await store.usage.totals("day", days[0])
@@ -58,12 +58,12 @@ class OverviewRoutes:
 
     async def approve(self, request: web.Request) -> web.Response:
         """Admit the stranger who was given this code."""
-        await self._insist_on_operator(request)
+        await self._require_operator(request)
         if not await self._api.store.pairings.approve(request.match_info["code"]):
             raise Refusal(404, "Nobody is waiting with that code. It may have expired; a new message gets a new one.")
         return reply(Approved(approved=True))
 
-    async def _insist_on_operator(self, request: web.Request) -> None:
+    async def _require_operator(self, request: web.Request) -> None:
         caller = await self._api.identify(request, None)
         if caller.openviking and caller.openviking.role == "user":
             raise Refusal(403, "Only the operator may do this. It needs an OpenViking admin's key.")
@@ -101,9 +101,9 @@ def _pairing(pairing: Pairing) -> Row:
     return {"code": pairing.code, "channel": channel, "sender": pairing.sender, "name": name, "since": pairing.at}
 
 
-def _failure(parcel: QueuedReply) -> Row:
-    key, text = parcel.message.origin.key, clip(parcel.message.text, TEXT_CHARS)
-    return {"channel": key.type, "chat": key.chat_id, "text": text, "reason": parcel.failure, "at": parcel.queued_at}
+def _failure(queued: QueuedReply) -> Row:
+    key, text = queued.message.origin.key, clip(queued.message.text, TEXT_CHARS)
+    return {"channel": key.type, "chat": key.chat_id, "text": text, "reason": queued.failure, "at": queued.queued_at}
 
 
 def _totals(totals: Mapping[str, Total]) -> list[Row]:

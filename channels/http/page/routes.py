@@ -19,6 +19,6 @@ class Page:
         return [*asset_routes(), *(route for group in groups for route in group.routes())]
 
     def close(self) -> None:
-        """End the open streams, which the server would otherwise wait for."""
+        """Ends the open streams, which the server would otherwise wait for."""
         self._api.bus.observers.remove(self._live.observe)
         self._live.close()

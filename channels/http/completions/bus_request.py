@@ -1,4 +1,4 @@
-"""A request's messages as one message for the bus."""
+"""Turns the messages of a chat completion into one request for the bus."""
 
 from itertools import islice
 from pathlib import Path
@@ -6,12 +6,7 @@ from pathlib import Path
 from aiohttp import web
 
 from ....core.messages import Origin, new_id
-from ....core.requests import (
-    ChatMessage,
-    EarlierMessage,
-    Request,
-    StatelessChat,
-)
+from ....core.requests import ChatMessage, EarlierMessage, Request, StatelessChat
 from ..api import Api
 from ..callers import Caller
 from ..chat import CHAT_ONLY_TOOLS, message_id
@@ -20,7 +15,7 @@ from ..session_names import plain_key
 from .requests import CompletionRequest
 
 
-async def inbound_of(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Request:
+async def bus_request(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Request:
     *earlier, newest = await _conversation(body, api.config.paths.media)
     if body.session_id:
         key = await api.names.key(caller, body.session_id)
@@ -41,7 +36,7 @@ async def inbound_of(request: web.Request, body: CompletionRequest, caller: Call
 
 
 async def _conversation(body: CompletionRequest, media: Path) -> list[EarlierMessage]:
-    """The messages that count, with their images saved. A session has its own history."""
+    """Returns the messages with their images saved. A session has its own history, so it gets only the newest."""
     spoken = [
         (index, message)
         for index, message in enumerate(body.messages)

@@ -11,12 +11,12 @@ from .channels import channel_checks
 from .check import Check, Finding
 from .local import gateway_checks, hook_checks, permission_checks, store_checks
 from .models import model_checks
-from .reading import Reading
+from .reading import ConfigReading
 from .sandbox import sandbox_checks
 from .secrets import redact, secrets_in
 from .servers import mcp_checks, openviking_checks
 
-# Each area, the parts of ov.conf without which its checks would mislead, and the checks.
+# Each row has an area, the parts of ov.conf that must be valid for its checks, and the checks.
 _AREAS: tuple[tuple[str, set[str], Callable[[Config], Iterator[Check]]], ...] = (
     ("Permissions", {"tools"}, permission_checks),
     ("Hooks", {"hooks"}, hook_checks),
@@ -31,25 +31,25 @@ _AREAS: tuple[tuple[str, set[str], Callable[[Config], Iterator[Check]]], ...] = 
 _UNUSABLE = "Not checked until the configuration is corrected."
 
 
-async def examine(reading: Reading, seconds: float) -> list[Finding]:
+async def run_checks(reading: ConfigReading, seconds: float) -> list[Finding]:
     secrets, findings = set(secrets_in(reading.config)), list[Finding]()
     async for finding in _findings(reading, seconds):
         findings.append(finding)
-        print(f"{finding.verdict:<5}", one_line(redact(f"{finding.subject}: {finding.text}", secrets)), flush=True)
-    count = Counter(finding.verdict for finding in findings)
+        print(f"{finding.status:<5}", one_line(redact(f"{finding.subject}: {finding.text}", secrets)), flush=True)
+    count = Counter(finding.status for finding in findings)
     print(f"\n{count['ok']} passed, {count['FAIL']} failed, {count['skip']} skipped.", flush=True)
     return findings
 
 
-async def _findings(reading: Reading, seconds: float) -> AsyncIterator[Finding]:
+async def _findings(reading: ConfigReading, seconds: float) -> AsyncIterator[Finding]:
     steps = await asyncio.to_thread(list, _steps(reading))
     started = [asyncio.create_task(step.run(seconds)) if isinstance(step, Check) else step for step in steps]
     for each in started:
         yield each if isinstance(each, Finding) else await each
 
 
-def _steps(reading: Reading) -> Iterator[Check | Finding]:
-    """Blocks."""
+def _steps(reading: ConfigReading) -> Iterator[Check | Finding]:
+    """Listing the checks imports modules and reads files, so iterate in a thread."""
     yield from reading.findings
     if reading.config is None or "bot" in reading.broken:
         yield Finding("skip", "Everything else", _UNUSABLE)

@@ -1,4 +1,4 @@
-"""The system prompt and the tools of a first turn, taken from an agent that is opened on a scratch folder."""
+"""Gets the system prompt and the tools of a first turn, from an agent that is opened on a scratch folder."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class FirstRequest:
 
 
 async def first_request(config: Config) -> FirstRequest:
-    """The user's data is not touched. If a fault in the tools' settings keeps the agent from opening, it opens bare."""
+    """Leaves the user's data alone. If the settings of the tools keep the agent from opening, defaults are used."""
     bot = config.bot
     scratch = await asyncio.to_thread(TemporaryDirectory, prefix="vikinggraph-doctor-")
     try:
