@@ -1,0 +1,118 @@
+"""Failures in each vendor's own words, and replies that are cut or never end."""
+
+import asyncio
+
+import pytest
+
+from support.model_server import calls, says, script
+from support.vendors import errors
+from support.vendors.errors import ERRORS
+
+APIS = ["openai", "responses", "anthropic", "gemini", "ollama"]
+CUT = says("The three steps are, first", finish="length")
+
+
+def having(kind):
+    return [provider for provider, known in ERRORS.items() if kind in known]
+
+
+@pytest.mark.parametrize("provider", having("balance"))
+async def test_an_empty_balance_moves_to_the_next_credential_at_once(bot, serve, provider):
+    empty, spare = await serve(provider), await serve("openai")
+    empty.always = empty.error("balance")
+    await bot.start(agents={"credentials": [empty.settings(), spare.settings()]})
+    assert (await bot.hear("hi")).text == "ok"
+    assert (len(empty.requests), len(spare.requests)) == (1, 1)
+
+
+async def test_an_empty_balance_is_named_and_costs_no_part_of_the_chat(bot, start):
+    vendor = await start("anthropic")
+    await bot.hear("I grow kiwis.")
+    vendor.queued = [vendor.error("balance")]
+    ended = await bot.hear("And figs.")
+    assert (ended.status, "Your credit balance is too low" in ended.text) == ("failed", True)
+    assert (await bot.hear("hello")).text == "ok"
+    assert ("I grow kiwis." in vendor.last.text, "left out" in vendor.last.text) == (True, False)
+
+
+@pytest.mark.parametrize("provider", [*having("context"), "responses"])
+async def test_a_full_context_is_compacted(bot, start, provider):
+    vendor = await start(provider, agents={"max_retries": 0}, max_chars=7000)
+    assert [(await bot.hear(f"{number} " + "word " * 400)).text for number in range(4)] == ["ok"] * 4
+    assert vendor.refused
+    assert any(not request.tools for request in vendor.requests), "No summary was asked for."
+    assert "left out" not in vendor.last.text
+
+
+async def test_gemini_is_asked_again_after_the_delay_that_it_names(bot, start):
+    vendor = await start("gemini", queued=[errors.gemini_rate_limit("1s")])
+    assert (await bot.hear("hi")).text == "ok"
+    refused, answered = vendor.requests
+    assert answered.at - refused.at >= 1
+
+
+async def test_the_user_sees_the_cause_that_openrouter_relays(bot, start):
+    cause = errors.anthropic("The upstream region is overloaded.", 502, "overloaded_error")
+    await start("openrouter", agents={"max_retries": 0}, always=errors.relayed(cause))
+    ended = await bot.hear("hi")
+    assert (ended.status, "The upstream region is overloaded." in ended.text) == ("failed", True)
+
+
+@pytest.mark.parametrize("provider", APIS)
+async def test_an_answer_that_stays_cut_is_marked(bot, start, provider):
+    vendor = await start(provider, always=CUT)
+    ended = await bot.hear("hi")
+    assert (ended.text.startswith(CUT["say"]), "cut" in ended.text) == (True, True)
+    assert (len(vendor.requests) <= 5, vendor.refused) == (True, [])
+
+
+@pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
+@pytest.mark.parametrize("arguments", ['{"path": "a.txt", "content": "The first ha', ""])
+async def test_a_call_that_is_cut_does_not_run(bot, start, provider, arguments):
+    vendor = await start(provider, queued=[{"call": [["write_file", arguments]], "finish": "length"}])
+    await bot.hear("Write it down.")
+    assert not (bot.workspace / "a.txt").exists()
+    assert ((await bot.hear("hello")).text, vendor.refused) == ("ok", [])
+
+
+async def test_a_cut_summary_does_not_replace_the_conversation(bot, start):
+    vendor = await start("openai")
+    await bot.hear("I grow kiwis.")
+    vendor.always = CUT
+    assert (await bot.hear("/compact")).text.startswith("Nothing was compacted")
+    vendor.always = None
+    await bot.hear("hello")
+    assert "I grow kiwis." in vendor.last.text
+
+
+async def test_a_cut_rewrite_does_not_replace_the_memory(bot, start):
+    vendor = await start("openai")
+    await bot.hear("I grow kiwis.")
+    memory = bot.workspace / "memory/MEMORY.md"
+    memory.parent.mkdir(exist_ok=True)
+    memory.write_text("The user keeps bees.\n")
+    vendor.always = CUT
+    await bot.hear("/remember")
+    assert "The user keeps bees." in vendor.last.text
+    assert memory.read_text() == "The user keeps bees.\n"
+
+
+async def test_a_cut_answer_of_a_subagent_is_marked_for_the_agent(bot, start):
+    vendor = await start("openai", queued=[calls("spawn", task="List the steps.", wait=True)], always=CUT)
+    await bot.hear("hi")
+    (result,) = vendor.last.results
+    assert (CUT["say"] in result, "cut" in result) == (True, True)
+
+
+@pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
+async def test_a_stall_before_the_first_token_is_retried(bot, start, provider):
+    vendor = await start(provider, agents={"first_token_timeout": 1, "timeout": 10}, queued=[says("late", delay=60)])
+    assert ((await bot.hear("hi")).text, len(vendor.requests)) == ("ok", 2)
+
+
+@pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
+async def test_a_reply_that_drips_for_ever_is_ended(bot, start, provider):
+    await start(provider, agents={"reply_timeout": 0.5, "max_retries": 0})
+    async with asyncio.timeout(20):
+        ended = await bot.hear(script({"words": 5000, "drip": 0.02}))
+    assert ended.status == "failed" or "cut" in ended.text
