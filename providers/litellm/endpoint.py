@@ -66,6 +66,9 @@ class LiteLLMEndpoint(VendorEndpoint):
         credential = self._credential
         name = litellm_name(credential, routes)
         self._profile = replace(profile_of(credential, name.partition("/")[0]), client="litellm", api="chat")
+        if name.startswith("ollama_chat/"):
+            # LiteLLM would ask Ollama about a model that it does not know, and block the event loop for the answer.
+            load_litellm().model_cost.setdefault(name, {"litellm_provider": "ollama_chat", "mode": "chat"})
         sends_key = credential.forward_api_key or not self._profile.has_own_login
         self._connection = {
             "model": name,
