@@ -5,8 +5,10 @@ import functools
 import logging
 import os
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 from langchain_core.messages import AIMessage
 
@@ -23,6 +25,9 @@ from ..wire.reply import Reply
 from .names import litellm_name
 from .proxies import follow_proxy_variables
 
+_OPEN = WeakSet[VendorEndpoint]()
+"""LiteLLM's connections serve the whole process, so only the last endpoint to close may close them."""
+
 
 class LiteLLMEndpoint(VendorEndpoint):
     def __init__(self, credential: Credential, plan: ModelPlan) -> None:
@@ -31,12 +36,15 @@ class LiteLLMEndpoint(VendorEndpoint):
         self._connection: Json = {}
 
     async def prepare(self) -> None:
+        _OPEN.add(self)
         if self._chat is None:
             await asyncio.to_thread(self._load)
 
     async def close(self) -> None:
-        if self._chat is not None:
+        _OPEN.discard(self)
+        if self._chat is not None and not _OPEN:
             await load_litellm().close_litellm_async_clients()
+            load_litellm().in_memory_llm_clients_cache.flush_cache()  # Otherwise it hands out the closed clients.
 
     async def _send(
         self, profile: Profile, parameters: Json, messages: list[Json], tools: list[Json], emit: Emit
@@ -90,7 +98,7 @@ class LiteLLMEndpoint(VendorEndpoint):
         if _caused_by_connection(fault):
             return connection_failure(credential, detail)
         headers = getattr(fault, "litellm_response_headers", None) or {}
-        typed = refusal(credential, getattr(fault, "status_code", None), detail, headers)
+        typed = refusal(credential, getattr(fault, "status_code", None), _vendor_error(fault) or detail, headers)
         if isinstance(fault, litellm.ContextWindowExceededError) and not isinstance(typed, ModelAccessDenied):
             return ModelRequestTooLong(f"{self.name} refused the request: {one_line(detail, credential)}")
         return typed
@@ -100,11 +108,23 @@ def _caused_by_connection(fault: BaseException | None) -> bool:
     """LiteLLM reports a connection that failed as if the server had answered 500."""
     import httpx
 
+    return any(isinstance(each, httpx.ConnectError | httpx.ProxyError) for each in _causes(fault))
+
+
+def _vendor_error(fault: BaseException) -> object:
+    """LiteLLM's exception drops the vendor's error code, which the exception of OpenAI's SDK behind it still has."""
+    import openai
+
+    bodies = [each.body for each in _causes(fault) if isinstance(each, openai.APIStatusError) and each.body]
+    return bodies[-1] if bodies else None
+
+
+def _causes(fault: BaseException | None) -> Iterator[BaseException]:
     for _ in range(10):
-        if fault is None or isinstance(fault, httpx.ConnectError | httpx.ProxyError):
-            return fault is not None
+        if fault is None:
+            return
+        yield fault
         fault = fault.__cause__ or fault.__context__
-    return False
 
 
 def _plain(chunk: Any) -> Json:

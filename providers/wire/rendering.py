@@ -131,7 +131,7 @@ def _with_roles_in_order(messages: list[Json], profile: Profile) -> list[Json]:
     ordered: list[Json] = []
     for message in messages:
         before, role = ordered[-1]["role"] if ordered else "system", message["role"]
-        if before == role != "tool":
+        if ordered and before == role != "tool":
             message = message | {"content": _joined(ordered.pop()["content"], message["content"])}
         elif (before, role) == ("system", "assistant"):
             ordered.append({"role": "user", "content": _FILLER["user"]})

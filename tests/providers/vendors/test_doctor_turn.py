@@ -13,7 +13,7 @@ async def test_doctor_sends_what_a_turn_sends_and_fails_where_a_turn_would(bot, 
     no_tools, no_results = await serve("openai", "gpt-6-astra"), await serve("vllm", takes_results=False)
     models = {
         "responses": responses.settings(api="responses"),
-        "notools": no_tools.settings(),
+        "notools": no_tools.settings(api="chat"),
         "noresults": no_results.settings(),
         "key": healthy.settings(api_key="sk-wrong"),
         "name": healthy.settings(model="typo"),

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from support.bot import Bot, until
 from support.model_server import calls, says, script
 from support.vendors import errors
 from support.vendors.errors import ERRORS
@@ -58,6 +59,19 @@ async def test_the_user_sees_the_cause_that_openrouter_relays(bot, start):
     assert (ended.status, "The upstream region is overloaded." in ended.text) == ("failed", True)
 
 
+async def test_a_reply_goes_on_when_another_agent_in_the_process_closes(bot, start, tmp_path_factory):
+    vendor, other = (
+        await start("anthropic", agents={"max_retries": 0}),
+        Bot(tmp_path_factory.mktemp("other"), bot.model),
+    )
+    await other.start(agents=vendor.settings())
+    await other.hear("hi")
+    submission = await bot.send(script({"words": 30, "drip": 0.01}))
+    await until(lambda: len(vendor.requests) == 2)
+    await other.close()
+    assert (await submission.ended()).status == "answered"
+
+
 @pytest.mark.parametrize("provider", APIS)
 async def test_an_answer_that_stays_cut_is_marked(bot, start, provider):
     vendor = await start(provider, always=CUT)
@@ -85,8 +99,9 @@ async def test_a_cut_summary_does_not_replace_the_conversation(bot, start):
     assert "I grow kiwis." in vendor.last.text
 
 
-async def test_a_cut_rewrite_does_not_replace_the_memory(bot, start):
-    vendor = await start("openai")
+async def test_a_cut_rewrite_does_not_replace_the_memory(bot, serve):
+    vendor = await serve("openai")
+    await bot.start(agents=vendor.settings(), use_local_memory=True)
     await bot.hear("I grow kiwis.")
     memory = bot.workspace / "memory/MEMORY.md"
     memory.parent.mkdir(exist_ok=True)

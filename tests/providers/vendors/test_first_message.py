@@ -7,7 +7,7 @@ from support.command import Command
 from support.model_server import calls, says, script
 from support.vendors.server import KEY, MODELS
 from support.vendors.tunnel import tunnel
-from vikinggraph.app.first_run import KNOWN_PROVIDERS
+from vikinggraph.app.bootstrap.first_run import KNOWN_PROVIDERS
 
 JOB = script(calls("exec", command="expr 40 + 2") | {"think": "I should add."}, says("Done.", think="That is all."))
 
@@ -50,7 +50,7 @@ async def test_the_model_that_a_key_in_the_environment_selects_does_a_job(bot, s
     await does_the_job(bot, vendor)
 
 
-@pytest.mark.parametrize("name", ["gpt-4o", "o3", "gpt-5", "gpt-5.2", "gpt-5.4", "gpt-5.5", "gpt-5.6", "gpt-6-sol"])
+@pytest.mark.parametrize("name", ["gpt-4o", "o3", "gpt-5", "gpt-5.2", "gpt-5.4", "gpt-5.5", "gpt-5.6"])
 async def test_openai_models_behind_an_api_base_do_a_job_on_the_chat_api(bot, start, name):
     vendor = await start("openai", name, {"max_tokens": 500})
     await does_the_job(bot, vendor)
@@ -58,8 +58,15 @@ async def test_openai_models_behind_an_api_base_do_a_job_on_the_chat_api(bot, st
     assert vendor.last.body.get("max_completion_tokens", vendor.last.body.get("max_tokens")) == 500
 
 
-async def test_a_model_that_takes_no_tools_on_the_chat_api_fails_with_the_setting_that_helps(bot, start):
-    await start("openai", "gpt-6-astra")
+@pytest.mark.parametrize("name", ["gpt-6-astra", "gpt-5.4-pro"])
+async def test_a_model_that_takes_tools_only_on_the_responses_api_is_moved_there(bot, start, name):
+    vendor = await start("openai", name)
+    await does_the_job(bot, vendor)
+    assert vendor.last.path == "/v1/responses"
+
+
+async def test_such_a_model_on_the_chat_api_by_the_users_choice_fails_with_the_cause(bot, start):
+    await start("openai", "gpt-6-astra", {"api": "chat"})
     ended = await bot.hear("hi")
     assert (ended.status, "responses" in ended.text) == ("failed", True)
 

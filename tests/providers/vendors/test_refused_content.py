@@ -9,6 +9,7 @@ from PIL import ExifTags, Image
 from support.model_server import calls, says, script
 from support.vendors.conversation import opened
 from vikinggraph.channels.terminal.images import attach_images
+from vikinggraph.core.requests import ChatMessage, Note
 
 
 async def goes_on(bot, vendor):
@@ -77,11 +78,11 @@ async def test_an_old_message_that_the_filter_now_refuses_is_found_in_few_reques
     assert [fact for fact in facts if fact not in vendor.last.text] == []
 
 
-@pytest.mark.parametrize("was_refused", [True, False])
-async def test_compact_works_on_a_chat_that_holds_filtered_text(bot, start, was_refused):
+@pytest.mark.parametrize("kind", [ChatMessage, Note])
+async def test_compact_works_on_a_chat_that_holds_filtered_text(bot, start, kind):
     vendor = await start("azure")
     await bot.hear("I grow kiwis.")
-    await bot.hear(f"Tell me of {vendor.forbidden}.", need_reply=was_refused)
+    await bot.hear(f"Tell me of {vendor.forbidden}.", kind=kind)
     assert (await bot.hear("/compact")).text.startswith("Replaced")
     assert any("I grow kiwis." in each.text and not (each.tools or each.refusal) for each in vendor.requests)
     assert (await bot.hear("hello")).text == "ok"
@@ -129,8 +130,8 @@ async def test_a_model_without_vision_and_the_user_are_told_of_the_image(bot, st
     ended = await bot.hear("Is this one ripe?", attachments=(picture(),))
     assert (ended.status, "left out" in ended.text, "left out" in vendor.last.text) == ("answered", True, True)
     assert "Is this one ripe?" in vendor.last.text
-    assert len(vendor.refused) <= 1
-    await goes_on(bot, vendor)
+    assert (await bot.hear("hello")).text == "ok"
+    assert ("I grow kiwis." in vendor.last.text, len(vendor.refused) <= 1) == (True, True)
 
 
 async def test_an_image_that_one_model_could_not_see_reaches_the_next(bot, serve, picture):

@@ -88,10 +88,14 @@ def _image(server, source, place):
 
 
 def _prefix(body, count):
-    """What a block of message number `count` is bound to. Cache markers and earlier thinking are no part of it."""
+    """What a block of message number `count` is bound to. Cache markers and earlier thinking are no part of it.
+
+    A string counts as the one text block that it is short for.
+    """
 
     def bare(blocks):
         kept = [block for block in _blocks(blocks) if block.get("type") != "thinking"]
+        kept = [block | {"content": bare(block["content"])} if "content" in block else block for block in kept]
         return [{name: value for name, value in block.items() if name != "cache_control"} for block in kept]
 
     earlier = [(each["role"], bare(each["content"])) for each in body["messages"][:count]]

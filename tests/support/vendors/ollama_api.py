@@ -12,8 +12,12 @@ def tool_names(body):
     return [tool["function"]["name"] for tool in body.get("tools", ())]
 
 
+def _can_think(model):
+    return not model.startswith("llama")
+
+
 def read(server, request):
-    if request.body.get("think") and request.model.startswith("llama"):
+    if request.body.get("think") and not _can_think(request.model):
         raise plain(f'"{request.model}" does not support thinking')
     messages = []
     for each in request.body["messages"]:
@@ -26,7 +30,8 @@ def read(server, request):
 
 
 def stream(server, request, step):
-    parts = [{"thinking": step["think"]}] if "think" in step and request.body.get("think") is not False else []
+    thinks = request.body.get("think", _can_think(request.model))
+    parts = [{"thinking": step["think"]}] if thinks and "think" in step else []
     parts += [{"content": piece} for piece in pieces(step)]
     calls = [{"function": {"name": name, "arguments": json.loads(text)}} for _, name, text in scripted_calls(step)]
     parts += [{"tool_calls": calls}] if calls else []
