@@ -22,7 +22,12 @@ def own_ports(monkeypatch):
             strays.append((host, port))
             raise ConnectionRefusedError(f"{host}:{port} is no server of this test.")
 
-    monkeypatch.setattr(socket.socket, "connect", lambda self, to: check(*to[:2]) or connect(self, to))
+    def checked_connect(self, address):
+        if self.family != socket.AF_UNIX:
+            check(*address[:2])
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", checked_connect)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *to, **more: check(*to[:2]) or resolve(*to, **more))
     yield ports
     assert strays == []

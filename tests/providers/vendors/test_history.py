@@ -28,7 +28,7 @@ async def test_claude_gets_its_thinking_back_while_nothing_before_it_changes(bot
 @pytest.mark.parametrize("change", ["compaction", "memory", "tools"])
 async def test_claude_never_gets_thinking_whose_prefix_has_changed(bot, serve, change):
     vendor = await serve("anthropic")
-    await bot.start(agents=vendor.settings(memory_window=10 if change == "compaction" else 100), use_local_memory=True)
+    await bot.start(agents=vendor.settings(memory_window=6 if change == "compaction" else 100), use_local_memory=True)
     await bot.hear(JOB)
     if change == "memory":
         (bot.workspace / "memory").mkdir(exist_ok=True)
@@ -49,7 +49,7 @@ async def test_claude_goes_on_when_its_own_tool_call_changes_the_prompt(bot, ser
     assert ((await bot.hear(JOB)).text, vendor.refused) == ("Done.", [])
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "gemini", "responses"])
+@pytest.mark.parametrize("provider", ["anthropic", "responses"])
 async def test_signatures_that_the_vendor_no_longer_accepts_are_dropped_for_good(bot, start, provider):
     vendor = await start(provider)
     await bot.hear(f"I grow kiwis. {JOB}")
@@ -59,6 +59,15 @@ async def test_signatures_that_the_vendor_no_longer_accepts_are_dropped_for_good
     assert (await bot.hear(JOB)).text == "Done."
     assert 1 <= len(vendor.refused) == refused <= 2
     assert "I grow kiwis." in vendor.last.text
+
+
+async def test_signatures_that_gemini_no_longer_accepts_do_not_end_the_chat(bot, start):
+    """LiteLLM repeats such a request by itself, without the signatures, so the refusal recurs until a compaction."""
+    vendor = await start("gemini")
+    await bot.hear(f"I grow kiwis. {JOB}")
+    vendor.issued.clear()
+    assert (await bot.hear(JOB)).text == "Done."
+    assert ("I grow kiwis." in vendor.last.text, bool(vendor.refused)) == (True, True)
 
 
 async def test_gemini_gets_its_own_signatures_back(bot, start):

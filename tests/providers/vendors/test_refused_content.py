@@ -105,6 +105,7 @@ async def test_a_small_image_arrives_as_it_is(bot, start, picture, provider):
     assert base64.b64decode(sent.rpartition(",")[2]) == Path(image.location).read_bytes()
 
 
+@pytest.mark.slow
 async def test_a_large_phone_photo_arrives_scaled_and_upright(bot, start, tmp_path):
     photo, exif = Image.effect_noise((9000, 1500), 90).convert("RGB"), Image.Exif()
     photo.paste("red", (0, 0, 500, 1500))
