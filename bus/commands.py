@@ -43,7 +43,7 @@ class Command:
 
 
 async def interpret(message: ChatMessage, session: Session) -> Request | str:
-    """Returns the message unchanged if it is no command, else a request for the queue, or the reply to a command that has run."""
+    """Returns the request to queue, which may be the message itself, or the reply to a command that has run."""
     name, *rest = message.text.split(maxsplit=1) if message.text.lstrip().startswith("/") else [""]
     known = COMMANDS.get(name.lower())
     if not known or (rest and " " not in known.usage) or known.only_on not in ("", message.origin.key.type):

@@ -1,4 +1,4 @@
-"""Handles the turns that have a history of their own beside a conversation: heartbeats, subagents and stateless requests."""
+"""Handles the turns that have a history of their own: heartbeats, subagents and stateless requests."""
 
 import logging
 import re

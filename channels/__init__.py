@@ -1,1 +1,1 @@
-"""The places where people reach the agent."""
+"""Connects people to the agent, through chat platforms, HTTP and the terminal."""

@@ -1,1 +1,1 @@
-"""Work that starts by the clock. A scheduler only submits messages to the bus."""
+"""Starts work by the clock. A scheduler only submits requests to the bus."""

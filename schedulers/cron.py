@@ -10,19 +10,16 @@ from ..core.errors import BadInput, Overloaded, StorageError
 from ..core.events import TurnEnded, TurnEvent
 from ..core.jobs import At, Clock, Every, Job, Schedule, local_time, now_ms
 from ..core.ports.job_store import Change, JobStore
-from ..core.requests import (
-    Request,
-    ScheduledPrompt,
-)
+from ..core.requests import Request, ScheduledPrompt
 from ..core.session_key import SessionKey
 from .reports import Reports
 from .timing import next_run
 
 POLL_SECONDS = 1.0
 GRACE_SECONDS = 300
-"""How late a recurring run may start, so that a quick restart does not cost one."""
+"""A recurring run may start this late, so that a quick restart does not skip it."""
 TERMINAL_HEAD_START_MS = 300
-"""A gateway leaves a terminal session's job this long to a running `chat`, which can show the answer."""
+"""A gateway delays a terminal session's job this long, so that a running `chat` can take it and show the answer."""
 
 
 def firing(job: Job, due_ms: int) -> Request:
@@ -68,7 +65,7 @@ class CronScheduler:
             self._bus.observers.remove(self.observe)
 
     async def tick(self) -> int | None:
-        """Fire what is due, and tell when the next job is. What fails is reported and left for the next tick."""
+        """Fire what is due, and return when the next job is due. A failure is logged and left for the next tick."""
         problems: list[str] = []
         try:
             await self._record_outcomes()
@@ -85,11 +82,11 @@ class CronScheduler:
         finally:
             self._reports.update(problems)
 
-    def observe(self, message: Request, event: TurnEvent) -> None:
+    def observe(self, request: Request, event: TurnEvent) -> None:
         """Follows every firing's turn, also one that an earlier process submitted."""
-        if not isinstance(message, ScheduledPrompt):
+        if not isinstance(request, ScheduledPrompt):
             return
-        job_id = message.job_id
+        job_id = request.job_id
         if isinstance(event, TurnEnded) and event.status != "postponed":
             self._unanswered.discard(job_id)
             self._outcomes[job_id] = event
@@ -100,7 +97,7 @@ class CronScheduler:
         return [job for job in jobs if job.enabled and self._only in (None, job.origin.key)]
 
     def _start(self, job: Job) -> int | None:
-        """When this scheduler fires the job."""
+        """Returns when this scheduler fires the job."""
         delay = TERMINAL_HEAD_START_MS if self._only is None and job.origin.key.type == "cli" else 0
         return job.next_run_ms and job.next_run_ms + delay
 
@@ -114,11 +111,11 @@ class CronScheduler:
         planned, now = {job.id: job.schedule for job in jobs}, self._clock()
         if fresh := [job for job in jobs if not job.next_run_ms or self._planned.get(job.id) != job.schedule]:
             runs = await asyncio.to_thread(lambda: [(job, _planned_run(job, now)) for job in fresh])
-            if changes := {job.id: _moved(job, run) for job, run in runs if run != job.next_run_ms or run is None}:
+            stale = [(job, run) for job, run in runs if run != job.next_run_ms or run is None]
+            if changes := {job.id: _rescheduled(job, run) for job, run in stale}:
                 await self._store.change(changes)
-                jobs = [
-                    job for job in self._own((await self._store.read()).jobs) if planned.get(job.id) == job.schedule
-                ]
+                stored = await self._store.read()
+                jobs = [job for job in self._own(stored.jobs) if planned.get(job.id) == job.schedule]
         self._planned = planned
         return jobs
 
@@ -130,7 +127,7 @@ class CronScheduler:
         following = await asyncio.to_thread(lambda: {job.id: next_run(job.schedule, now, at) for job, at in due})
         for job, at in sorted(due, key=lambda pair: pair[1]):
             try:
-                changes[job.id] = _moved(job, following[job.id], await self._fire(job, at, now))
+                changes[job.id] = _rescheduled(job, following[job.id], await self._fire(job, at, now))
             except Overloaded as error:
                 problems.append(f"Due jobs have to wait. {error}")
         await self._store.change(changes)
@@ -171,8 +168,8 @@ def _planned_run(job: Job, now: int) -> int | None:
     return next_run(job.schedule, now)
 
 
-def _moved(seen: Job, next_run_ms: int | None, then: Change = lambda job: job) -> Change:
-    """Move a job on, unless someone else has since it was read. One with no run left is disabled."""
+def _rescheduled(seen: Job, next_run_ms: int | None, then: Change = lambda job: job) -> Change:
+    """Set a job's next run, unless someone has changed it since it was read. A job with no run left is disabled."""
 
     def change(job: Job) -> Job | None:
         if (job.schedule, job.next_run_ms) != (seen.schedule, seen.next_run_ms):

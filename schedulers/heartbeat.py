@@ -10,10 +10,7 @@ from ..bus.bus import Bus
 from ..core.errors import Overloaded, StorageError
 from ..core.jobs import Clock, now_ms
 from ..core.messages import Origin
-from ..core.requests import (
-    HeartbeatCheck,
-    Request,
-)
+from ..core.requests import HeartbeatCheck, Request
 from ..core.session_key import SessionKey
 from ..storage.sessions.index import SessionInfo
 from ..storage.sessions.transcript_lines import timestamp
@@ -56,7 +53,7 @@ class Heartbeat:
         self._reports.update(problems)
 
     async def _sessions_by_workspace(self, now: int) -> dict[str, list[SessionInfo]]:
-        """Those that a person has written in lately, the latest first."""
+        """Groups the sessions that a person has written in lately, with the latest first."""
         since = timestamp(datetime.fromtimestamp(now / 1000) - timedelta(days=IDLE_DAYS))
         active = await self._store.sessions.starting_with(active_since=since)
         grouped: dict[str, list[SessionInfo]] = {}
@@ -86,9 +83,5 @@ class Heartbeat:
 
 
 def _beat(origin: Origin, prompt: str, now: int) -> Request:
-    return HeartbeatCheck(
-        replace(origin, cause="heartbeat"),
-        prompt,
-        id=f"heartbeat:{origin.key.chat_id}:{now}",
-        deliver=origin.key.is_on_a_platform,
-    )
+    key, origin = origin.key, replace(origin, cause="heartbeat")
+    return HeartbeatCheck(origin, prompt, id=f"heartbeat:{key.chat_id}:{now}", deliver=key.is_on_a_platform)

@@ -1,4 +1,4 @@
-"""What a workspace's `HEARTBEAT.md` asks for."""
+"""Reads the tasks in a workspace's `HEARTBEAT.md`."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ _NO_TASK = re.compile(r"(#|<!--|[-*+]\s+\[[xX]\](\s|$)).*|[-*+](\s+\[ ?\])?|[-*_
 
 
 def read_tasks(workspace: Path) -> str | Problem:
-    """The file without its comments, or "" if it is missing or holds no task. Blocks."""
+    """Returns the file without its comments, or "" if it is missing or holds no task. Does blocking file I/O."""
     name = as_saved(workspace, TASK_FILE)
     return Documents(workspace, lambda path, text: _tasks_in(text)).load([name]).get(name, "")
 

@@ -33,7 +33,7 @@ class NextBeat:
         await asyncio.to_thread(self._lock.release)
 
     def read(self) -> int | None:
-        """None if no gateway is beating. Blocks."""
+        """Returns None if no gateway runs heartbeats. Does blocking file I/O: call it from a thread."""
         if not self._note.exists():
             return None
         try:

@@ -1,4 +1,4 @@
-"""Adding, listing and changing jobs, for the `cron` tool and the command line alike."""
+"""Adds, lists and changes jobs, for the `cron` tool and the command line alike."""
 
 import asyncio
 import math
@@ -52,7 +52,7 @@ class JobPlanner:
 
     async def enable(self, job: Job, enabled: bool) -> None:
         if job.enabled and enabled:
-            return  # its timer runs on
+            return  # Its next run stays as it is.
         first = await self._first_run(job.schedule) if enabled else None
         await self._store.change({job.id: lambda job: replace(job, enabled=enabled, next_run_ms=first)})
 
@@ -60,7 +60,6 @@ class JobPlanner:
         now = self._clock()
         if first := await asyncio.to_thread(next_run, schedule, now):
             return first
-        reason = (
-            "That time is in the past" if isinstance(schedule, At) else f"The schedule '{schedule}' matches no date"
-        )
+        is_past = isinstance(schedule, At)
+        reason = "That time is in the past" if is_past else f"The schedule '{schedule}' matches no date"
         raise BadInput(f"{reason}, so the job has no future run. It is now {local_time(now)}.")

@@ -1,4 +1,4 @@
-"""A scheduler meets the same problem at every tick, and reports it once."""
+"""Logs a problem once, although a scheduler meets it again at every tick."""
 
 import logging
 from collections.abc import Iterable
@@ -8,11 +8,11 @@ log = logging.getLogger(__name__)
 
 class Reports:
     def __init__(self) -> None:
-        self._standing: set[str] = set()
+        self._current: set[str] = set()
 
     def update(self, problems: Iterable[str]) -> None:
-        """`problems` are all that stand now."""
-        standing = set(problems)
-        for problem in sorted(standing - self._standing):
+        """Takes all the current problems, and logs those that are new."""
+        current = set(problems)
+        for problem in sorted(current - self._current):
             log.warning("%s", problem)
-        self._standing = standing
+        self._current = current

@@ -1,4 +1,4 @@
-"""When a schedule is due. Everything here may block, on an import or on the zone database."""
+"""Works out when a schedule is due. Everything here may block, on an import or on the zone database."""
 
 from datetime import datetime, tzinfo
 from functools import lru_cache
@@ -41,7 +41,7 @@ def check(schedule: Schedule) -> None:
 
 
 def next_run(schedule: Schedule, after_ms: int, previous_ms: int | None = None) -> int | None:
-    """The first run after `after_ms`, if any. An interval keeps in step with the time that was due before."""
+    """Returns the first run after `after_ms`, if any. An interval keeps in step with the time that was due before."""
     match schedule:
         case At(at_ms):
             return at_ms if at_ms > after_ms else None

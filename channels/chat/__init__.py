@@ -1,1 +1,1 @@
-"""What all chat platforms share. `adapter` is public."""
+"""Holds what all chat platforms share. The module `adapter` is public."""

@@ -1,4 +1,4 @@
-"""What a platform's adapter provides, and what it is given. Everything here is public."""
+"""Defines what a platform's adapter provides, and what it is given. Everything here is public."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
@@ -35,32 +35,32 @@ class Unreadable(VikingError):
 class RemoteFile:
     name: str
     download: Callable[[int], Awaitable[bytes]]
-    """Called only for an admitted sender, with the most bytes that it may fetch. Raises `Unreadable`."""
+    """It is called only for an admitted sender, with the most bytes that it may fetch, and raises `Unreadable`."""
     size: int | None = None
     transcribe: Callable[[bytes], Awaitable[str]] | None = None
-    """Set for speech, which then becomes part of the message's text. Raises `Unreadable`."""
+    """Set it for speech, which then becomes part of the message's text. It raises `Unreadable`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
     id: str
-    """Unique in the account, and the same if the platform delivers the message again."""
+    """It is unique in the account, and stays the same if the platform delivers the message again."""
     chat_id: str
     sender_id: str
     text: str
     sender_name: str = ""
     aliases: tuple[str, ...] = ()
-    """Other names that `allow_from` may know the sender by. The first, if any, is the one that never changes."""
+    """`allow_from` may also list the sender by these names. The first, if any, is the one that never changes."""
     is_direct: bool = True
     addressed: bool = True
-    """False for a group message that is not for the agent. It is kept as history."""
+    """It is false for a group message that is not for the agent, which is only kept as history."""
     listed: bool | None = None
-    """The verdict of a list that only this platform has, if one applies. A non-empty `allow_from` must agree."""
+    """It says whether the platform's own allow list, if any, has the sender. A non-empty `allow_from` must agree."""
     route: dict[str, Any] = field(default_factory=dict)
-    """JSON that returns as `origin.metadata`. Put the thread or topic, if there is one, under `thread`."""
+    """This JSON comes back as `origin.metadata`. Put the thread or topic, if there is one, under `thread`."""
     files: Sequence[RemoteFile] = ()
     unreadable: Sequence[str] = ()
-    """What else came that cannot be read, such as "a sticker"."""
+    """It names anything else in the message that cannot be read, such as "a sticker"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,19 +72,19 @@ class File:
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """One platform message."""
+    """Holds one platform message. A long reply is sent as several parts."""
 
     text: str
-    """What `Adapter.render` made of `source`, or `source` itself if `plain`."""
+    """It is what `Adapter.render` made of `source`, or `source` itself if `plain` is true."""
     source: str
     plain: bool = False
     key: str = ""
-    """The same on every attempt at this part, for a platform that can drop a repeat. At most 25 characters."""
+    """It has at most 25 characters and is the same on every attempt, so that a platform can drop a repeat."""
     is_first: bool = True
     files: Sequence[File] = ()
-    """Only with `Traits.single_reply`."""
+    """A part has files only if `Traits.single_reply` is true."""
     choices: Sequence[Choice] = ()
-    """Buttons, where the platform has them. The text says how to answer without."""
+    """Show these as buttons if the platform has them. The text also says how to answer by typing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,14 +92,14 @@ class Traits:
     max_length: int = 4000
     max_upload_bytes: int = 10 * 2**20
     send_seconds: float = 0
-    """The least time between two writes to one chat."""
+    """Two writes to one chat are at least this far apart."""
     edit_seconds: float | None = None
-    """How often a growing reply is edited. None sends only the finished one."""
+    """A growing reply is edited at this interval. With None, only the finished reply is sent."""
     activity_seconds: float | None = None
-    """How often `show_activity` is repeated. None calls it once."""
+    """`show_activity` is repeated at this interval. With None, it is called once."""
     offers_pairing: bool = True
     single_reply: bool = False
-    """Whether a reply's text, files and notices all travel in one message."""
+    """If true, a reply's text, files and notices all travel in one message."""
 
 
 class Host(Protocol):
@@ -112,16 +112,16 @@ class Host(Protocol):
         ...
 
     async def recent_chats(self, count: int) -> list[str]:
-        """The account's chats that have a session, last used first: where to look for missed messages."""
+        """Lists the account's chats that have a session, last used first. Look in these for missed messages."""
         ...
 
     async def has_seen(self, chat_id: str, message_id: str) -> bool:
-        """Whether that message was stored. One that was turned away was not."""
+        """Tells whether that message was stored. A message from a sender who was turned away is not stored."""
         ...
 
 
 class Adapter(ABC):
-    """Built from its entry of `bot.channels`, in a thread. No error's text may hold a secret.
+    """An adapter is built from its entry of `bot.channels`, in a thread. No error's text may hold a secret.
 
     The sending methods raise `DeliveryFailed` or `DeliveryDelayed`. They may be called while `listen` is not
     connected, and with an `origin.metadata` that lacks keys, as a job made by VikingBot has.
@@ -156,7 +156,7 @@ class Adapter(ABC):
         return markdown
 
     def length(self, text: str, plain: bool) -> int:
-        """A text's length as the platform counts it. The default is UTF-16 units."""
+        """Returns a text's length as the platform counts it. The default is UTF-16 units."""
         return len(text.encode("utf-16-le", "replace")) // 2
 
     async def close(self) -> None:  # noqa: B027

@@ -1,4 +1,4 @@
-"""Takes one account's messages in: decides who may talk, and hands the rest to the bus."""
+"""Takes one account's messages in: decides who may talk, and hands their messages to the bus."""
 
 import asyncio
 import logging
@@ -9,11 +9,7 @@ from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
 from ...core.errors import BadInput, Overloaded, ShuttingDown, StorageError
 from ...core.messages import Origin, Outbound
-from ...core.requests import (
-    ChatMessage,
-    Note,
-    Request,
-)
+from ...core.requests import ChatMessage, Note, Request
 from ...core.session_key import SessionKey
 from ...core.text import clip, storable
 from ...storage.store import Store

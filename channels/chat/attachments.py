@@ -22,7 +22,7 @@ FILE_SECONDS = 120
 @dataclass(slots=True)
 class Contents:
     lines: list[str] = field(default_factory=list)
-    """Transcribed speech, and where each document lies."""
+    """They hold transcribed speech, and the path of each saved file."""
     images: list[Attachment] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -30,7 +30,7 @@ class Contents:
 @dataclass(frozen=True, slots=True)
 class Unpacker:
     media: Path
-    places: Workspaces
+    workspaces: Workspaces
 
     async def unpack(self, files: Sequence[RemoteFile], origin: Origin) -> Contents:
         contents = Contents()
@@ -54,7 +54,7 @@ class Unpacker:
             contents.images.append(await asyncio.to_thread(save_image, self.media, data, media_type))
         # Images are put in the workspace too, where tools can edit them.
         path = f"attachments/{hashlib.sha256(data).hexdigest()[:8]}-{safe_name(file.name)}"
-        await (await self.places.open(origin)).sandbox.write(path, data)
+        await (await self.workspaces.open(origin)).sandbox.write(path, data)
         contents.lines.append(f"[Attached: {path}]")
 
 
@@ -73,6 +73,6 @@ def _too_large(max_bytes: int) -> Unreadable:
 
 
 def safe_name(name: str) -> str:
-    """The end of the name, with no folder and nothing that a shell would read."""
+    """Keeps the end of the name, with no folder and no character that is special to a shell."""
     last = re.split(r"[/\\]", name)[-1]
     return re.sub(r"[^\w.-]+", "_", last)[-50:].lstrip(".") or "file"

@@ -1,11 +1,11 @@
-"""What a button may say in its presser's name."""
+"""Limits what a button may send in the name of the person who pressed it."""
 
 import re
 from typing import TypeGuard
 
-_VERDICT = re.compile(r"/(approve|deny) [0-9a-f]{8}")
+_APPROVAL_ANSWER = re.compile(r"/(approve|deny) [0-9a-f]{8}")
 
 
 def is_button_command(value: object) -> TypeGuard[str]:
-    """A client can send any value as a press, and the chat does not see it."""
-    return isinstance(value, str) and bool(_VERDICT.fullmatch(value))
+    """Accepts only answers to approvals, since a client can send any value as a press, unseen by the chat."""
+    return isinstance(value, str) and bool(_APPROVAL_ANSWER.fullmatch(value))

@@ -1,4 +1,4 @@
-"""One chat account, kept connected."""
+"""Keeps one chat account connected."""
 
 import asyncio
 import logging
@@ -13,16 +13,13 @@ from ...core.errors import ConfigError, StorageError
 from ...core.events import TurnEvent
 from ...core.messages import Origin, Outbound
 from ...core.ports.delivery import Progress
-from ...core.requests import (
-    ChatMessage,
-    Request,
-)
+from ...core.requests import ChatMessage, Request
 from ...core.session_key import SessionKey
 from ...storage.store import Store
 from .adapter import Adapter, ChannelDown, ChannelRefused, DeliveryDelayed, Incoming
 from .admission import Admission
 from .attachments import Unpacker
-from .intake import type_and_place
+from .intake import describe_safely
 from .replies import Replies
 
 log = logging.getLogger(__name__)
@@ -53,10 +50,10 @@ class Channel:
         self._admission: Admission
 
     async def run(self) -> None:
-        """Until cancelled. Whatever goes wrong stays within this channel."""
+        """Run until cancelled. A failure here does not affect other channels."""
         self._report("connecting")
         try:
-            adapter = await asyncio.to_thread(self._build)  # a platform's SDK can take seconds to import
+            adapter = await asyncio.to_thread(self._build)  # A platform's SDK can take seconds to import.
             self._replies = Replies(adapter, self._images)
         except (ChannelRefused, ConfigError) as error:
             return self._give_up(error)
@@ -65,11 +62,11 @@ class Channel:
         self._admission = Admission(self._settings, adapter.traits, self._bus, self._store, self._unpacker)
         try:
             await self._stay_connected(adapter)
-            await asyncio.Future()  # replies may still get through
+            await asyncio.Future()  # Replies may still get through after listening has been refused.
         finally:
             self._replies.close()
             self._replies = None
-            self._built.clear()  # a gateway can lose an account to another, and get it back
+            self._built.clear()  # A gateway can lose an account to another gateway, and later run it again.
             await adapter.close()
 
     def connected(self) -> None:
@@ -109,7 +106,7 @@ class Channel:
             except ChannelDown as error:
                 cause = str(error)
             except Exception as error:  # noqa: BLE001
-                cause = type_and_place(error)
+                cause = describe_safely(error)
             if clock() - began > STEADY_SECONDS:
                 pause = FIRST_PAUSE_SECONDS
             log.warning("Channel %s: %s Trying again in %.0f s.", self._settings.label, cause, pause)
@@ -123,7 +120,7 @@ class Channel:
 
     def _report(self, state: str, detail: str = "") -> None:
         async def store() -> None:
-            with suppress(StorageError):  # the log has it too
+            with suppress(StorageError):  # The log has the state too.
                 async with self._reporting:
                     await self._store.channel_states.set(self.key, state, detail)
 

@@ -1,4 +1,4 @@
-"""What a chat sees while a turn runs: a sign of work, and the reply growing."""
+"""Shows a typing indicator and the growing reply in a chat while a turn runs."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ LAST_WRITE_SECONDS = 30
 
 
 class Draft:
-    """Best effort only. The finished reply comes from the outbox and takes the draft's place."""
+    """A draft may fail without harm. The finished reply comes from the outbox and takes the draft's place."""
 
     def __init__(self, writer: Writer, origin: Origin) -> None:
         self.message_id: str | None = None
@@ -23,20 +23,20 @@ class Draft:
         self._over = asyncio.Event()
         self._tasks = [asyncio.create_task(self._show_activity()), asyncio.create_task(self._grow())]
 
-    def hear(self, event: TurnEvent) -> None:
+    def update(self, event: TurnEvent) -> None:
         match event:
             case ContentDelta() if len(self._text) < self._writer.adapter.traits.max_length:
                 self._text += event.text
             case Iteration():
                 self._text = ""
-            case Posted():  # the answer belongs below the post
+            case Posted():  # The answer belongs below the post, so it gets a new draft.
                 self._text, self._shown, self.message_id = "", "", None
 
     def end(self) -> None:
         self._over.set()
 
     async def settled(self) -> None:
-        """Wait for a write under way, which could else land on top of the finished reply."""
+        """Wait for a write under way, which could otherwise land on top of the finished reply."""
         self.end()
         await asyncio.wait(self._tasks, timeout=LAST_WRITE_SECONDS)
         self.cancel()

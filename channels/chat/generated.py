@@ -1,4 +1,4 @@
-"""The generated images that a reply names as `send://<file>`, which no platform can show."""
+"""Attaches the generated images that a reply names as `send://<file>`, an address that no platform can show."""
 
 import mimetypes
 import re
@@ -12,7 +12,7 @@ _REFERENCE = re.compile(rf"!?\[([^\[\]\n]{{0,300}})\]\({_NAME}\)|{_NAME}", re.AS
 
 
 def take_images(text: str, folder: Path) -> tuple[str, list[Attachment]]:
-    """The text with a caption in place of each reference, and the images. Blocks."""
+    """Returns the text with a caption in place of each reference, and the images. Does blocking file I/O."""
     images: dict[str, Attachment] = {}
 
     def caption(reference: re.Match[str]) -> str:

@@ -34,10 +34,10 @@ class Intake:
     def _ended(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            log.error("A %s event could not be taken in: %s", self._platform, type_and_place(error))
+            log.error("A %s event could not be taken in: %s", self._platform, describe_safely(error))
 
 
-def type_and_place(error: BaseException) -> str:
-    """A stray error's own text may hold a token, as Telegram's URLs do."""
+def describe_safely(error: BaseException) -> str:
+    """Gives only the error's type and location, since its text may hold a token, as Telegram's URLs do."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} in {frame.filename}:{frame.lineno}."

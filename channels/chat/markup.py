@@ -1,19 +1,20 @@
-"""Markdown in a platform's own markup. A subclass says how each element looks; this class gives plain text."""
+"""Renders Markdown in a platform's markup. A subclass says how each element looks; `Markup` gives plain text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-_MAX_NESTING = 40  # past it, the parser would drop content
+_MAX_NESTING = 40  # Past this depth, the parser would drop content.
 _WIDEST_PADDING = 80
 
 
 def new_parser() -> MarkdownIt:
-    """A tag in the model's text is text. So is `[1]: address`, which would vanish unless its own part cites it."""
+    """Treats HTML tags as text, and also `[1]: address`, which would vanish unless the same part cites it."""
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING})
     return parser.enable(["strikethrough", "table"]).disable("reference")
 
@@ -23,6 +24,9 @@ _WITHOUT_TABLES = new_parser().disable("table")
 
 
 class Markup:
+    styles: ClassVar[Mapping[str, str]] = {}
+    """Holds a format string for each of the parser's styles: `strong`, `em` and `s` (struck through)."""
+
     def render(self, markdown: str) -> str:
         tokens = PARSER.parse(markdown)
         if _drops_cells(tokens, markdown):
@@ -31,21 +35,15 @@ class Markup:
             return self.text(markdown)
         try:
             return self._blocks(SyntaxTreeNode(tokens).children) or self.text(markdown)
-        except RecursionError:  # emphasis nests without limit
+        except RecursionError:  # Emphasis can nest without limit.
             return self.text(markdown)
 
     def text(self, text: str) -> str:
         """Escape what must show as written. The other methods get rendered content, unless it is called `code`."""
         return text
 
-    def bold(self, content: str) -> str:
-        return content
-
-    def italic(self, content: str) -> str:
-        return content
-
-    def struck(self, content: str) -> str:
-        return content
+    def styled(self, style: str, content: str) -> str:
+        return self.styles.get(style, "{}").format(content)
 
     def code(self, code: str) -> str:
         return self.text(code)
@@ -58,7 +56,7 @@ class Markup:
         return address if content in ("", address) else f"{content} ({address})"
 
     def heading(self, content: str, level: int) -> str:
-        return self.bold(content)
+        return self.styled("strong", content)
 
     def quote(self, content: str) -> str:
         return "\n".join(f"> {line}" for line in content.split("\n"))
@@ -103,14 +101,8 @@ class Markup:
                 return "\n"
             case "code_inline":
                 return self.code(node.content) if node.content.strip() else node.content
-            case "strong" | "em" | "s" if not content.strip():
-                return content
-            case "strong":
-                return self.bold(content)
-            case "em":
-                return self.italic(content)
-            case "s":
-                return self.struck(content)
+            case "strong" | "em" | "s" if content.strip():
+                return self.styled(node.type, content)
             case "link" | "image":
                 return self.link(content.strip(), str(node.attrs.get("href") or node.attrs.get("src") or ""))
             case _:
@@ -118,23 +110,16 @@ class Markup:
 
 
 class MarkdownDialect(Markup):
-    """What the platforms that read Markdown write alike."""
+    """Holds what the platforms that read Markdown have in common."""
 
-    def bold(self, content: str) -> str:
-        return f"**{content}**"
-
-    def italic(self, content: str) -> str:
-        return f"*{content}*"
-
-    def struck(self, content: str) -> str:
-        return f"~~{content}~~"
+    styles: ClassVar = {"strong": "**{}**", "em": "*{}*", "s": "~~{}~~"}
 
     def heading(self, content: str, level: int) -> str:
         return f"{'#' * level} {content}"
 
 
 def inline_link(content: str, url: str) -> str:
-    """A bracket in the address would end the link."""
+    """Escapes brackets in the address, which would otherwise end the link."""
     return f"[{content}]({url.replace('(', '%28').replace(')', '%29')})"
 
 

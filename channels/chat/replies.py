@@ -8,9 +8,7 @@ from pathlib import Path
 from ...core.events import Iteration, TurnEnded, TurnEvent
 from ...core.messages import Attachment, Origin, Outbound
 from ...core.ports.delivery import Progress
-from ...core.requests import (
-    Request,
-)
+from ...core.requests import Request
 from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part
 from .draft import Draft
 from .generated import take_images
@@ -25,7 +23,7 @@ class Replies:
         self._writer = Writer(adapter)
         self._drafts: dict[str, Draft] = {}
         self._posted = deque[tuple[str, str]](maxlen=POSTED_FILES_KEPT)
-        """The chat and location of each file that a turn still under way has sent."""
+        """It holds the chat and location of each file that a turn still under way has sent."""
 
     def observe(self, message: Request, event: TurnEvent) -> None:
         if not message.deliver or message.side_thread or message.origin.cause != "user":
@@ -33,10 +31,10 @@ class Replies:
         if isinstance(event, Iteration) and message.id not in self._drafts:
             self._drafts[message.id] = Draft(self._writer, message.origin)
         if draft := self._drafts.get(message.id):
-            draft.hear(event)
+            draft.update(event)
             if isinstance(event, TurnEnded):
                 draft.end()
-                if not event.text or event.status == "postponed":  # no reply will take its place
+                if not event.text or event.status == "postponed":  # No reply will replace the draft.
                     del self._drafts[message.id]
 
     async def deliver(self, message: Outbound, progress: Progress) -> None:
@@ -61,7 +59,7 @@ class Replies:
 
     def _with_named_images(self, message: Outbound, posted: set[str]) -> Outbound:
         """An answer often names an image that `generate_image` has just sent, which is not sent again."""
-        if message.choices:  # a question must show its call as written
+        if message.choices:  # A question must show its call as written.
             return message
         text, images = take_images(message.text, self._images)
         new = [image for image in images if image.location not in posted]
@@ -95,7 +93,7 @@ class Replies:
             return bool(draft.message_id and await self._writer.write(origin, part, draft.message_id))
         except DeliveryDelayed:
             raise
-        except DeliveryFailed:  # someone deleted the draft
+        except DeliveryFailed:  # Someone has deleted the draft.
             return False
 
     async def _upload(self, origin: Origin, file: File) -> None:
@@ -109,7 +107,7 @@ class Replies:
 
 
 def _load(attachment: Attachment, max_bytes: int) -> File | str:
-    """The file, or a line to send in its place."""
+    """Returns the file, or a line to send in its place."""
     path = Path(attachment.location)
     name = attachment.name or path.name
     if attachment.is_remote:

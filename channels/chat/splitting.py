@@ -23,10 +23,10 @@ class _Fence:
     mark: str
     info: str
     margin: str
-    """What stands before each of its lines, in a list or a quote."""
+    """It is what comes before each of the block's lines, in a list or a quote."""
 
     def reopened(self, text: str, start: int, end: int) -> str:
-        """Its rest starts a message, outside that list or quote."""
+        """Opens the block again at the start of a message, where it is no longer inside a list or a quote."""
         blank = "[ \t>]" if ">" in self.margin else "[ \t]"
         inside = min(end, self.end)
         code = re.sub(f"(?<=\n){blank}{{0,{len(self.margin)}}}", "", text[start - 1 : inside])[1:]
@@ -34,7 +34,7 @@ class _Fence:
 
 
 def split(markdown: str, longest: int, fits: Callable[[str], bool]) -> Iterator[str]:
-    """No part has over `longest` characters, and each `fits`, which may count them in its own way."""
+    """Yields parts that have at most `longest` characters and pass `fits`, which may count in its own way."""
     text = markdown.replace("\r\n", "\n").replace("\r", "\n").strip("\n")
     fences = _fences(text)
     starts = [fence.start for fence in fences]
@@ -73,24 +73,24 @@ def _fences(text: str) -> list[_Fence]:
             first, after = token.map
             code_lines = token.content.removesuffix("\n").count("\n") + bool(token.content)
             margin = re.sub(r"[^>\t]", " ", lines[first].partition(token.markup)[0])[:_FENCE_CHARS]
-            places = starts[first], starts[first + 1], starts[first + 1 + code_lines], starts[after] - 1
-            fences.append(_Fence(*places, token.markup[:_FENCE_CHARS], token.info, margin))
+            offsets = starts[first], starts[first + 1], starts[first + 1 + code_lines], starts[after] - 1
+            fences.append(_Fence(*offsets, token.markup[:_FENCE_CHARS], token.info, margin))
     return fences
 
 
 def _cut(text: str, start: int, limit: int) -> int:
-    """After the last paragraph, line or word in the second half; else between two characters that stand alone."""
+    """Cuts after the last paragraph, line or word in the second half, or else between two separate characters."""
     if limit >= len(text):
         return len(text)
     middle = (start + limit) // 2
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, middle, limit)) >= 0:
             return found + len(gap)
-    return next((end for end in range(limit, middle, -1) if not _clings(text, start, end)), limit)
+    return next((end for end in range(limit, middle, -1) if not _joins_previous(text, start, end)), limit)
 
 
-def _clings(text: str, start: int, position: int) -> bool:
-    """An accent, a skin tone, a joined emoji or the second letter of a flag."""
+def _joins_previous(text: str, start: int, position: int) -> bool:
+    """Tells whether the character is an accent, a skin tone, part of a joined emoji or a flag's second letter."""
     char = text[position]
     if _JOINER in (char, text[position - 1]) or unicodedata.category(char) in ("Mn", "Mc", "Me", "Sk"):
         return True

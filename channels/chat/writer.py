@@ -38,7 +38,7 @@ class Writer:
             return await self._write_in_any_form(origin, replace(part, choices=()), over)
 
     async def upload(self, origin: Origin, file: File) -> None:
-        await self._wait_for_turn(origin)
+        await self._wait_for_rate_limit(origin)
         await self.adapter.send_file(origin, file)
 
     async def _write_in_any_form(self, origin: Origin, part: Part, over: str | None) -> str:
@@ -48,13 +48,13 @@ class Writer:
             return await self._write(origin, replace(part, text=part.source, plain=True), over)
 
     async def _write(self, origin: Origin, part: Part, over: str | None) -> str:
-        await self._wait_for_turn(origin)
+        await self._wait_for_rate_limit(origin)
         if over is None:
             return await self.adapter.send(origin, part)
         await self.adapter.edit(origin, over, part)
         return over
 
-    async def _wait_for_turn(self, origin: Origin) -> None:
+    async def _wait_for_rate_limit(self, origin: Origin) -> None:
         now, chat = asyncio.get_running_loop().time(), origin.key.chat_id
         self._free_at = {other: at for other, at in self._free_at.items() if at > now}
         mine = self._free_at.get(chat, now)

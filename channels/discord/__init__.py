@@ -1,1 +1,1 @@
-"""The Discord channel."""
+"""Connects the agent to Discord."""

@@ -1,4 +1,4 @@
-"""One Discord bot account."""
+"""Adapts one Discord bot account to the channel interface."""
 
 import asyncio
 import io
@@ -36,9 +36,9 @@ class DiscordAdapter(Adapter):
         self._catching_up = asyncio.Lock()
 
     async def listen(self, host: Host) -> None:
-        async def hear(event: str, data: dict[str, Any]) -> None:
+        async def on_event(event: str, data: dict[str, Any]) -> None:
             if event == "MESSAGE_CREATE":
-                self._intake.start(self._take_in_turn(host, data))
+                self._intake.start(self._take_after_catching_up(host, data))
             elif event == "INTERACTION_CREATE" and data["type"] == _COMPONENT_INTERACTION:
                 self._intake.start(self._take_press(host, data))
             else:
@@ -49,7 +49,7 @@ class DiscordAdapter(Adapter):
                 host.connected()
             await self._intake.wait_until_below(MAX_WAITING_MESSAGES)
 
-        await self._gateway.run(hear)
+        await self._gateway.run(on_event)
 
     async def check(self) -> None:
         try:
@@ -74,7 +74,7 @@ class DiscordAdapter(Adapter):
         await self._rest.call("PATCH", MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
 
     async def send_file(self, origin: Origin, file: File) -> None:
-        name = re.sub(r"[^\w .-]", "_", file.name)  # the SDK puts it in a header unquoted
+        name = re.sub(r"[^\w .-]", "_", file.name)  # The SDK puts the name in a header unquoted.
         body = {"attachments": [{"id": 0, "filename": name}], **_NO_PINGS}
         form = [
             {"name": "payload_json", "value": json.dumps(body)},
@@ -100,8 +100,8 @@ class DiscordAdapter(Adapter):
             for message in await missed_messages(self._rest, host):
                 self._intake.start(self._take(host, message))
 
-    async def _take_in_turn(self, host: Host, message: dict[str, Any]) -> None:
-        """After what was missed, which it would else overtake, and hide from the search."""
+    async def _take_after_catching_up(self, host: Host, message: dict[str, Any]) -> None:
+        """Waits for the missed messages, since a newer one would overtake them and hide them from the search."""
         async with self._catching_up:
             self._intake.start(self._take(host, message))
 
@@ -110,7 +110,7 @@ class DiscordAdapter(Adapter):
             await host.receive(incoming)
 
     async def _take_press(self, host: Host, press: dict[str, Any]) -> None:
-        """Unless told within 3 seconds that it is stored, Discord shows an error. The press counts even so."""
+        """Discord shows an error unless a press is acknowledged within 3 seconds, but the press still counts."""
         if incoming := read_press(press):
             await host.receive(incoming)
         try:

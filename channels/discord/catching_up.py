@@ -1,4 +1,4 @@
-"""Finds what was written while we had no session. Discord replays events only within one."""
+"""Finds the messages that came while we had no gateway session. Discord replays events only within a session."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ Message = dict[str, Any]
 
 
 async def missed_messages(rest: Rest, host: Host) -> list[Message]:
-    """Each chat's oldest first. A bot cannot list its direct chats, so only those with a session are asked."""
+    """Lists each chat's oldest first. A bot cannot list its direct chats, so only known chats are checked."""
     chats = await host.recent_chats(CATCH_UP_CHATS)
     return [each for missed in await asyncio.gather(*(_missed(rest, host, chat) for chat in chats)) for each in missed]
 
@@ -37,7 +37,7 @@ async def _missed(rest: Rest, host: Host, chat: str) -> list[Message]:
 
 
 async def _unseen(newest_first: list[Message], host: Host, chat: str) -> list[Message]:
-    """Those after the last that we took in. With no such mark, another program may have answered them all."""
+    """Lists those after the last one that we stored. If we stored none, another program may have answered them."""
     for count, message in enumerate(newest_first):
         if not message["author"].get("bot") and await host.has_seen(chat, message["id"]):
             return [each for each in newest_first[:count] if not each["author"].get("bot")]

@@ -1,4 +1,4 @@
-"""The gateway session, which outlives each connection.
+"""Keeps the Discord gateway session, which outlives each connection.
 
 The SDK's socket does the handshake, heartbeats and decompression. `Client.connect` is not used: it reconnects without
 a pause, forgets the session when a connection cannot be made, and caches every server that the bot is in.
@@ -20,7 +20,7 @@ from .rest import BAD_TOKEN, Rest
 
 CONNECT_SECONDS = 30
 _EVENTS = ("READY", "RESUMED", "GUILD_CREATE", "MESSAGE_CREATE", "INTERACTION_CREATE")
-_GOODBYE, _BACK_SOON = 1000, 4000  # the first ends the session
+_END_SESSION, _KEEP_SESSION = 1000, 4000  # These are WebSocket close codes.
 _SESSION_OVER = (4007, 4009)
 _REFUSALS = {
     4004: BAD_TOKEN,
@@ -30,7 +30,7 @@ _REFUSALS = {
     "and any other privileged intent that `intents` asks for.",
 }
 
-Hear = Callable[[str, dict[str, Any]], Awaitable[None]]
+OnEvent = Callable[[str, dict[str, Any]], Awaitable[None]]
 
 
 class Gateway:
@@ -45,10 +45,10 @@ class Gateway:
         self._resume_url: URL | None = None
         self._events: list[tuple[str, dict[str, Any]]] = []
 
-    async def run(self, hear: Hear) -> None:
-        """One connection. The next call resumes where this one ended."""
+    async def run(self, on_event: OnEvent) -> None:
+        """Serve one connection. The next call resumes where this one ended."""
         try:
-            await self._read(await self._connect(), hear)
+            await self._read(await self._connect(), on_event)
         except ReconnectWebSocket:
             raise ChannelDown("The connection to Discord ended.") from None
         except discord.ConnectionClosed as closed:
@@ -64,7 +64,7 @@ class Gateway:
         client = discord.Client(intents=self._intents)
         client.loop, client.http = asyncio.get_running_loop(), await self._rest.logged_in()
         client._connection.parsers = {event: partial(self._note, event) for event in _EVENTS}
-        # If the session's own address is out of reach, the next attempt asks at the front door.
+        # If the session's own address cannot be reached, the next attempt uses the configured one.
         url, self._resume_url = self._resume_url or self._url, None
         async with asyncio.timeout(CONNECT_SECONDS):
             return await DiscordWebSocket.from_client(
@@ -76,15 +76,15 @@ class Gateway:
                 sequence=self._sequence,
             )
 
-    async def _read(self, socket: DiscordWebSocket, hear: Hear) -> None:
-        code = _BACK_SOON
+    async def _read(self, socket: DiscordWebSocket, on_event: OnEvent) -> None:
+        code = _KEEP_SESSION
         try:
             while True:
                 await socket.poll_event()
                 while self._events:
-                    await hear(*self._events.pop(0))
+                    await on_event(*self._events.pop(0))
         except asyncio.CancelledError:
-            code = _GOODBYE
+            code = _END_SESSION
             raise
         finally:
             if socket.session_id and socket.socket.close_code not in _SESSION_OVER:

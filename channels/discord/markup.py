@@ -1,4 +1,4 @@
-"""Discord's dialect of Markdown. It has no tables, and reads `__` and `||` in its own way."""
+"""Renders Discord's dialect of Markdown, which has no tables, and reads `__` and `||` in its own way."""
 
 import re
 
@@ -15,11 +15,11 @@ class DiscordMarkup(MarkdownDialect):
         return _ADDRESS_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
 
     def code(self, code: str) -> str:
-        return f"`` {_parted(code)} ``" if "`" in code else f"`{code}`"
+        return f"`` {_separate_backticks(code)} ``" if "`" in code else f"`{code}`"
 
     def code_block(self, code: str, language: str) -> str:
         language = language if re.fullmatch(r"[\w+.-]+", language) else ""
-        return f"```{language}\n{_parted(code) if '```' in code else code}\n```"
+        return f"```{language}\n{_separate_backticks(code) if '```' in code else code}\n```"
 
     def link(self, content: str, url: str) -> str:
         if content in ("", url) or "://" in content or not url.startswith(("http://", "https://")):
@@ -30,6 +30,6 @@ class DiscordMarkup(MarkdownDialect):
         return super().heading(content, min(level, _DEEPEST_HEADING))
 
 
-def _parted(code: str) -> str:
+def _separate_backticks(code: str) -> str:
     """Code has no escapes, so a zero-width space keeps backticks from ending it."""
     return _BACKTICK_BEFORE_ANOTHER.sub("`\u200b", code)

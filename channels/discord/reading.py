@@ -11,7 +11,7 @@ from ..chat.adapter import Incoming, RemoteFile, Unreadable
 from ..chat.attachments import read_download
 from ..chat.buttons import is_button_command
 
-_WRITTEN_BY_PEOPLE = (0, 19)  # a message and a reply; the other types are notices, such as a pin
+_WRITTEN_BY_PEOPLE = (0, 19)  # These are a message and a reply. The other types are notices, such as a pin.
 _MENTION = re.compile(r"<@[!&]?(\d+)>( ?)")
 _UNREADABLE = {"sticker_items": "a sticker", "poll": "a poll"}
 
@@ -42,13 +42,13 @@ class Reader:
         files = [_remote(attachment) for piece in pieces for attachment in piece.get("attachments", ())]
         unreadable = [name for piece in pieces for key, name in _UNREADABLE.items() if piece.get(key)]
         is_direct = not message.get("guild_id")
-        is_for_us = is_direct or self._calls_us(message)
-        if not (is_for_us or text or files or unreadable):  # blanked, for want of the Message Content intent
+        is_for_us = is_direct or self._mentions_us(message)
+        if not (is_for_us or text or files or unreadable):  # Discord blanks it without the Message Content intent.
             return None
         return Incoming(
             id=message["id"],
             chat_id=message["channel_id"],
-            sender_id=author["id"],  # no aliases: anyone can take a name that its owner gave up
+            sender_id=author["id"],  # There are no aliases, since anyone can take a name that was given up.
             text=text,
             sender_name=message.get("member", {}).get("nick") or _name(author),
             is_direct=is_direct,
@@ -58,7 +58,7 @@ class Reader:
             unreadable=unreadable,
         )
 
-    def _calls_us(self, message: dict[str, Any]) -> bool:
+    def _mentions_us(self, message: dict[str, Any]) -> bool:
         replied_to = (message.get("referenced_message") or {}).get("author", {}).get("id")
         mentioned = [user["id"] for user in message.get("mentions", ())]
         return not self._own_ids.isdisjoint([replied_to, *mentioned, *message.get("mention_roles", ())])
@@ -75,7 +75,7 @@ class Reader:
 
 
 def read_press(press: dict[str, Any]) -> Incoming | None:
-    """A component's interaction. None unless it is from one of our buttons."""
+    """Reads a component's interaction. Returns None unless it is from one of our buttons."""
     if not is_button_command(command := press["data"].get("custom_id")):
         return None
     member, is_direct = press.get("member") or {}, not press.get("guild_id")

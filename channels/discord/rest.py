@@ -1,4 +1,4 @@
-"""One account's HTTP calls. The SDK paces them by Discord's rate-limit headers; retrying is left to the outbox."""
+"""Makes one account's HTTP calls. The SDK paces them by Discord's rate-limit headers; the outbox retries."""
 
 import asyncio
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ class Rest:
 
     async def acknowledge(self, interaction_id: str, token: str) -> None:
         """Tell Discord that a press arrived, leaving its message as it is."""
-        path = "/interactions/{webhook_id}/{webhook_token}/callback"  # by these names the SDK paces each one apart
+        path = "/interactions/{webhook_id}/{webhook_token}/callback"  # These names give each its own rate limit.
         route = Route("POST", path, webhook_id=interaction_id, webhook_token=token)
         await self._request(route, json={"type": discord.InteractionResponseType.deferred_message_update.value})
 
@@ -59,7 +59,7 @@ class Rest:
             with _typed_failures():
                 async with asyncio.timeout(CALL_SECONDS):
                     return await (await self.logged_in()).request(route, **content)
-        except ChannelRefused as refusal:  # the reply keeps until the settings are mended
+        except ChannelRefused as refusal:  # The reply waits until the settings are corrected.
             raise DeliveryDelayed(str(refusal)) from None
 
     async def close(self) -> None:
@@ -80,7 +80,7 @@ class Rest:
                     self._refusal = "There is no Discord API at `api_base`. It should end in /api/v10."
         except DeliveryDelayed:
             raise
-        except DeliveryFailed as failure:  # it says nothing about any one reply
+        except DeliveryFailed as failure:  # A failed login is no reason to give up on a reply.
             raise DeliveryDelayed(str(failure)) from None
         finally:
             if self._http is None:
@@ -92,7 +92,7 @@ class _Http(HTTPClient):
 
     def __init__(self, base: str) -> None:
         trace = aiohttp.TraceConfig()
-        trace.on_request_end.append(_forestall_retries)
+        trace.on_request_end.append(_prevent_retries)
         super().__init__(
             asyncio.get_running_loop(),
             ProxyConnector(limit=0),
@@ -106,7 +106,7 @@ class _Http(HTTPClient):
         return await super().request(route, **options)
 
 
-async def _forestall_retries(_session: object, _context: object, call: aiohttp.TraceRequestEndParams) -> None:
+async def _prevent_retries(_session: object, _context: object, call: aiohttp.TraceRequestEndParams) -> None:
     """The SDK would sleep and try five times, and has no setting against it."""
     response = call.response
     if response.status == 429 or response.status >= 500:

@@ -1,1 +1,1 @@
-"""The e-mail channel."""
+"""Connects the agent to a mailbox."""

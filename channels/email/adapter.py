@@ -1,4 +1,4 @@
-"""E-mail: reads a mailbox over IMAP and answers over SMTP."""
+"""Reads a mailbox over IMAP and answers over SMTP."""
 
 import asyncio
 import logging
@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ...config.channels import EmailChannel
 from ..chat.adapter import Adapter, ChannelRefused, DeliveryDelayed, Host, Incoming, Origin, Part, Traits
+from .authentication import vouches_for
 from .body import read_body
 from .composing import compose, to_html
 from .headers import HEADER_BYTES, Headers, address_in
 from .loops import ReplyCap, why_automatic
 from .mailbox import Mailbox
 from .smtp import MailTooLarge, check_login, submit
-from .verdicts import vouches_for
 
 log = logging.getLogger(__name__)
 MAIL_BYTES = 36 * 2**20
@@ -98,11 +98,11 @@ class EmailAdapter(Adapter):
         return replace(incoming, text=body.text, files=body.files, unreadable=body.unreadable)
 
     def _is_verified(self, headers: Headers) -> bool:
-        settings = self._settings
-        return settings.trust_from_header or vouches_for(headers.verdicts, settings.authserv_id, headers.sender)
+        settings, results = self._settings, headers.lines.get("authentication-results", [])
+        return settings.trust_from_header or vouches_for(results, settings.authserv_id, headers.sender)
 
     def _spellings(self, sender: str) -> tuple[str, ...]:
-        """The address, then as the settings write it, so that letter case does not matter."""
+        """Returns the address and each spelling of it in the settings, so that letter case does not matter."""
         listed = (*self._settings.allow_from, *self._settings.allow_cmd_from)
         return tuple(dict.fromkeys((sender, *(entry for entry in listed if entry.strip().lower() == sender))))
 

@@ -36,7 +36,7 @@ class Body:
 def read_body(raw: bytes, headers: Headers, max_chars: int) -> Body:
     try:
         body = _take_apart(raw)
-    except (RecursionError, ValueError, TypeError, LookupError, MessageError):  # all that the parser raises
+    except (RecursionError, ValueError, TypeError, LookupError, MessageError):  # The parser raises all of these.
         return Body(unreadable=["your mail (its MIME structure is broken or too complex)"])
     text = without_history(body.text, headers)
     if _COMMAND.fullmatch(command := split_signature(text)[0].strip()) and not body.files:
@@ -51,7 +51,7 @@ def read_body(raw: bytes, headers: Headers, max_chars: int) -> Body:
 
 
 def _take_apart(raw: bytes) -> Body:
-    parts = iter(range(PARTS_PER_MAIL + 1))  # the parser makes one to try the factory
+    parts = iter(range(PARTS_PER_MAIL + 1))  # The parser makes one extra part to test the factory.
 
     def new_part(policy: object = None) -> Message:
         if next(parts, None) is None:
@@ -81,7 +81,7 @@ def _leaves(part: Message) -> Iterator[Message]:
         plain = [child for child in children if child.get_content_type() == "text/plain" and _bytes(child).strip()]
         chosen = (plain or [child for child in children if child.get_content_type() != "text/calendar"][-1:])[:1]
         for child in children:
-            # Pictures in the text hang on the HTML version.
+            # Inline pictures are attached to the HTML version, so every version's files are kept.
             yield from (leaf for leaf in _leaves(child) if child in chosen or not _is_text(leaf))
     else:
         for child in children:
@@ -95,7 +95,7 @@ def _is_text(part: Message) -> bool:
 
 
 def _bytes(part: Message) -> bytes:
-    if part.is_multipart():  # an attached mail
+    if part.is_multipart():  # It is an attached mail.
         return b"".join(inner.as_bytes() for inner in cast(list[Message], part.get_payload()))
     return cast(bytes, part.get_payload(decode=True) or b"")
 

@@ -17,7 +17,7 @@ from .headers import address_in, message_ids, one_line
 
 DEFAULT_SUBJECT = "Message from your agent"
 _NESTING = 40
-# Without images, because a mail program would fetch whatever address the model wrote.
+# Images are disabled, because a mail program would fetch whatever address the model wrote.
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True, "maxNesting": _NESTING})
 _PARSER.enable(["strikethrough", "table"]).disable("image")
 _ASCII_ONLY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
@@ -33,7 +33,7 @@ class Mail:
 
 def to_html(markdown: str) -> str:
     tokens = _PARSER.parse(markdown)
-    if any(token.level >= _NESTING - 2 for token in tokens):  # the parser has dropped content
+    if any(token.level >= _NESTING - 2 for token in tokens):  # The parser has dropped content.
         return f"<pre>{html.escape(markdown)}</pre>"
     return _PARSER.renderer.render(tokens, _PARSER.options, {})
 
@@ -67,7 +67,7 @@ def compose(settings: EmailChannel, sender: str, origin: Origin, part: Part) -> 
 
 
 def _message_id(sender: str, recipient: str, key: str) -> str:
-    """The same on each attempt, so that the recipient's server can drop a repeat."""
+    """Returns the same id on each attempt, so that the recipient's server can drop a repeat."""
     domain = sender.rpartition("@")[2]
     if not key:
         return make_msgid(domain=domain)

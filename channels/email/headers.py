@@ -1,4 +1,4 @@
-"""What a mail's header says, read so that no malformed line can raise or pass for another."""
+"""Reads a mail's header in such a way that no malformed line can raise or pass for another."""
 
 import hashlib
 import re
@@ -22,10 +22,10 @@ _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 
 
 def _as_text(name: str, value: str) -> str:
-    """The standard parsers of structured headers raise on some malformed ones, and crawl through long ones."""
+    """The standard parsers of structured headers raise on some malformed ones, and are slow on long ones."""
     try:
         return str(_AS_TEXT(name, value[:DECODED_CHARS]))
-    except ValueError:  # an encoded word that yields no text
+    except ValueError:  # An encoded word yielded no text.
         return storable(value[:DECODED_CHARS])
 
 
@@ -36,12 +36,12 @@ LENIENT = policy.default.clone(header_factory=_as_text)
 class Headers:
     id: str
     sender: str
-    """In lower case. Empty unless the mail has exactly one."""
+    """It is in lower case, and is empty unless the mail has exactly one sender."""
     subject: str
     date: str
     route: dict[str, Any]
     lines: dict[str, list[str]]
-    """Undecoded values by lower-case name, topmost first."""
+    """It holds the undecoded values by lower-case name, topmost first."""
 
     @classmethod
     def parse(cls, raw: bytes) -> Self:
@@ -64,21 +64,17 @@ class Headers:
         }
         return cls(identity, sender, subject, _decoded(first.get("date", "")), route, lines)
 
-    @property
-    def verdicts(self) -> list[str]:
-        return self.lines.get("authentication-results", [])
-
     def first(self, name: str) -> str:
         return self.lines.get(name, [""])[0].lower()
 
 
 def address_in(line: str) -> str:
-    """The line's one address, in lower case; else empty."""
+    """Returns the line's address in lower case, or an empty string unless it has exactly one."""
     if len(line) > ADDRESS_LINE_CHARS:
         return ""
     try:
         found = [address for _, address in getaddresses([line]) if "@" in address]
-    except RecursionError:  # comments nest
+    except RecursionError:  # Comments can nest without limit.
         return ""
     return found[0].lower() if len(found) == 1 and _ADDRESS.fullmatch(found[0]) else ""
 

@@ -1,4 +1,4 @@
-"""An IMAP client that follows the proxy variables."""
+"""Makes the IMAP client follow the proxy variables."""
 
 import imaplib
 import socket

@@ -9,7 +9,7 @@ from .headers import Headers
 
 HOUR_SECONDS = 3600
 Thread = tuple[str, str]
-"""The correspondent, and the id of the thread's first mail."""
+"""A thread is identified by the correspondent and the id of the thread's first mail."""
 
 
 def why_automatic(headers: Headers, own_address: str) -> str | None:
@@ -30,14 +30,14 @@ def why_automatic(headers: Headers, own_address: str) -> str | None:
 
 
 class ReplyCap:
-    """For the machines that do not label their mail."""
+    """Limits the replies in a thread, to end a loop with a machine that does not label its mail as automatic."""
 
     def __init__(self, per_hour: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._per_hour, self._clock = per_hour, clock
         self._sent = deque[tuple[float, Thread]]()
 
     def wait(self, thread: Thread) -> float:
-        """Seconds until the thread may have another reply."""
+        """Returns the seconds until the thread may have another reply."""
         hour_ago = self._clock() - HOUR_SECONDS
         while self._sent and self._sent[0][0] <= hour_ago:
             self._sent.popleft()

@@ -1,4 +1,4 @@
-"""One IMAP mailbox. The client blocks, so each connection has a thread of its own."""
+"""Reads one IMAP mailbox. The client blocks, so each connection has a thread of its own."""
 
 import asyncio
 import socket
@@ -19,11 +19,11 @@ from .imap_client import ProxiedImapClient
 
 T = TypeVar("T")
 HANDLED = "VikingGraphHandled"
-"""The keyword that takes the place of the seen flag when `mark_seen` is off."""
+"""This keyword takes the place of the seen flag when `mark_seen` is off."""
 TIMEOUT_SECONDS = 30
 LONGEST_IDLE_SECONDS = 300
 SECOND_LOOK_SECONDS = 1
-_TEMPORARY_CODES = ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]")  # RFC 5530
+_TEMPORARY_CODES = ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]")  # RFC 5530 defines these.
 
 
 class Mailbox:
@@ -43,14 +43,14 @@ class Mailbox:
 
     def close(self) -> None:
         if self._client:
-            with suppress(OSError):  # this wakes the thread, and leaves the TLS state for it to release
+            with suppress(OSError):  # This wakes the thread, and leaves the TLS state for it to release.
                 socket.socket.shutdown(self._client.socket(), socket.SHUT_RDWR)
         self._thread.submit(self._release, self._client)
         self._thread.shutdown(wait=False)
         self._client = None
 
     async def arrivals(self) -> AsyncIterator[int]:
-        """The UIDs of unhandled mail, oldest first, without end."""
+        """Yields the UIDs of unhandled mail, oldest first, until cancelled."""
         was_busy = True
         while True:
             uids = await self._call(self._search)
@@ -66,7 +66,7 @@ class Mailbox:
                 await asyncio.sleep(self._settings.poll_interval_seconds)
 
     async def header(self, uid: int) -> tuple[bytes, int] | None:
-        """The mail's header and whole size. None if someone has deleted it."""
+        """Returns the mail's header and whole size, or None if someone has deleted it."""
         found = await self._fetch(uid, "RFC822.SIZE", f"BODY.PEEK[HEADER]<0.{HEADER_BYTES}>")
         header = found.get(b"BODY[HEADER]<0>")
         return None if header is None else (header, found[b"RFC822.SIZE"])
@@ -122,7 +122,7 @@ class Mailbox:
 
     def _select(self) -> None:
         client, name = self._client, self._settings.imap_mailbox
-        if client.has_capability("ID"):  # NetEase (163.com, 126.com) opens no folder for a nameless client
+        if client.has_capability("ID"):  # NetEase (163.com, 126.com) opens no folder for a client without a name.
             client.id_({"name": "VikingGraph"})
         try:
             folder = client.select_folder(name)
@@ -137,7 +137,7 @@ class Mailbox:
         self._offers_idle = client.has_capability("IDLE")
 
     def _search(self) -> list[int]:
-        self._client.noop()  # some servers show new mail only after this
+        self._client.noop()  # Some servers show new mail only after a NOOP.
         unmarked = ["UNKEYWORD", HANDLED] if self._mark == HANDLED else []
         uids = self._client.search(["UNSEEN", "UNDELETED", *unmarked])
         return sorted(uid for uid in uids if uid > self._last_uid)
@@ -145,9 +145,9 @@ class Mailbox:
     def _idle(self, seconds: float) -> bool:
         client = self._client
         client.idle()
-        news = client.idle_check(seconds)
+        responses = client.idle_check(seconds)
         client.idle_done()
-        return bool(news)
+        return bool(responses)
 
     @staticmethod
     def _release(client: Any) -> None:

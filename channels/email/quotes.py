@@ -36,7 +36,7 @@ def _without_last_quote(text: str, is_reply: bool) -> str:
     while lines and (lines[-1].startswith(">") or not lines[-1].strip()):
         lines.pop()
     if lines and _ATTRIBUTION.fullmatch(lines[-1].strip()):
-        if not lines.pop().startswith("On ") and lines and re.match(r"On .*\d", lines[-1]):  # it was wrapped
+        if not lines.pop().startswith("On ") and lines and re.match(r"On .*\d", lines[-1]):  # The line was wrapped.
             lines.pop()
     elif not is_reply:
         return text.rstrip()

@@ -60,14 +60,13 @@ async def _route(settings: EmailChannel, tls: ssl.SSLContext, sender: str) -> di
 
 
 def _failure(error: Exception) -> DeliveryFailed:
-    """What the owner can put right, such as a password, only delays the mail."""
+    """A failure that the owner can correct, such as a password, only delays the mail."""
     match error:
         case aiosmtplib.SMTPAuthenticationError():
             return DeliveryDelayed(f"The SMTP server rejects smtp_username or smtp_password ({error.code}).", 60)
         case aiosmtplib.SMTPResponseException():
-            kind = (
-                MailTooLarge if error.code == _TOO_LARGE else DeliveryFailed if error.code >= 500 else DeliveryDelayed
-            )
+            kind = DeliveryFailed if error.code >= 500 else DeliveryDelayed
+            kind = MailTooLarge if error.code == _TOO_LARGE else kind
             return kind(f"The SMTP server answered {error.code} {one_line(error.message)}")
         case _:
             return DeliveryDelayed(f"The connection to the SMTP server failed: {one_line(str(error))}")

@@ -1,1 +1,1 @@
-"""The Feishu channel."""
+"""Connects the agent to Feishu and Lark."""

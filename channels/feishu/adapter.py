@@ -1,4 +1,4 @@
-"""Feishu and Lark: logging in, and where the agent's replies go."""
+"""Adapts one Feishu or Lark app to the channel interface, and decides where its replies go."""
 
 import re
 from contextlib import suppress
@@ -6,32 +6,19 @@ from functools import partial
 from typing import Any
 
 import aiohttp
-from yarl import URL
 
 from ...config.channels import FeishuChannel
 from ...core.media import image_type
-from ..chat.adapter import (
-    Adapter,
-    ChannelDown,
-    ChannelRefused,
-    DeliveryDelayed,
-    DeliveryFailed,
-    File,
-    Host,
-    Origin,
-    Part,
-    RenderingRejected,
-    Traits,
-)
+from ..chat.adapter import Adapter, ChannelRefused, File, Host, Origin, Part, RenderingRejected, Traits
 from ..chat.intake import Intake
 from .api import Api, MessageGone, segment, to_json
-from .cards import CardMarkup, card, defused, plain_text
+from .cards import CardMarkup, card, plain_text, without_mentions
 from .connection import Connection
-from .presses import place_of
+from .presses import button_context
 from .reading import Reader
 
 CARD_TEXT_BYTES = 28_000
-"""Of the 30 KB that a card's request may have."""
+"""The text may take this much of the 30 KB that Feishu allows a card's request."""
 PICTURE_BYTES = 10 * 2**20
 UPLOAD_BYTES = 30 * 2**20
 
@@ -50,33 +37,24 @@ class FeishuAdapter(Adapter):
 
     async def listen(self, host: Host) -> None:
         connection = Connection(self._api, self._intake)
-        await connection.run(await self._log_in(connection), host.connected, partial(self._reader.hear, host))
+        address, self._reader.own_id = await connection.log_in()
+        await connection.run(address, host.connected, partial(self._reader.receive, host))
 
     async def check(self) -> None:
-        await self._log_in(Connection(self._api, self._intake))
-
-    async def _log_in(self, connection: Connection) -> URL:
-        try:
-            address = await connection.find_address()
-            self._reader.own_id = (await self._api.call("GET", "bot/v3/info"))["bot"]["open_id"]
-        except DeliveryDelayed as delay:
-            raise ChannelDown(str(delay)) from None
-        except DeliveryFailed as refusal:
-            raise ChannelRefused(f"{refusal} Check that the app has the Bot feature and is published.") from None
-        return address
+        await Connection(self._api, self._intake).log_in()
 
     async def send(self, origin: Origin, part: Part) -> str:
         asker = _asker(origin, part)
         if part.plain and not part.choices:
             kind, content = "text", plain_text(part, asker)
         else:
-            kind, content = "interactive", card(part, asker, place_of(origin))
+            kind, content = "interactive", card(part, asker, button_context(origin))
         return await self._post(origin, kind, content, part.key, quoting=part.is_first)
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
         path, asker = f"im/v1/messages/{segment(message_id)}", _asker(origin, part)
         try:
-            await self._api.call("PATCH", path, {"content": to_json(card(part, asker, place_of(origin)))})
+            await self._api.call("PATCH", path, {"content": to_json(card(part, asker, button_context(origin)))})
         except RenderingRejected:
             if part.choices or not part.plain:
                 raise
@@ -106,8 +84,8 @@ class FeishuAdapter(Adapter):
         return CardMarkup().render(markdown)
 
     def length(self, text: str, plain: bool) -> int:
-        """Bytes in the request, where the content is JSON within JSON."""
-        return len(to_json(to_json(defused(text))).encode())
+        """Counts the bytes in the request, where the content is JSON within JSON."""
+        return len(to_json(to_json(without_mentions(text))).encode())
 
     async def close(self) -> None:
         await self._intake.close()

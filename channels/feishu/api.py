@@ -1,10 +1,10 @@
-"""Feishu's HTTP API: the tenant token, and refusals as typed failures."""
+"""Calls Feishu's HTTP API with the tenant token, and turns its refusals into typed failures."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import aiohttp
@@ -16,14 +16,16 @@ from ...core.text import clip
 from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download
 
+T = TypeVar("T")
 SILENCE_SECONDS = 30
 CALL_SECONDS = 120
 TOKEN_MARGIN_SECONDS = 300
 
 _STALE_TOKEN = {99991661, 99991663, 99991664, 99991665}
-_TRY_LATER = {99991400, 230020, 230049, 11232}  # three rate limits, and "still being sent"
+_TRY_LATER = {99991400, 230020, 230049, 11232}  # These are three rate limits and "still being sent".
 _BAD_CONTENT = {230001, 230025, 230054, 230099}
-_CANNOT_QUOTE = {230011, 230019, 230050, 230071, 230110, 231003}  # recalled, deleted, hidden or without threads
+# These say that the message is recalled, deleted or hidden, or that its chat has no threads.
+_CANNOT_QUOTE = {230011, 230019, 230050, 230071, 230110, 231003}
 
 
 class MessageGone(DeliveryFailed):
@@ -31,7 +33,7 @@ class MessageGone(DeliveryFailed):
 
 
 class _StaleToken(DeliveryDelayed):
-    pass
+    """The tenant token has expired early, so the call is made once more with a new one."""
 
 
 class Api:
@@ -52,33 +54,29 @@ class Api:
     async def call(
         self, method: str, path: str, body: object = None, *, form: Callable[[], aiohttp.FormData] | None = None
     ) -> dict[str, Any]:
-        """The reply's `data`, or the whole of one that has none. `form` is a function, as a form is sent only once."""
+        """Returns the reply's `data`, or else the whole reply. `form` is a function, as a form is sent only once."""
 
         async def attempt() -> dict[str, Any]:
             async with self._authorized(method, path, json=body, data=form and form()) as response:
-                reply = await self._checked(response)
+                reply = await _reply(response)
+            if reply.get("code") != 0:
+                raise self._failure(response, reply)
             return reply.get("data", reply)
 
-        try:
-            return await attempt()
-        except _StaleToken:
-            return await attempt()
+        return await _retry_if_stale(attempt)
 
     async def download(self, message_id: str, key: str, kind: str, max_bytes: int) -> bytes:
-        path = f"im/v1/messages/{segment(message_id)}/resources/{segment(key)}?type={kind}"
+        async def attempt() -> bytes:
+            path = f"im/v1/messages/{segment(message_id)}/resources/{segment(key)}?type={kind}"
+            async with self._authorized("GET", path) as response:
+                if response.status != 200:
+                    raise self._failure(response, await _reply(response))
+                return await read_download(response.content.iter_any(), max_bytes)
+
         try:
-            try:
-                return await self._download(path, max_bytes)
-            except _StaleToken:
-                return await self._download(path, max_bytes)
+            return await _retry_if_stale(attempt)
         except DeliveryFailed as failure:
             raise Unreadable(str(failure)) from None
-
-    async def _download(self, path: str, max_bytes: int) -> bytes:
-        async with self._authorized("GET", path) as response:
-            if response.status != 200:
-                raise self._failure(response, await _reply(response))
-            return await read_download(response.content.iter_any(), max_bytes)
 
     @asynccontextmanager
     async def _request(self, method: str, path: str, **options: Any) -> AsyncIterator[aiohttp.ClientResponse]:
@@ -102,17 +100,11 @@ class Api:
                 path = "/open-apis/auth/v3/tenant_access_token/internal"
                 async with self._request("POST", path, json=body) as response:
                     reply = await _reply(response)
-                if not reply.get("tenant_access_token"):  # replies wait for the secret to be put right
+                if not reply.get("tenant_access_token"):  # Replies wait until the secret is corrected.
                     raise DeliveryDelayed(self.describe(response.status, reply))
                 self._token = reply["tenant_access_token"]
                 self._token_ends = now + reply["expire"] - TOKEN_MARGIN_SECONDS
             return self._token
-
-    async def _checked(self, response: aiohttp.ClientResponse) -> dict[str, Any]:
-        reply = await _reply(response)
-        if reply.get("code") != 0:
-            raise self._failure(response, reply)
-        return reply
 
     def _failure(self, response: aiohttp.ClientResponse, reply: dict[str, Any]) -> DeliveryFailed:
         code, text = reply.get("code"), self.describe(response.status, reply)
@@ -140,8 +132,15 @@ class Api:
             return response.status, await _reply(response)
 
 
+async def _retry_if_stale(attempt: Callable[[], Awaitable[T]]) -> T:
+    try:
+        return await attempt()
+    except _StaleToken:
+        return await attempt()
+
+
 def to_json(value: object) -> str:
-    """Unescaped, since size limits count bytes."""
+    """Leaves non-ASCII text unescaped, since the size limits count bytes."""
     return orjson.dumps(value).decode()
 
 
@@ -152,6 +151,6 @@ def segment(value: str) -> str:
 async def _reply(response: aiohttp.ClientResponse) -> dict[str, Any]:
     try:
         reply = orjson.loads(await response.read())
-    except orjson.JSONDecodeError:  # a proxy's error page
+    except orjson.JSONDecodeError:  # It may be a proxy's error page.
         return {}
     return reply if isinstance(reply, dict) else {}

@@ -1,4 +1,4 @@
-"""A reply as a card or as plain text. Only the mention that we add can notify anyone."""
+"""Renders a reply as a card or as plain text. Only the mention that we add can notify anyone."""
 
 import re
 from typing import Any
@@ -18,40 +18,40 @@ class CardMarkup(MarkdownDialect):
 
     def code(self, code: str) -> str:
         ticks, gap = backticks_around(code, 1), " " if "`" in code else ""
-        return f"{ticks}{gap}{defused(code)}{gap}{ticks}"
+        return f"{ticks}{gap}{without_mentions(code)}{gap}{ticks}"
 
     def code_block(self, code: str, language: str) -> str:
         ticks = backticks_around(code, 3)
-        return f"{ticks}{re.sub(r'[^A-Za-z0-9_+#-]', '', language)}\n{defused(code)}\n{ticks}"
+        return f"{ticks}{re.sub(r'[^A-Za-z0-9_+#-]', '', language)}\n{without_mentions(code)}\n{ticks}"
 
     def link(self, content: str, url: str) -> str:
-        if not url.lower().startswith(("http://", "https://")):  # a card takes no other link
+        if not url.lower().startswith(("http://", "https://")):  # A card takes no other kind of link.
             return super().link(content, url)
         return inline_link(content or self.text(url), url)
 
 
-def defused(text: str) -> str:
+def without_mentions(text: str) -> str:
     """Where there is no escape, a zero-width space stops a mention from being one."""
     return _MENTION_TAG.sub("<\u200b", text)
 
 
-def card(part: Part, asker: str | None, place: dict[str, Any]) -> dict[str, Any]:
-    """`place` comes back with a press."""
+def card(part: Part, asker: str | None, context: dict[str, Any]) -> dict[str, Any]:
+    """Feishu sends `context` back when a button is pressed."""
     mention = [{"tag": "markdown", "content": f"<at id={asker}></at>"}] if asker else []
     if part.plain:
-        body = {"tag": "div", "text": {"tag": "plain_text", "content": defused(part.text)}}
+        body = {"tag": "div", "text": {"tag": "plain_text", "content": without_mentions(part.text)}}
     else:
         body = {"tag": "markdown", "content": part.text}
-    buttons = [_button(choice, place) for choice in part.choices]
+    buttons = [_button(choice, context) for choice in part.choices]
     return {"schema": "2.0", "config": {"update_multi": True}, "body": {"elements": [*mention, body, *buttons]}}
 
 
 def plain_text(part: Part, asker: str | None) -> dict[str, Any]:
     """Even a text message has styles and links, and a link would hide its address."""
-    text = _TEXT_STYLE.sub("\\g<0>\u200b", defused(part.text))
+    text = _TEXT_STYLE.sub("\\g<0>\u200b", without_mentions(part.text))
     return {"text": (f'<at user_id="{asker}"></at> ' if asker else "") + text}
 
 
-def _button(choice: Choice, place: dict[str, Any]) -> dict[str, Any]:
-    callback = {"type": "callback", "value": {"command": choice.command, **place}}
+def _button(choice: Choice, context: dict[str, Any]) -> dict[str, Any]:
+    callback = {"type": "callback", "value": {"command": choice.command, **context}}
     return {"tag": "button", "text": {"tag": "plain_text", "content": choice.label}, "behaviors": [callback]}

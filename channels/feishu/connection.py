@@ -1,4 +1,4 @@
-"""The event WebSocket, in the SDK's frames. Its own client cannot be stopped and binds one global event loop."""
+"""Reads Feishu's event WebSocket. The SDK's client is not used: it cannot be stopped and binds a global event loop."""
 
 import asyncio
 import base64
@@ -15,7 +15,7 @@ from lark_oapi.ws.pb import pbbp2_pb2
 from lark_oapi.ws.pb.google.protobuf.message import DecodeError
 from yarl import URL
 
-from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed
+from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed
 from ..chat.intake import Intake
 from .api import Api
 from .presses import is_press
@@ -28,7 +28,7 @@ UNFINISHED_EVENTS = 16
 EVENTS_AT_ONCE = 256
 _CARD_UNCHANGED = base64.b64encode(b"{}").decode()
 
-Frame: Any = pbbp2_pb2.Frame  # generated, with no types
+Frame: Any = pbbp2_pb2.Frame  # The class is generated, and has no types.
 Handle = Callable[[bytes], Awaitable[None]]
 
 
@@ -43,8 +43,16 @@ class Connection:
         self._ping_seconds: float = PING_SECONDS
         self._pieces: dict[str, dict[int, bytes]] = {}
 
-    async def find_address(self) -> URL:
-        """It holds a ticket, so it is never shown."""
+    async def log_in(self) -> tuple[URL, str]:
+        """Returns the socket's address, which holds a secret and must never be shown, and the bot's own id."""
+        try:
+            return await self._find_address(), (await self._api.call("GET", "bot/v3/info"))["bot"]["open_id"]
+        except DeliveryDelayed as delay:
+            raise ChannelDown(str(delay)) from None
+        except DeliveryFailed as refusal:
+            raise ChannelRefused(f"{refusal} Check that the app has the Bot feature and is published.") from None
+
+    async def _find_address(self) -> URL:
         status, reply = await self._api.ask_for_socket(const.GEN_ENDPOINT_URI)
         code, cause = reply.get("code"), self._api.describe(status, reply)
         if status != 200 or code in (None, const.SYSTEM_BUSY, const.INTERNAL_ERROR, const.EXCEED_CONN_LIMIT):
@@ -70,7 +78,7 @@ class Connection:
     async def _read(self, socket: aiohttp.ClientWebSocketResponse, service: int, handle: Handle) -> None:
         pinging = asyncio.create_task(self._ping(socket, service))
         try:
-            # Each ping is answered, so a longer silence means a dead line.
+            # Each ping is answered, so a longer silence means that the connection is dead.
             while (message := await socket.receive(2.5 * self._ping_seconds)).type is aiohttp.WSMsgType.BINARY:
                 self._take(socket, message.data, handle)
                 await self._intake.wait_until_below(EVENTS_AT_ONCE)
@@ -119,5 +127,5 @@ async def _deliver(socket: aiohttp.ClientWebSocketResponse, frame: Any, event: b
 
 
 async def _send(socket: aiohttp.ClientWebSocketResponse, frame: Any) -> None:
-    with suppress(ConnectionError):  # the reader finds the connection lost
+    with suppress(ConnectionError):  # The reading loop will notice that the connection is lost.
         await socket.send_bytes(frame.SerializeToString())

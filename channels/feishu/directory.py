@@ -1,4 +1,4 @@
-"""What an event does not say: people's names, and which groups are made of topics."""
+"""Looks up what an event does not say: people's names, and which groups are made of topics."""
 
 import asyncio
 import logging
@@ -8,8 +8,8 @@ from ..chat.adapter import DeliveryDelayed, DeliveryFailed
 from .api import Api, segment
 
 log = logging.getLogger(__name__)
-REMEMBERED = 5000
-REMEMBERED_SECONDS = 3600
+CACHE_ENTRIES = 5000
+CACHE_SECONDS = 3600
 
 
 class Directory:
@@ -20,12 +20,12 @@ class Directory:
     async def name(self, open_id: str) -> str:
         try:
             found = await self._look_up(f"contact/v3/users/{segment(open_id)}?user_id_type=open_id", "a sender's name")
-        except DeliveryDelayed:  # a name is not worth holding the message for
+        except DeliveryDelayed:  # A name is not worth delaying the message for.
             return ""
         return found.get("user", {}).get("name") or ""
 
     async def has_topics(self, chat_id: str) -> bool:
-        """For a group that shows threads. Raises `DeliveryDelayed`, since a guess could pick the wrong session."""
+        """Call it for a message in a thread. Raises `DeliveryDelayed`, since a guess could pick the wrong session."""
         chat = await self._look_up(f"im/v1/chats/{segment(chat_id)}", "a group's mode")
         return not chat or chat.get("chat_mode") == "topic" or chat.get("group_message_type") == "thread"
 
@@ -41,7 +41,7 @@ class Directory:
                 raise
         except DeliveryFailed as refusal:
             log.warning("Could not read %s; check the app's scopes. %s", what, refusal)
-        self._known[path] = (now + REMEMBERED_SECONDS, found)
-        if len(self._known) > REMEMBERED:
+        self._known[path] = (now + CACHE_SECONDS, found)
+        if len(self._known) > CACHE_ENTRIES:
             del self._known[next(iter(self._known))]
         return found

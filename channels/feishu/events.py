@@ -1,4 +1,4 @@
-"""A message event, and what its content says."""
+"""Parses a message event and its content."""
 
 import re
 from dataclasses import dataclass, field
@@ -69,7 +69,7 @@ class Content:
 
 
 def read_event(payload: bytes) -> Received | None:
-    """None for an event of another kind. Raises `ValueError`."""
+    """Returns None for an event of another kind, and raises `ValueError` for a malformed one."""
     match orjson.loads(payload):
         case {"header": {"event_type": kind}, "event": event} if kind == RECEIVED:
             return Received.model_validate(event)

@@ -1,4 +1,4 @@
-"""A press of a card's button. Feishu names its chat but not its topic, so the button carries its own place."""
+"""Reads a press of a card's button. Feishu names the chat but not the topic, so the button carries its session."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ class _Press(BaseModel):
     value: _Value = Field(validation_alias=AliasPath("event", "action", "value"))
 
 
-def place_of(origin: Origin) -> dict[str, Any]:
+def button_context(origin: Origin) -> dict[str, Any]:
     kept = ("reply_to", "chat_type", "chat_mode", "root_id", "thread")
     return {"session": origin.key.chat_id, "route": {key: it for key in kept if (it := origin.metadata.get(key))}}
 
@@ -38,10 +38,10 @@ def is_press(payload: bytes) -> bool:
 
 
 def read_press(payload: bytes) -> Incoming | None:
-    """None unless it is one of our buttons, in the chat that it was sent to. Raises `ValueError`."""
+    """Returns None unless it is one of our buttons, in the chat that it was sent to. Raises `ValueError`."""
     press = _Press.model_validate_json(payload)
     value = press.value
-    chat = value.session.partition("#")[0]  # a job may name a direct chat by its person
+    chat = value.session.partition("#")[0]  # A job may name a direct chat by the person's id.
     if not is_button_command(value.command) or chat not in (press.chat, press.sender):
         return None
     return Incoming(

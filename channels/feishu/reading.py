@@ -23,7 +23,7 @@ class Reader:
         self._directory = Directory(api)
         self._chats = WeakValueDictionary[str, asyncio.Lock]()
 
-    async def hear(self, host: Host, payload: bytes) -> None:
+    async def receive(self, host: Host, payload: bytes) -> None:
         try:
             event, press = read_event(payload), read_press(payload) if is_press(payload) else None
         except ValueError:

@@ -1,1 +1,1 @@
-"""The Slack channel."""
+"""Connects the agent to Slack."""

@@ -1,23 +1,10 @@
-"""Slack, over Socket Mode."""
+"""Adapts one Slack app to the channel interface, over Socket Mode."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from ...config.channels import SlackChannel
-from ..chat.adapter import (
-    Adapter,
-    ChannelDown,
-    ChannelRefused,
-    DeliveryDelayed,
-    DeliveryFailed,
-    File,
-    Host,
-    Origin,
-    Part,
-    Traits,
-)
-from .api import Api, TokenRejected
+from ..chat.adapter import Adapter, File, Host, Origin, Part, Traits
+from .api import Api, logging_in
 from .blocks import blocks_of
 from .events import Events
 from .mrkdwn import Mrkdwn, escape
@@ -33,16 +20,16 @@ class SlackAdapter(Adapter):
         self._socket = SocketMode(self._api, self._events.take)
 
     async def listen(self, host: Host) -> None:
-        with _logging_in("bot_token"):
+        with logging_in("bot_token"):
             self._events.bot_user = (await self._api.call("auth.test")).get("user_id", "")
-        with _logging_in("app_token"):
+        with logging_in("app_token"):
             await self._socket.run(host)
 
     async def check(self) -> None:
-        with _logging_in("bot_token"):
+        with logging_in("bot_token"):
             await self._api.call("auth.test")
-        with _logging_in("app_token"):
-            await self._api.socket_address()  # Slack would share the events with a socket that we opened
+        with logging_in("app_token"):
+            await self._api.socket_address()  # A second socket would get a share of the events, so none is opened.
 
     async def send(self, origin: Origin, part: Part) -> str:
         sent = await self._api.call(
@@ -50,7 +37,7 @@ class SlackAdapter(Adapter):
             channel=origin.key.chat_id,
             thread_ts=origin.metadata.get("thread"),
             mrkdwn="false" if part.plain else "true",
-            unfurl_links="false",  # a preview would fetch whatever address the model wrote
+            unfurl_links="false",  # A preview would fetch whatever address the model wrote.
             unfurl_media="false",
             blocks=json.dumps(blocks_of(part)) if part.choices else None,
             **_content(part),
@@ -80,22 +67,12 @@ class SlackAdapter(Adapter):
         return Mrkdwn().render(markdown)
 
     def length(self, text: str, plain: bool) -> int:
-        """In bytes, the strictest reading of Slack's limit."""
+        """Counts bytes, which is the strictest reading of Slack's limit."""
         return len((escape(text) if plain else text).encode(errors="replace"))
 
     async def close(self) -> None:
         await self._socket.close()
         await self._api.close()
-
-
-@contextmanager
-def _logging_in(setting: str) -> Iterator[None]:
-    try:
-        yield
-    except DeliveryFailed as error:
-        if isinstance(error, DeliveryDelayed) and not isinstance(error, TokenRejected):
-            raise ChannelDown(str(error)) from None
-        raise ChannelRefused(f"{error} Check {setting}.") from None
 
 
 def _content(part: Part) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Slack's Web API and file hosts, with failures typed."""
+"""Calls Slack's Web API and file hosts, and turns their refusals into typed failures."""
 
 import logging
 from collections.abc import Iterator
@@ -14,23 +14,23 @@ from yarl import URL
 
 from ...config.channels import SlackChannel
 from ...core.system.proxy_connector import client_session
-from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
+from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download
 
 CALL_SECONDS = 30
 TRANSFER_SECONDS = 120
 _TRANSFER = aiohttp.ClientTimeout(total=TRANSFER_SECONDS)
 _SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
-_PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_TEMPORARY = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 _BAD_TOKEN = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
 _BAD_MARKUP = {"invalid_blocks", "msg_blocks_too_long"}
 
 _sdk_log = logging.getLogger(f"{__name__}.sdk")
-_sdk_log.setLevel(logging.INFO)  # its debug lines hold whole requests and responses
+_sdk_log.setLevel(logging.INFO)  # The SDK's debug lines hold whole requests and responses.
 
 
 class TokenRejected(DeliveryDelayed):
-    """Replies wait for the token to be put right."""
+    """Slack rejects the token, so replies wait until it is corrected."""
 
 
 class Api:
@@ -93,7 +93,7 @@ class Api:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise DeliveryDelayed(f"The upload to Slack failed ({type(error).__name__}).") from None
         if status != 200:
-            kind = DeliveryDelayed if _may_pass(status) else DeliveryFailed
+            kind = DeliveryDelayed if _is_temporary(status) else DeliveryFailed
             raise kind(f"Slack answered the upload with HTTP {status}.")
 
     async def close(self) -> None:
@@ -102,6 +102,17 @@ class Api:
     def _may_see_token(self, url: URL) -> bool:
         is_slack = url.scheme == "https" and f".{url.host}".endswith(_SLACK_DOMAINS)
         return is_slack or (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+
+
+@contextmanager
+def logging_in(setting: str) -> Iterator[None]:
+    """Turns a failed call into a failure of the channel, which names the setting to check."""
+    try:
+        yield
+    except DeliveryFailed as error:
+        if isinstance(error, DeliveryDelayed) and not isinstance(error, TokenRejected):
+            raise ChannelDown(str(error)) from None
+        raise ChannelRefused(f"{error} Check {setting}.") from None
 
 
 @contextmanager
@@ -114,7 +125,7 @@ def _typed_failures(method: str) -> Iterator[None]:
         raise DeliveryDelayed(f"Slack cannot be reached ({type(error).__name__}).") from None
 
 
-def _may_pass(status: int) -> bool:
+def _is_temporary(status: int) -> bool:
     return status == 429 or status >= 500
 
 
@@ -127,7 +138,7 @@ def _failure(method: str, response: object) -> DeliveryFailed:
     text = f"Slack answered {method} with {code or f'HTTP {response.status_code}'}{needed}."
     if code in _BAD_TOKEN:
         return TokenRejected(text)
-    if code is None or code in _PASSING or _may_pass(response.status_code):
+    if code is None or code in _TEMPORARY or _is_temporary(response.status_code):
         wait = str(response.headers.get("Retry-After", ""))
         return DeliveryDelayed(text, float(wait) if wait.isdecimal() else None)
     return RenderingRejected(text) if code in _BAD_MARKUP else DeliveryFailed(text)

@@ -23,7 +23,7 @@ FAILED_NAME_SECONDS = 60
 LOOKUP_SECONDS = 2
 MENTIONS_RESOLVED = 20
 UMBRELLA_COMMAND = "/viking"
-_SPOKEN = (None, "file_share", "thread_broadcast", "me_message")
+_WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 
 
 class _File(BaseModel):
@@ -80,23 +80,21 @@ class Events:
                 case "slash_commands", payload:
                     command = _Command.model_validate(payload)
                     post, message_id = command.as_post(), command.trigger_id
-                case "interactive", {"type": "block_actions", "actions": [{"value": value}]} if is_button_command(
-                    value
-                ):
+                case "interactive", {"type": "block_actions", "actions": [{"value": said}]} if is_button_command(said):
                     press = _Press.model_validate(envelope.payload)
                     post, message_id = press.as_post(), f"{press.channel}:{press.user}:{press.action_ts}"
-                case "events_api", {"event": {"type": "message" | "app_mention", "ts": _} as event} if event.get(
-                    "subtype"
-                ) in _SPOKEN and not event.get("bot_id"):
+                case "events_api", {"event": {"type": "message" | "app_mention", "ts": _} as event}:
+                    if event.get("subtype") not in _WRITTEN_BY_PEOPLE or event.get("bot_id"):
+                        return
                     post = _Post.model_validate(event)
-                    message_id = f"{post.channel}:{post.ts}"  # shared by a post's `message` and `app_mention`
+                    message_id = f"{post.channel}:{post.ts}"  # A post's `message` and `app_mention` share it.
                 case _:
                     return
         except ValidationError:
             log.warning("Slack sent a message that lacks its documented fields.")
             return
         if post.user not in (self.bot_user, "USLACKBOT") and self._is_served(post.channel):
-            async with self._chats.setdefault(post.channel, asyncio.Lock()):  # a slow look-up must not reorder a chat
+            async with self._chats.setdefault(post.channel, asyncio.Lock()):  # A slow look-up must not reorder a chat.
                 await host.receive(await self._incoming(post, message_id, envelope.type != "events_api"))
 
     def _is_served(self, channel: str) -> bool:
@@ -131,7 +129,7 @@ class Events:
         return RemoteFile(file.name or "file", download, file.size)
 
     async def _name(self, user: str) -> str:
-        """Empty if Slack will not say."""
+        """Returns an empty string if Slack does not give the name."""
         name, good_until = self._names.get(user, ("", 0))
         if monotonic() < good_until:
             return name
@@ -149,7 +147,7 @@ class Events:
 
 
 def _is_direct(channel: str) -> bool:
-    """By its id, since a slash command and an `app_mention` carry no `channel_type`."""
+    """Judges by the id, since a slash command and an `app_mention` carry no `channel_type`."""
     return channel.startswith("D")
 
 

@@ -1,4 +1,4 @@
-"""Slack's markup, out and in. Every ping is written in angle brackets, so escaped text cannot ping."""
+"""Writes and reads Slack's markup. Every ping is written in angle brackets, so escaped text cannot ping."""
 
 import html
 import re
@@ -19,14 +19,10 @@ class Mrkdwn(Markup):
     def text(self, text: str) -> str:
         return escape(text)
 
-    def bold(self, content: str) -> str:
-        return _wrap("*", content)
-
-    def italic(self, content: str) -> str:
-        return _wrap("_", content)
-
-    def struck(self, content: str) -> str:
-        return _wrap("~", content)
+    def styled(self, style: str, content: str) -> str:
+        """In Slack a style ends with its line, and cannot be nested in itself."""
+        mark = {"strong": "*", "em": "_", "s": "~"}[style]
+        return "\n".join(line if mark in line[:1] + line[-1:] else mark + line + mark for line in content.split("\n"))
 
     def code(self, code: str) -> str:
         return escape(code) if "`" in code else f"`{escape(code)}`"
@@ -42,13 +38,8 @@ class Mrkdwn(Markup):
         return f"<{address}>" if label in ("", address) else f"<{address}|{label}>"
 
 
-def _wrap(mark: str, content: str) -> str:
-    """A style ends with its line, and cannot hold itself."""
-    return "\n".join(line if mark in line[:1] + line[-1:] else mark + line + mark for line in content.split("\n"))
-
-
 def mentioned(text: str) -> list[str]:
-    """User ids, each once."""
+    """Lists the ids of the mentioned users, each once."""
     return [*dict.fromkeys(target[1:] for target, _ in _REFERENCE.findall(text) if target.startswith("@"))]
 
 
@@ -57,7 +48,7 @@ def without_mention(text: str, user: str) -> str:
 
 
 def decode(text: str, names: Mapping[str, str]) -> str:
-    """What the sender typed."""
+    """Restores the text that the sender typed."""
 
     def shown(reference: re.Match[str]) -> str:
         target, label = reference[1], reference[2]
@@ -69,7 +60,7 @@ def decode(text: str, names: Mapping[str, str]) -> str:
             case "!":
                 return label or "@" + target[1:]
             case _ if label and label in (target, target.partition(":")[2].removeprefix("//")):
-                return label  # Slack made the link out of what was typed
+                return label  # Slack made the link out of what was typed.
             case _:
                 return f"{label} ({target})" if label else target
 

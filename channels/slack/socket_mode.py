@@ -1,4 +1,4 @@
-"""Socket Mode. The SDK's client is not used, since it reconnects for ever by itself, even with a revoked token."""
+"""Receives events over Socket Mode. The SDK's client is not used: it reconnects for ever, even with a revoked token."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ from .api import Api
 log = logging.getLogger(__name__)
 PING_SECONDS = 20
 REFRESH_SECONDS = 1
-"""The least time between two routine connections."""
+"""Two routine connections are at least this far apart."""
 MAX_UNACKNOWLEDGED = 500
 
 
@@ -72,5 +72,5 @@ class SocketMode:
     async def _handle(self, envelope: Envelope, host: Host) -> None:
         """Left unacknowledged, a message is sent again, and a press or a command shows its sender an error."""
         await self._take(envelope, host)
-        with suppress(aiohttp.ClientError, ConnectionError):  # a repeat's id is known by now
+        with suppress(aiohttp.ClientError, ConnectionError):  # If Slack sends it again, its id is already stored.
             await self._socket.send_json({"envelope_id": envelope.envelope_id})

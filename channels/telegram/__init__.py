@@ -1,1 +1,1 @@
-"""The Telegram channel."""
+"""Connects the agent to Telegram."""

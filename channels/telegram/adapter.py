@@ -1,4 +1,4 @@
-"""One Telegram bot."""
+"""Adapts one Telegram bot to the channel interface."""
 
 import logging
 import os
@@ -39,7 +39,7 @@ class TelegramAdapter(Adapter):
     async def listen(self, host: Host) -> None:
         with listening():
             me = await self._bot.get_me()
-            await self._bot.delete_webhook(drop_pending_updates=False)  # polling is refused while one is set
+            await self._bot.delete_webhook(drop_pending_updates=False)  # Polling is refused while a webhook is set.
             await self._publish_menu()
             host.connected()
             await poll(self._bot, Reader(me, self._settings.group_policy == "mention", self._files), host)
@@ -56,7 +56,7 @@ class TelegramAdapter(Adapter):
             try:
                 return str((await _in_chat(origin, send, **_content(part))).message_id)
             except BadRequest as error:
-                _blame_markup(part, error)
+                _suspect_markup(part, error)
                 raise
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
@@ -64,8 +64,8 @@ class TelegramAdapter(Adapter):
             try:
                 await _in_chat(origin, self._bot.edit_message_text, message_id=int(message_id), **_content(part))
             except BadRequest as error:
-                if "message is not modified" not in error.message.lower():  # Telegram has no code for it
-                    _blame_markup(part, error)
+                if "message is not modified" not in error.message.lower():  # Telegram has no code for this.
+                    _suspect_markup(part, error)
                     raise
 
     async def send_file(self, origin: Origin, file: File) -> None:
@@ -103,7 +103,7 @@ class TelegramAdapter(Adapter):
 async def _in_chat(origin: Origin, method: Callable[..., Awaitable[T]], **arguments: Any) -> T:
     try:
         return await method(chat_id=origin.key.chat_id, **arguments)
-    except ChatMigrated as moved:  # the group became a supergroup, with a new id
+    except ChatMigrated as moved:  # The group became a supergroup, with a new id.
         return await method(chat_id=moved.new_chat_id, **arguments)
 
 
@@ -121,7 +121,7 @@ def _content(part: Part) -> dict[str, Any]:
     }
 
 
-def _blame_markup(part: Part, error: BadRequest) -> None:
-    """Telegram words its objections to markup in many ways, all with code 400. Trying plain text settles it."""
+def _suspect_markup(part: Part, error: BadRequest) -> None:
+    """Asks for a retry as plain text, since Telegram's many errors about markup all have the general code 400."""
     if not part.plain:
         raise RenderingRejected(f"Telegram refused it: {cause_of(error)}.") from None

@@ -1,4 +1,4 @@
-"""The SDK's connection, and its failures and log lines with the token taken out."""
+"""Sets up the SDK's connection, and removes the token from its failures and log lines."""
 
 import logging
 import re
@@ -75,7 +75,7 @@ def sending() -> Iterator[None]:
         yield
     except RetryAfter as error:
         raise DeliveryDelayed("Telegram asks us to slow down.", seconds_asked(error)) from None
-    except InvalidToken:  # the reply waits for the token to be corrected
+    except InvalidToken:  # The reply waits for the token to be corrected.
         raise DeliveryDelayed(_BAD_TOKEN) from None
     except (BadRequest, Forbidden) as error:
         raise DeliveryFailed(f"Telegram refused it: {cause_of(error)}.") from None

@@ -1,4 +1,4 @@
-"""What is attached to a Telegram message."""
+"""Downloads and transcribes what is attached to a Telegram message."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -38,7 +38,7 @@ class Files:
 
     async def _download(self, file_id: str, limit: int) -> bytes:
         try:
-            # Not `get_file`, which would open a path on this machine if the server named one.
+            # The SDK's `get_file` is not used, since it would open a path on this machine if the server named one.
             file = await self._bot.do_api_request("getfile", {"file_id": file_id})
             if file.get("file_size", 0) > limit or not file.get("file_path"):
                 raise Unreadable("it is too large to download")

@@ -1,28 +1,22 @@
-"""Markdown as the HTML that Telegram accepts."""
+"""Renders Markdown as the HTML that Telegram accepts."""
 
 import html
 import re
+from typing import ClassVar
 
 from ..chat.markup import Markup
 
-# Not tg://, by which a link could notify a person.
+# The scheme tg:// is left out, since such a link could notify a person.
 _SCHEMES = ("http://", "https://")
 # Text is escaped, so in what we render every "<" starts a tag.
 _TAG = re.compile(r"<[^>]*>")
 
 
 class TelegramHtml(Markup):
+    styles: ClassVar = {"strong": "<b>{}</b>", "em": "<i>{}</i>", "s": "<s>{}</s>"}
+
     def text(self, text: str) -> str:
         return html.escape(text, quote=False)
-
-    def bold(self, content: str) -> str:
-        return f"<b>{content}</b>"
-
-    def italic(self, content: str) -> str:
-        return f"<i>{content}</i>"
-
-    def struck(self, content: str) -> str:
-        return f"<s>{content}</s>"
 
     def code(self, code: str) -> str:
         return f"<code>{self.text(code)}</code>"
@@ -39,7 +33,7 @@ class TelegramHtml(Markup):
         return f'<a href="{html.escape(url)}">{content or self.text(url)}</a>'
 
     def quote(self, content: str) -> str:
-        flat = content.replace("<blockquote>", "").replace("</blockquote>", "")  # quotes cannot nest
+        flat = content.replace("<blockquote>", "").replace("</blockquote>", "")  # Quotes cannot nest.
         return f"<blockquote>{flat}</blockquote>"
 
 

@@ -1,4 +1,4 @@
-"""Long polling. Telegram keeps an update until a later poll's offset confirms it."""
+"""Fetches updates by long polling. Telegram keeps an update until a later poll's offset confirms it."""
 
 import asyncio
 import logging
@@ -61,7 +61,7 @@ async def _batch(bot: Bot, offset: int | None) -> list[Update]:
 
 
 async def _fetch(bot: Bot, offset: int | None) -> list[Update]:
-    # Not `get_updates`, where one update that the SDK cannot parse would fail its batch for ever.
+    # With the SDK's `get_updates`, one update that it cannot parse would fail its batch for ever.
     query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message", "callback_query"]}
     while True:
         try:
@@ -71,7 +71,7 @@ async def _fetch(bot: Bot, offset: int | None) -> list[Update]:
 
 
 def _albums(updates: list[Update]) -> list[list[Update]]:
-    """Each message or press alone, or with the others of its album."""
+    """Groups the messages of each album. Any other message or press makes a group of one."""
     albums: dict[object, list[Update]] = {}
     for update in updates:
         if message := update.get("message"):

@@ -24,7 +24,7 @@ class Reader:
     files: Files
 
     def read(self, album: Sequence[Message]) -> Incoming | None:
-        """One message, or the several of an album. None for a notice such as "Ann joined"."""
+        """Reads one message, or all those of an album. Returns None for a notice such as "Ann joined"."""
         first = album[0]
         # Anonymous admins and channels all share a placeholder user, so the chat they speak for is the sender.
         sender = first.sender_chat or first.from_user
@@ -37,7 +37,7 @@ class Reader:
             return None
 
         replied = first.reply_to_message
-        if replied and replied.forum_topic_created:  # every message in a topic "replies" to its creation
+        if replied and replied.forum_topic_created:  # Every message in a topic "replies" to its creation.
             replied = None
         answers_me = bool(replied and replied.from_user and replied.from_user.id == self.me.id)
         mentioned = any(map(self._mentions_me, album))
@@ -47,7 +47,7 @@ class Reader:
         if command := _COMMAND.fullmatch(text.strip()):
             word, target, rest = command.groups("")
             if addressed := is_direct or target.lower() in ("", (self.me.username or "").lower()):
-                text = word if word == "/start" else word + rest  # a t.me link adds a payload to /start
+                text = word if word == "/start" else word + rest  # A t.me link adds a payload to /start.
         elif replied and addressed:
             text = _quotation(first, replied) + text
             files += [file for file in self.files.of(replied) if not (answers_me or file.transcribe)]
@@ -57,7 +57,7 @@ class Reader:
             route["thread"] = str(first.message_thread_id)
         sender_id, aliases = _identity(sender.id, sender.username)
         return Incoming(
-            id=f"{first.chat_id}:{album[-1].message_id}",  # an album that comes again with more in it is new
+            id=f"{first.chat_id}:{album[-1].message_id}",  # An album that comes again with more in it is new.
             chat_id=str(first.chat_id),
             sender_id=sender_id,
             text=text,
@@ -79,7 +79,7 @@ class Reader:
 
 
 def read_press(press: dict[str, Any]) -> Incoming | None:
-    """A `callback_query`. None unless it is from one of our buttons."""
+    """Reads a `callback_query`. Returns None unless it is from one of our buttons."""
     question, person, command = press.get("message"), press["from"], press.get("data")
     if not (question and is_button_command(command)):
         return None
@@ -101,7 +101,7 @@ def read_press(press: dict[str, Any]) -> Incoming | None:
 
 
 def _identity(number: int, username: str | None) -> tuple[str, tuple[str, ...]]:
-    """A sender's id and aliases."""
+    """Returns a sender's id and aliases."""
     if not username:
         return str(number), (str(number),)
     return f"{number}|{username}", (str(number), username, f"@{username}")
@@ -119,9 +119,8 @@ def _text_of(message: Message) -> str:
     if pinned := message.location:
         lines.append(f"[Location: {pinned.latitude}, {pinned.longitude}]")
     if contact := message.contact:
-        lines.append(
-            f"[Contact: {contact.first_name} {contact.last_name or ''}".rstrip() + f", {contact.phone_number}]"
-        )
+        name = f"{contact.first_name} {contact.last_name or ''}".rstrip()
+        lines.append(f"[Contact: {name}, {contact.phone_number}]")
     return "\n".join(filter(None, lines))
 
 

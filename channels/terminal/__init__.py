@@ -1,1 +1,1 @@
-"""The terminal chat."""
+"""Runs a chat with the agent in a terminal."""

@@ -14,11 +14,7 @@ from typing import TYPE_CHECKING
 from ...core.errors import VikingError
 from ...core.events import Listener, Posted, TurnEnded, TurnEvent, ignore
 from ...core.messages import Attachment, Origin
-from ...core.requests import (
-    ApprovalAnswer,
-    ChatMessage,
-    Request,
-)
+from ...core.requests import ApprovalAnswer, ChatMessage, Request
 from .prompt import Prompt, keyboard, pipe
 from .signals import on_signal
 from .text import note, printable
@@ -50,7 +46,7 @@ class ChatOptions:
 async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     """Print the answer and nothing else. Returns the exit code."""
     started, later = time.perf_counter(), list[str]()
-    bus.observers.append(_unasked(options.origin, later.append))
+    bus.observers.append(_background_observer(options.origin, later.append))
     turn = asyncio.create_task(_run_turn(bus, ChatMessage(options.origin, text, options.images), ignore))
     await asyncio.wait([turn], timeout=ONE_SHOT_SECONDS)
     timed_out = not turn.done() and await bus.stop(options.origin.key)
@@ -73,7 +69,7 @@ async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     return 0
 
 
-def _unasked(origin: Origin, show: Callable[[str], object]) -> "Observer":
+def _background_observer(origin: Origin, show: Callable[[str], object]) -> "Observer":
     """Shows what no prompt is waiting for: posts, and the answers to jobs and subagents."""
 
     def observe(message: Request, event: TurnEvent) -> None:
@@ -91,14 +87,14 @@ def _unasked(origin: Origin, show: Callable[[str], object]) -> "Observer":
 
 
 async def _subagents_done(bus: "Bus", origin: Origin) -> None:
-    """They would end with this process. Ctrl-C stops them."""
+    """Wait for the subagents, which would otherwise end with this process. Ctrl-C stops them."""
     stops: list[asyncio.Task[bool]] = []
     with on_signal(signal.SIGINT, lambda: stops.append(asyncio.create_task(bus.stop(origin.key)))):
         await bus.queue.idle()
 
 
 async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
-    """Take turns until the person leaves. Returns the exit code, which for piped input tells of any failure."""
+    """Take turns until the person leaves. Returns the exit code, which is 1 if any piped message failed."""
     from rich.console import Console
 
     from .view import TurnView
@@ -109,7 +105,9 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
     if typing:
         console.print("/help lists the commands. Ctrl-C stops a turn; exit or Ctrl-D leaves.\n", style="dim")
     images, failed, asked = options.images, False, None
-    bus.observers.append(_unasked(options.origin, lambda text: print(f"\nBot: {printable(text)}\n", flush=True)))
+    bus.observers.append(
+        _background_observer(options.origin, lambda text: print(f"\nBot: {printable(text)}\n", flush=True))
+    )
     while (text := await _next_message(prompt)) is not None:
         if asked and (command := YES_OR_NO.get(text.strip().lower())):
             text = f"{command} {asked}"
@@ -117,7 +115,7 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
         asked = ended.approval
         failed |= ended.status in _FAILURES
-        if ended.response_id:  # a slash command or a failure leaves the images for the next message
+        if ended.response_id:  # A slash command or a failure leaves the images for the next message.
             images = ()
     if not typing:
         await _subagents_done(bus, options.origin)

@@ -1,4 +1,4 @@
-"""Markdown for a terminal, whole or as it arrives."""
+"""Renders Markdown in a terminal, whole or as it arrives."""
 
 from markdown_it import MarkdownIt
 from rich.console import Console
@@ -15,12 +15,12 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "ta
 
 
 def render(console: Console, text: str) -> list[list[Segment]]:
-    """The lines of the rendered text, with no blank one at either end."""
+    """Returns the lines of the rendered text, with no blank one at either end."""
     document = Markdown("", hyperlinks=False, code_theme="ansi_dark")
     document.parsed = _PARSER.parse(printable(text))
     for block in document.parsed:
         for token in block.children or ():
-            token.content = printable(token.content)  # parsing decodes entities and %-escapes
+            token.content = printable(token.content)  # Parsing has decoded entities and %-escapes.
             if token.type == "softbreak":
                 token.type = "hardbreak"
     lines = console.render_lines(document, pad=False)
@@ -67,7 +67,7 @@ class MarkdownStream:
         self._parse_at = len(self._pending) * 5 // 4 if len(self._pending) > PREVIEW_CHARS else 0
 
     def _preview(self) -> SegmentLines:
-        """No taller than the screen, because what scrolls off cannot be erased."""
+        """Shows at most one screen, because what scrolls off cannot be erased."""
         height = max(self._console.height - 2, 1)
         tail = "\n".join(self._pending[-PREVIEW_CHARS:].split("\n")[-height:])
         text = tail if len(tail) == len(self._pending) else self._fence + tail

@@ -1,4 +1,4 @@
-"""Where a conversation's messages come from: a keyboard or a pipe."""
+"""Reads a conversation's messages from a keyboard or a pipe."""
 
 import asyncio
 import sys
@@ -32,7 +32,7 @@ def keyboard(history: Path) -> Prompt:
 
     async def ask() -> str | None:
         try:
-            with patch_stdout():  # a job's or subagent's answer appears above the prompt
+            with patch_stdout():  # A job's or subagent's answer then appears above the prompt.
                 return await session.prompt_async(handle_sigint=False, set_exception_handler=False)
         except (EOFError, KeyboardInterrupt):
             return None
@@ -41,7 +41,7 @@ def keyboard(history: Path) -> Prompt:
 
 
 def pipe() -> Prompt:
-    # Not sys.stdin itself: the interpreter cannot exit while a thread waits on that.
+    # This is a second stream, because the interpreter cannot exit while a thread waits on sys.stdin.
     stream = open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False)  # noqa: SIM115
 
     def read(line: Future[str]) -> None:

@@ -1,4 +1,4 @@
-"""Signals as callbacks on the event loop."""
+"""Handles signals with callbacks on the event loop."""
 
 import asyncio
 import signal

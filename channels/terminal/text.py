@@ -1,4 +1,4 @@
-"""Text that a terminal shows and never obeys."""
+"""Removes control characters, so that a terminal shows a text and never acts on it."""
 
 import sys
 
@@ -15,5 +15,5 @@ def one_line(text: str) -> str:
 
 
 def note(text: str) -> None:
-    """One line on stderr, which leaves stdout to the answer."""
+    """Prints one line on stderr, which leaves stdout to the answer."""
     print(one_line(text), file=sys.stderr)

@@ -82,10 +82,10 @@ class TurnView:
                 self._reasoning += event.text
             case ToolCalled():
                 self.close()
-                self._activity(f"→ {event.name} {_glimpse(json.dumps(event.arguments, ensure_ascii=False))}")
+                self._activity(f"→ {event.name} {_excerpt(json.dumps(event.arguments, ensure_ascii=False))}")
             case ToolFinished():
                 self.close()
-                self._activity(f"{'✗' if event.failed else '✓'} {event.name} {_glimpse(event.text)}")
+                self._activity(f"{'✗' if event.failed else '✓'} {event.name} {_excerpt(event.text)}")
 
     def _say(self, text: str) -> None:
         self._said.append(text)
@@ -98,7 +98,7 @@ class TurnView:
         self._stream.write(printable(text))
 
     def _reasoning_line(self) -> str:
-        return f"Thinking: {_glimpse(self._reasoning, REASONING_CHARS)}" if self._reasoning.strip() else ""
+        return f"Thinking: {_excerpt(self._reasoning, REASONING_CHARS)}" if self._reasoning.strip() else ""
 
     def _activity(self, line: str) -> None:
         self._console.print(Text(one_line(line), "dim"), soft_wrap=True)
@@ -108,5 +108,5 @@ class TurnView:
             self._console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
 
 
-def _glimpse(text: str, limit: int = TOOL_CHARS) -> str:
+def _excerpt(text: str, limit: int = TOOL_CHARS) -> str:
     return one_line(clip(text, limit))

@@ -1,4 +1,4 @@
-"""Reads and writes one job of `cron/jobs.json` in VikingBot's form. `payload.origin` is ours, and VikingBot ignores it."""
+"""Reads and writes one job of `cron/jobs.json` in VikingBot's form. VikingBot ignores our `payload.origin`."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal

@@ -7,10 +7,10 @@ _PAIR = re.compile(r"(?<!\S)([\w.-]+)(?:/\d+)?=(\S+)")
 _PLAIN = re.compile(r"[\w.@+-]")
 
 
-def vouches_for(verdicts: Sequence[str], authserv_id: str, sender: str) -> bool:
+def vouches_for(headers: Sequence[str], authserv_id: str, sender: str) -> bool:
     """A server adds its header on top, so any other in its name came with the mail."""
-    for verdict in verdicts:
-        server, *results = _without_remarks(verdict.lower()).split(";")
+    for header in headers:
+        server, *results = _without_comments(header.lower()).split(";")
         if server.split()[:1] == [authserv_id.strip().lower()]:
             return _passes([pairs for result in results if (pairs := _PAIR.findall(result))], sender.rpartition("@")[2])
     return False
@@ -33,15 +33,15 @@ def _passes(results: list[list[tuple[str, str]]], domain: str) -> bool:
 
 
 def _covers(proven: str, domain: str) -> bool:
-    """Not the other way round: a subdomain may be let to anyone."""
+    """A domain covers its subdomains. A subdomain does not cover its parent, since anyone may rent one."""
     return proven == domain or ("." in proven and domain.endswith(f".{proven}"))
 
 
-def _without_remarks(verdict: str) -> str:
-    """Drop comments and disarm quoted strings. Both can repeat what the sender wrote."""
+def _without_comments(header: str) -> str:
+    """Drop comments, and mask the special characters in quoted strings. Both can repeat what the sender wrote."""
     kept: list[str] = []
     depth, quoted = 0, False
-    for token in re.findall(r"\\?.", verdict):
+    for token in re.findall(r"\\?.", header):
         if token == '"' and not depth:
             quoted = not quoted
         elif quoted:
