@@ -29,9 +29,9 @@ def run(command, *args, answers=None):
 @pytest.fixture(autouse=True)
 def usual_addresses(monkeypatch):
     """No test knocks on the ports of the developer's own servers."""
-    addresses = dict.fromkeys(discovery.USUAL_ADDRESSES, "unset://server")
-    monkeypatch.setattr(discovery, "USUAL_ADDRESSES", addresses)
-    return addresses
+    for name in discovery.USUAL_ADDRESSES:
+        monkeypatch.setitem(discovery.USUAL_ADDRESSES, name, "unset://server")
+    return discovery.USUAL_ADDRESSES
 
 
 @pytest.fixture

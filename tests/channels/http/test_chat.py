@@ -98,8 +98,8 @@ async def test_a_vanished_reader_does_not_stop_the_turn(api, bot):
 async def test_a_reader_that_fell_behind_costs_little_and_gets_the_answer():
     behind = feed.Feed([])
     for _ in range(10_000):
-        behind.hear(ContentDelta("x" * 10_000))
-    behind.hear(TurnEnded("answered", "whole", "id"))
+        behind.observe(ContentDelta("x" * 10_000))
+    behind.observe(TurnEnded("answered", "whole", "id"))
     *progress, last = behind.take()
     assert sum(len(text) for _, text, _ in progress) <= feed.MAX_PENDING_CHARS + 10_000
     assert last[:2] == ("response", {"content": "whole", "response_id": "id"})

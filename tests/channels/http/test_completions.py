@@ -204,9 +204,9 @@ async def test_a_reader_that_fell_behind_gets_files_and_the_whole_answer(monkeyp
     picture = Posted("", (Attachment("/images/a.png", "image/png"),))
     pieces = []
     for event in (ContentDelta("Wait"), ContentDelta("."), picture, Iteration(2, 9), ContentDelta("b")):
-        behind.hear(event)
+        behind.observe(event)
         pieces += behind.take()
-    behind.hear(TurnEnded("answered", "abc"))
+    behind.observe(TurnEnded("answered", "abc"))
     text = "".join(text for _, text in pieces + behind.take())
     assert text == "Wait\n\n![image](http://bot/bot/v1/files/a.png)\n\nabc"
 
