@@ -1,1 +1,1 @@
-"""Where files and commands live; one file per backend."""
+"""The sandboxes in which an agent's files live and its commands run."""

@@ -1,4 +1,4 @@
-"""Domain lists, as srt means them."""
+"""Matches a host against lists of allowed and denied domains, by the same rules as srt."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ _PORT = re.compile(r"^(\[.*\]|[^:]*):\d+$")
 
 
 def allows(host: str, allowed: Iterable[str], denied: Iterable[str]) -> bool:
-    """Deny wins, and an empty `allowed` allows nothing. `*.example.com` fits its subdomains, but not itself."""
+    """A denial wins, and an empty `allowed` allows nothing. `*.example.com` matches only subdomains."""
     name = _plain(host)
     # We are not told the port, so an entry that names one denies the whole host and allows none of it.
     return _fits(name, allowed) and not _fits(name, (_PORT.sub(r"\1", entry) for entry in denied))

@@ -11,7 +11,7 @@ from ...config.tools import McpServerSettings
 from ...core.errors import ConfigError
 from ...core.system.environment import child_environment
 from ...memory.openviking.connection import configured_connection
-from ...tools.mcp.listing import Listed
+from ...tools.mcp.listing import ListedTool
 from ...tools.mcp.names import exposed_names, spellings
 from .check import Check, Failed, Skipped
 
@@ -30,20 +30,20 @@ async def _list_tools(name: str, settings: McpServerSettings, fix: str) -> str:
         raise Skipped("Its enabled_tools is empty, so it is never started.")
     module = await asyncio.to_thread(import_module, "...tools.mcp.session", __package__)
     session = module.Session(name, settings, lambda: None)
-    listing: asyncio.Future[list[Listed]] = asyncio.Future()
+    listing: asyncio.Future[list[ListedTool]] = asyncio.Future()
 
-    async def listed(tools: list[Listed]) -> None:
+    async def listed(tools: list[ListedTool]) -> None:
         if not listing.done():
             listing.set_result(tools)
 
-    holding = asyncio.create_task(session.hold(child_environment(()), listed))
+    holding = asyncio.create_task(session.run(child_environment(()), listed))
     try:
         await asyncio.wait([holding, listing], return_when=asyncio.FIRST_COMPLETED)
     finally:
         holding.cancel()
         await asyncio.wait([holding])
     if not listing.done():
-        printed = f" It last printed: {words.rstrip('.')}." if (words := session.last_words()) else ""
+        printed = f" It last printed: {words.rstrip('.')}." if (words := session.stderr_tail()) else ""
         raise Failed(f"Not connected: {holding.result().rstrip('.')}.{printed} {fix}")
     tools = [tool.name for tool in listing.result()]
     known = {"*", *exposed_names([(name, tool) for tool in tools])}.union(*(spellings(name, tool) for tool in tools))

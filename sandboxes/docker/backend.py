@@ -14,7 +14,7 @@ from ...core.ports.sandbox import CommandOutput, DirectoryEntry
 from ..host.direct import DirectSandbox
 from .command import run_command
 from .container import OWNER_LABEL, WORKSPACE, Container, stop
-from .engine import SETTINGS, Engine, ask, connect, examine, require_limits
+from .engine import SETTINGS, Engine, call_docker, connect, inspect_engine, require_limits
 
 # Models write bash, whatever they are told.
 _SHELL = ("sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$1"', "sh")
@@ -29,8 +29,8 @@ class DockerSandbox:
         self._root = root.resolve()
         self._files = DirectSandbox(self._root, offers_commands=False)
         self._environment = environment
-        self._writing = Container(engine, owner, self._root)
-        self._reading = Container(engine, owner, self._root, read_only=True)
+        self._writable = Container(engine, owner, self._root)
+        self._read_only = Container(engine, owner, self._root, read_only=True)
 
     @property
     def description(self) -> str:
@@ -66,18 +66,18 @@ class DockerSandbox:
                 " Write it to a file and run that."
             )
         folder = await self.canonical(working_dir or ".")
-        return await self._run(self._reading if read_only else self._writing, (*_SHELL, command), folder, output)
+        return await self._run(self._read_only if read_only else self._writable, (*_SHELL, command), folder, output)
 
     async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
         return await self._lacking(_LACKING_PROGRAMS, programs) | await self._lacking(_LACKING_VARIABLES, variables)
 
     async def close(self) -> None:
-        await asyncio.gather(self._writing.remove(), self._reading.remove())
+        await asyncio.gather(self._writable.remove(), self._read_only.remove())
 
     async def _lacking(self, script: str, names: Collection[str]) -> set[str]:
         output = CommandOutput()
         possible = [name for name in names if name and name.isprintable()]
-        if possible and await self._run(self._writing, ("sh", "-c", script, "sh", *possible), WORKSPACE, output):
+        if possible and await self._run(self._writable, ("sh", "-c", script, "sh", *possible), WORKSPACE, output):
             raise SandboxError(f"The container could not be asked what it has. {output.stderr.text()}")
         return set(names).difference(possible).union(output.stdout.text().splitlines())
 
@@ -112,10 +112,10 @@ async def open_backend(config: Config) -> AsyncGenerator[DockerBackend]:
     api = await connect(settings)
     try:
         try:
-            backend = DockerBackend(await examine(api, settings), str(workspaces), environment)
+            backend = DockerBackend(await inspect_engine(api, settings), str(workspaces), environment)
             await require_limits(api)
-            # What a crash left running has nobody waiting for it, and no timer to stop it.
-            for leftover in await ask(api.containers, filters={"label": f"{OWNER_LABEL}={backend.owner}"}):
+            # Containers that a crash left running have no idle timer, so nothing else would stop them.
+            for leftover in await call_docker(api.containers, filters={"label": f"{OWNER_LABEL}={backend.owner}"}):
                 await stop(api, leftover["Id"])
             await _try_out(backend, workspaces / ".docker-trial")
         except (SandboxError, OSError) as error:

@@ -1,4 +1,4 @@
-"""One command in a running container. The event loop reads its output, so it holds no thread."""
+"""Runs one command in a running container. The event loop reads its output, so it holds no thread."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from typing import Any
 from ...core.errors import SandboxError
 from ...core.ports.sandbox import CommandOutput
 from .container import WORKSPACE, stop
-from .engine import ask
+from .engine import call_docker
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +26,10 @@ _END_SECONDS = 5
 
 # The SDK loses output that arrives with the response's headers, so the program is silent until we listen.
 # It then tells its process id and waits again, so that nothing runs which we could not end.
-_GATE = 'read -r _ && echo $$ && read -r _ && exec "$@" </dev/null'
+_WAIT_FOR_CLIENT = 'read -r _ && echo $$ && read -r _ && exec "$@" </dev/null'
 
-# Kills whatever is in session $1 or has $2 in its environment, and fails if some of it will not die.
-_SWEEP = r"""
+# This kills whatever is in session $1 or has $2 in its environment, and fails if something survives.
+_KILL_SCRIPT = r"""
 session=$1 mark=$2
 for _ in 1 2 3 4 5 6 7 8 9 10; do
   marked=" $(grep -lsF "$mark" /proc/[0-9]*/environ | tr '\n' ' ')" found=
@@ -64,10 +64,10 @@ async def run_command(
 async def _end(api: Any, container: str, session: str, mark: str) -> None:
     with suppress(SandboxError, TimeoutError):
         async with asyncio.timeout(_END_SECONDS):
-            sweep = ("sh", "-c", _SWEEP, "sh", session, f"{_MARK}={mark}")
-            if await _Exec(api, container, CommandOutput()).run(sweep, WORKSPACE, {}) == 0:
+            kill = ("sh", "-c", _KILL_SCRIPT, "sh", session, f"{_MARK}={mark}")
+            if await _Exec(api, container, CommandOutput()).run(kill, WORKSPACE, {}) == 0:
                 return
-    try:  # A container at its limit of processes has no room for the sweep.
+    try:  # A container at its limit of processes has no room for the kill script.
         await stop(api, container)
     except SandboxError as error:
         logger.warning("A command in container %s may still be running. %s", container, error)
@@ -81,16 +81,16 @@ class _Exec:
         self.session: str | None = None
 
     async def run(self, argv: Sequence[str], folder: str, environment: dict[str, str]) -> int:
-        gated = ["sh", "-c", _GATE, "sh", *argv]
-        made = await ask(
-            self._api.exec_create, self._container, gated, stdin=True, workdir=folder, environment=environment
+        waiting = ["sh", "-c", _WAIT_FOR_CLIENT, "sh", *argv]
+        created = await call_docker(
+            self._api.exec_create, self._container, waiting, stdin=True, workdir=folder, environment=environment
         )
-        reader, writer = await asyncio.open_connection(sock=await ask(self._attach, made["Id"]))
+        reader, writer = await asyncio.open_connection(sock=await call_docker(self._attach, created["Id"]))
         try:
             writer.write(b"\n")
             self.session = await _process_id(reader)
             writer.write(b"\n")
-            return await self._exit_code(made["Id"], reader)
+            return await self._exit_code(created["Id"], reader)
         finally:
             writer.close()
 
@@ -107,7 +107,7 @@ class _Exec:
             # The stream's end is not the command's: a background job can hold it open.
             while True:
                 await asyncio.wait([copying], timeout=_POLL_SECONDS)
-                state = await ask(self._api.exec_inspect, exec_id)
+                state = await call_docker(self._api.exec_inspect, exec_id)
                 if not state["Running"] and state["ExitCode"] is not None:
                     await asyncio.wait([copying], timeout=_POLL_SECONDS)
                     return state["ExitCode"]
@@ -122,12 +122,12 @@ class _Exec:
 
 
 async def _process_id(reader: asyncio.StreamReader) -> str:
-    said = b""
+    printed = b""
     with suppress(TimeoutError):
         async with asyncio.timeout(_START_SECONDS):
-            while not said.endswith(b"\n") and (frame := await _frame(reader)):
-                said += frame[1]
-    text = said.decode(errors="replace").strip()
+            while not printed.endswith(b"\n") and (frame := await _frame(reader)):
+                printed += frame[1]
+    text = printed.decode(errors="replace").strip()
     if not text.isdecimal():
         raise SandboxError(f"The command could not be started in the container: {text[:500] or 'no answer'}.")
     return text

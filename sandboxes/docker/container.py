@@ -1,4 +1,4 @@
-"""One workspace's container: its settings, and when it is made, stopped and removed."""
+"""Creates, starts, stops and removes one workspace's container."""
 
 import asyncio
 import hashlib
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import SandboxError
-from .engine import Absent, Engine, ask
+from .engine import Engine, NotFound, call_docker
 
 logger = logging.getLogger(__name__)
 
@@ -31,13 +31,13 @@ class Container:
         self._read_only = read_only
         self._labels = {OWNER_LABEL: owner, _MOUNT_LABEL: f"{root}:{'ro' if read_only else 'rw'}"}
         self._id: str | None = None
-        self._changing = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._commands = 0
         self._idle: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncGenerator[str]:
-        """Yield the id of the container, which is not stopped for idleness meanwhile."""
+        """Yield the container's id. It is not stopped for idleness while the caller holds it."""
         self._commands += 1
         try:
             # Finishing a start that was cancelled keeps the container known, so that it gets stopped.
@@ -53,35 +53,37 @@ class Container:
         digest = hashlib.sha256(json.dumps(wanted, sort_keys=True).encode()).hexdigest()
         labels = [f"{name}={value}" for name, value in self._labels.items()]
         self._id = None
-        for found in await ask(api.containers, all=True, filters={"label": labels}):
+        for found in await call_docker(api.containers, all=True, filters={"label": labels}):
             if found["Labels"].get(_SETTINGS_LABEL) == digest and not self._id:
                 self._id = found["Id"]
             else:
-                await ask(api.remove_container, found["Id"], force=True, v=True)
+                await call_docker(api.remove_container, found["Id"], force=True, v=True)
         if not self._id:
-            created = await ask(api.create_container, labels={**self._labels, _SETTINGS_LABEL: digest}, **wanted)
+            created = await call_docker(
+                api.create_container, labels={**self._labels, _SETTINGS_LABEL: digest}, **wanted
+            )
             self._id = created["Id"]
         return str(self._id)
 
     async def remove(self) -> None:
-        async with self._changing:
+        async with self._lock:
             if self._idle:
                 self._idle.cancel()
             container, self._id = self._id, None
             try:
                 if container:
-                    with suppress(Absent):
-                        await ask(self._engine.api.remove_container, container, force=True, v=True)
+                    with suppress(NotFound):
+                        await call_docker(self._engine.api.remove_container, container, force=True, v=True)
             except SandboxError as error:
                 logger.warning("The container of %s was not removed. %s", self._root, error)
 
     async def _start(self) -> str:
-        async with self._changing:
+        async with self._lock:
             if os.geteuid() == 0:
-                await asyncio.to_thread(_hand_over, self._root)
+                await asyncio.to_thread(_chown_to_nobody, self._root)
             # Asking each time notices a container that someone else stopped or removed.
             container = await self.find_or_create()
-            await ask(self._engine.api.start, container)
+            await call_docker(self._engine.api.start, container)
             return container
 
     async def _stop_when_idle(self) -> None:
@@ -89,7 +91,7 @@ class Container:
         await asyncio.shield(self._stop_if_unused())
 
     async def _stop_if_unused(self) -> None:
-        async with self._changing:
+        async with self._lock:
             try:
                 if self._id and not self._commands:
                     await stop(self._engine.api, self._id)
@@ -124,12 +126,12 @@ class Container:
 
 
 async def stop(api: Any, container: str) -> None:
-    with suppress(Absent):
-        await ask(api.stop, container, timeout=0)
+    with suppress(NotFound):
+        await call_docker(api.stop, container, timeout=0)
 
 
-def _hand_over(root: Path) -> None:
-    """Give the container's user what we wrote as root. Links are not followed."""
+def _chown_to_nobody(root: Path) -> None:
+    """Make the container's user the owner of what we wrote as root. Links are not followed."""
     with suppress(FileNotFoundError):  # The daemon reports a missing workspace.
         for path, folders, files, folder in os.fwalk(root):
             if len(Path(path).relative_to(root).parts) >= _MAX_DEPTH:

@@ -1,4 +1,4 @@
-"""The Docker daemon, reached through its SDK without blocking the event loop."""
+"""Calls the Docker daemon through its SDK without blocking the event loop."""
 
 import asyncio
 import os
@@ -21,15 +21,15 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-class Absent(SandboxError):
+class NotFound(SandboxError):
     """The daemon has no such container, image or network."""
 
 
-async def ask(request: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+async def call_docker(request: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
     try:
         return await asyncio.to_thread(request, *args, **kwargs)
     except docker.errors.APIError as error:
-        kind = Absent if isinstance(error, docker.errors.NotFound) else SandboxError
+        kind = NotFound if isinstance(error, docker.errors.NotFound) else SandboxError
         raise kind(f"Docker refused: {str(error.explanation or error).rstrip('.')}.") from error
     except (docker.errors.DockerException, OSError) as error:
         raise SandboxError(f"Docker did not answer: {error}.") from error
@@ -52,7 +52,7 @@ async def connect(settings: DockerSettings) -> Any:
             f" Set {SETTINGS}.base_url to a unix:// or tcp:// address."
         )
     try:
-        return await ask(docker.APIClient, base_url=address, timeout=_REQUEST_SECONDS)
+        return await call_docker(docker.APIClient, base_url=address, timeout=_REQUEST_SECONDS)
     except SandboxError as error:
         raise ConfigError(
             f"The Docker daemon at {address} cannot be reached. Start it and let this user use its socket,"
@@ -60,18 +60,18 @@ async def connect(settings: DockerSettings) -> Any:
         ) from error
 
 
-async def examine(api: Any, settings: DockerSettings) -> Engine:
-    """Look up what the settings name."""
+async def inspect_engine(api: Any, settings: DockerSettings) -> Engine:
+    """Look up the image and the network that the settings name."""
     try:
-        image = await ask(api.inspect_image, settings.image)
-    except Absent as error:
+        image = await call_docker(api.inspect_image, settings.image)
+    except NotFound as error:
         raise ConfigError(f"Docker lacks the image {settings.image}. Run: docker pull {settings.image}") from error
     return Engine(api, settings, image["Id"], _memory_bytes(settings.memory), await _has_network(api, settings))
 
 
 async def require_limits(api: Any) -> None:
-    """A daemon drops these two with a mere warning. A CPU limit that it cannot keep, it refuses itself."""
-    abilities = await ask(api.info)
+    """Check the memory and process limits, which a daemon ignores with a mere warning if it cannot enforce them."""
+    abilities = await call_docker(api.info)
     for ability, what in (("MemoryLimit", "memory"), ("PidsLimit", "processes")):
         if not abilities.get(ability):
             raise ConfigError(
@@ -94,8 +94,8 @@ async def _has_network(api: Any, settings: DockerSettings) -> bool:
     if mode in ("none", "bridge", "host"):
         return mode != "none"
     try:
-        return not (await ask(api.inspect_network, mode))["Internal"]
-    except Absent as error:
+        return not (await call_docker(api.inspect_network, mode))["Internal"]
+    except NotFound as error:
         raise ConfigError(
             f"Docker has no network {mode!r}. Create it, or set {SETTINGS}.network_mode to none or bridge."
         ) from error

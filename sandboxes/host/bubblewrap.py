@@ -15,7 +15,7 @@ ADVICE = (
     " or set bot.sandbox.backends.direct.allow_exec to false."
 )
 TMP_BYTES = 2**30
-# No --new-session: `Processes` starts one, and ends the sandbox through that process group.
+# We leave out --new-session, because `Processes` starts a session and ends the sandbox through its group.
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent")
 
 
@@ -56,7 +56,7 @@ class Bubblewrap:
         return Launch(argv, Path("/"), {**environment, **own})
 
     def _mounts(self, read_only: bool) -> Iterator[tuple[object, ...]]:
-        """In order: a later mount covers an earlier one."""
+        """Yield the mounts in order, since a later one covers an earlier one."""
         yield "--proc", "/proc", "--dev", "/dev", "--size", TMP_BYTES, "--tmpfs", "/tmp"
         for path in self.view.system:
             # Binding what /lib leads to would show /usr/lib a second time, with nothing in it hidden.
@@ -67,5 +67,5 @@ class Bubblewrap:
         yield from (("--ro-bind", "/dev/null", path) for path in self.view.hidden if path.is_file())
         for folder in filter(None, (self.extra_root, self.root)):
             yield "--ro-bind" if read_only else "--bind", folder, folder
-        # Or a write outside the workspace would seem to work, and be lost.
+        # Without this, a write outside the workspace would seem to work and then be lost.
         yield from (("--remount-ro", path) for path in ("/", *covered) if path != self.extra_root)

@@ -25,7 +25,7 @@ _SETTINGS = (
 
 @dataclass(frozen=True, slots=True)
 class HostView:
-    """The system's programs, less whatever of ours lies among them. Its methods block."""
+    """The system paths that a command sees, and our own paths among them that it must not. Methods do file I/O."""
 
     system: tuple[Path, ...]
     hidden: tuple[Path, ...]
@@ -35,19 +35,19 @@ class HostView:
         programs = [Path("/", name) for name in _PROGRAMS + (_MACOS if sys.platform == "darwin" else ())]
         settings = [path for pattern in _SETTINGS for path in sorted(Path("/etc").glob(pattern))]
         system = tuple(path for path in programs + settings if path.exists())
-        ours = _ours(config)
-        # Beside ov.conf lie its backups and ovcli.conf, and beside our data lies OpenViking's.
+        ours = _own_paths(config)
+        # The folder of ov.conf also holds its backups and ovcli.conf, and that of our data holds OpenViking's.
         beside = [config.paths.root.parent, *([config.path.parent] if config.path else [])]
         private = {*ours, *(path.resolve() for path in (Path.home(), *beside))}
-        # A service's home can be / or /usr/sbin.
+        # A service's home can be / or /usr/sbin, and hiding that would hide the system's programs.
         shown = [path.resolve() for path in system]
         hidden = [path for path in private if path in ours or not any(each.is_relative_to(path) for each in shown)]
-        among = [path for path in hidden if _is_within(path, shown)]
-        return cls(system, tuple(sorted(path for path in among if not _is_within(path.parent, among))))
+        among = [path for path in hidden if is_within(path, shown)]
+        return cls(system, tuple(sorted(path for path in among if not is_within(path.parent, among))))
 
     def shows(self, path: str) -> bool:
         ends = (Path(path), Path(os.path.realpath(path)))
-        return all(_is_within(end, self.system) and not _is_within(end, self.hidden) for end in ends)
+        return all(is_within(end, self.system) and not is_within(end, self.hidden) for end in ends)
 
     def search_path(self) -> str:
         return os.pathsep.join(filter(self.shows, os.get_exec_path())) or os.defpath
@@ -79,23 +79,23 @@ class Confinement(Protocol):
 
 
 def check_writable(config: Config, setting: str, folders: Collection[Path]) -> None:
-    """Refuse folders, given without links, through which a command could get out. Blocks."""
+    """Refuse resolved folders through which a command could escape. This does blocking file I/O."""
     workspaces = config.paths.workspaces.resolve()
     for folder in folders:
         if not folder.exists():
             raise ConfigError(f"{setting}: {folder} does not exist. Create it, or remove the entry.")
-        if any(path.is_relative_to(folder) for path in _ours(config)):
+        if any(path.is_relative_to(folder) for path in _own_paths(config)):
             raise ConfigError(f"{setting}: {folder} holds ov.conf or the bot's data. Name a folder that does not.")
-        if _is_within(folder.parent, folders) or folder.parent.parent.is_relative_to(workspaces):
+        if is_within(folder.parent, folders) or folder.parent.parent.is_relative_to(workspaces):
             raise ConfigError(
                 f"{setting}: {folder} lies in a folder that commands can change, so they could swap it for a link."
                 " Name the outer folder, or move this one."
             )
 
 
-def _ours(config: Config) -> list[Path]:
+def _own_paths(config: Config) -> list[Path]:
     return [path.resolve() for path in (config.path, config.paths.root, config.paths.workspaces) if path]
 
 
-def _is_within(path: Path, folders: Collection[Path]) -> bool:
+def is_within(path: Path, folders: Collection[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)

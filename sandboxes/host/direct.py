@@ -102,7 +102,7 @@ async def _in_thread(path: str, operation: Callable[[], _T]) -> _T:
 
 class DirectBackend:
     def __init__(self, config: Config) -> None:
-        """Blocks."""
+        """This does blocking file I/O, so call it from a thread."""
         settings = config.bot.sandbox
         self._settings = settings.backends.direct
         self._pass_env = config.bot.tools.exec.pass_env

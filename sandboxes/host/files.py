@@ -1,4 +1,4 @@
-"""Files of this machine, confined to given folders even while commands change them. Everything here blocks."""
+"""Reads and writes files only inside given folders, even while commands change them. Call it from a thread."""
 
 import os
 import stat
@@ -29,7 +29,7 @@ class HostFiles:
         self._deny_read, self._deny_write = deny_read, deny_write
 
     def locate(self, path: str) -> Path:
-        """Where the path leads at this moment. A command may change that, so do not open the result."""
+        """Return where the path leads now. A command may change that, so do not open the result."""
         return self._resolve(path)[1]
 
     def folder(self, path: str) -> Path:
@@ -51,7 +51,7 @@ class HostFiles:
 
     def write(self, path: str, data: bytes) -> None:
         top, real = self._resolve(path)
-        if _is_within(real, self._deny_write):
+        if _matches(real, self._deny_write):
             raise SandboxError(f"The sandbox's rules forbid changing {path}.")
         with pinned_path(top, real, create=True, resolved=True) as pinned:
             try:
@@ -73,14 +73,14 @@ class HostFiles:
         return found
 
     def _resolve(self, path: str) -> tuple[Path, Path]:
-        """The allowed folder that holds the path, and the path, both without links."""
+        """Return the allowed folder that holds the path, and the path itself, with links resolved in both."""
         real = Path(os.path.realpath(self._root / path))
         # At a loop, realpath gives up and leaves the links after it unresolved.
         if os.path.realpath(real) != str(real):
             raise SandboxError(f"{path} leads through a loop of symbolic links.")
         for top in (Path(os.path.realpath(folder)) for folder in self._allowed):
             if real.is_relative_to(top):
-                if _is_within(real, self._deny_read):
+                if _matches(real, self._deny_read):
                     raise SandboxError(f"The sandbox's rules hide {path}.")
                 return top, real
         raise SandboxError(f"{path} is outside the workspace. Use a path inside it, such as notes/todo.txt.")
@@ -92,7 +92,7 @@ class HostFiles:
             return False
 
 
-def _is_within(real: Path, rules: Collection[Path]) -> bool:
+def _matches(real: Path, rules: Collection[Path]) -> bool:
     return any(real.is_relative_to(os.path.realpath(rule)) for rule in rules)
 
 

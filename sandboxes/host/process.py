@@ -1,7 +1,6 @@
-"""Child processes of this machine: what they print and how they end."""
+"""Runs child processes on this machine, collects their output and ends them."""
 
 import asyncio
-import os
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from subprocess import DEVNULL
 
 from ...core.errors import SandboxError
 from ...core.ports.sandbox import CommandOutput
+from ...core.system.process_groups import signal_group
 
 _DRAIN_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
@@ -78,10 +78,10 @@ class _Child(asyncio.SubprocessProtocol):
         self.was_ended = True
         group = self._transport.get_pid()
         try:
-            _signal_group(group, signal.SIGTERM)
+            signal_group(group, signal.SIGTERM)
             await asyncio.wait([self.finished], timeout=_GRACE_SECONDS)
         finally:
-            _signal_group(group, signal.SIGKILL)
+            signal_group(group, signal.SIGKILL)
         await asyncio.wait([self.exited], timeout=_REAP_SECONDS)
         await asyncio.wait([self.finished], timeout=_DRAIN_SECONDS)
         self.release()
@@ -105,9 +105,3 @@ class _Child(asyncio.SubprocessProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.release()
         self.finished.set_result(None)
-
-
-def _signal_group(group: int, number: signal.Signals) -> None:
-    # macOS answers "not permitted" for a group that holds only zombies.
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)

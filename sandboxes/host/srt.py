@@ -17,7 +17,7 @@ from ...config.root import Config
 from ...config.sandbox import SrtSettings
 from ...core.errors import ConfigError, SandboxError
 from ..network import allows
-from .confinement import HostView, Launch, check_writable
+from .confinement import HostView, Launch, check_writable, is_within
 from .direct import DirectSandbox, try_out
 from .files import HostFiles
 
@@ -44,7 +44,7 @@ class SrtBackend:
     def sandbox(self, workspace_id: str, root: Path) -> DirectSandbox:
         root, rules = root.resolve(), self.settings.filesystem
         srt = _Srt(self, root, _paths(rules.deny_read, root), _paths(rules.deny_write, root))
-        # As for commands, hiding a folder above the workspace does not hide the workspace.
+        # For file tools as for commands, hiding a folder above the workspace does not hide the workspace.
         hidden = [path for path in srt.deny_read if not root.is_relative_to(path.resolve())]
         files = HostFiles(root, deny_read=hidden, deny_write=srt.deny_write)
         return DirectSandbox(root, pass_env=self.pass_env, files=files, confinement=srt)
@@ -86,7 +86,7 @@ class _Srt:
     async def launch(
         self, command: str, cwd: Path, environment: Mapping[str, str], read_only: bool
     ) -> AsyncGenerator[Launch]:
-        # A short path, because srt keeps its sockets here.
+        # The path must be short, because srt keeps its sockets here.
         scratch = await asyncio.to_thread(tempfile.TemporaryDirectory, prefix="srt-", ignore_cleanup_errors=True)
         try:
             yield await asyncio.to_thread(self._launch, Path(scratch.name), command, cwd, environment, read_only)
@@ -105,7 +105,7 @@ class _Srt:
         shell = ["env", *(f"{name}={value}" for name, value in inside.items()), "bash", "-c", command]
         line = f"cd {shlex.quote(str(cwd))} && exec {shlex.join(shell)}"
         argv = [self.backend.node, str(self.backend.script), "--settings", str(settings), "-c", line]
-        # srt itself is not confined and litters the folder that it starts in, so that is not the workspace.
+        # srt itself is not confined and leaves files in the folder where it starts, so it starts in a scratch one.
         return Launch(argv, scratch, {**environment, "TMPDIR": str(sockets)})
 
     def _rules(self, sockets: Path, temporary: Path, read_only: bool) -> dict[str, Any]:
@@ -114,7 +114,7 @@ class _Srt:
             raise SandboxError(f"srt would read the path {self.root} as a pattern. Rename it, without * ? [ and ].")
         helpers = self.backend.script.parent.parent / "vendor"
         # In srt an allowed path beats the same path denied, and a denied folder above it.
-        shown = [path for path in (*self.view.system, *own) if path == self.root or not self._is_denied(path)]
+        shown = [path for path in (*self.view.system, *own) if path == self.root or not is_within(path, self.deny_read)]
         files = {
             "denyRead": ["/", _COMMON_FOLDER, *self.view.hidden],
             "allowRead": [*shown, helpers, sockets, temporary],
@@ -129,9 +129,6 @@ class _Srt:
             },
             "filesystem": {rule: list(map(str, paths)) for rule, paths in files.items()},
         }
-
-    def _is_denied(self, path: Path) -> bool:
-        return any(path.is_relative_to(denied) for denied in self.deny_read)
 
 
 def _paths(entries: Iterable[str], root: Path) -> list[Path]:

@@ -51,7 +51,7 @@ class _Container:
         return True
 
     async def release(self) -> None:
-        """The container is its operator's to stop."""
+        """The container is left running, because its operator started it."""
 
     async def _call(self, method: str, route: str, **options: Any) -> dict[str, Any]:
         async with self._request(method, route, **options) as response:

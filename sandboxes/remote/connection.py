@@ -1,4 +1,4 @@
-"""Asks things of a remote sandbox, by running the `guest` modules in it."""
+"""Sends requests to a remote sandbox, by running the `guest` modules in it."""
 
 import asyncio
 import io
@@ -21,7 +21,7 @@ _T = TypeVar("_T")
 
 
 class Machine(Protocol):
-    """The little that a sandbox service must offer. Failures are `SandboxError`."""
+    """The operations that a sandbox service must offer. Each raises `SandboxError` when it fails."""
 
     async def upload(self, path: str, data: bytes) -> None: ...
 
@@ -32,7 +32,7 @@ class Machine(Protocol):
         ...
 
     async def renew(self) -> bool:
-        """Put off its expiry. False if it is gone."""
+        """Postpone the machine's expiry, and return whether it still exists."""
         ...
 
     async def release(self) -> None: ...
@@ -41,15 +41,15 @@ class Machine(Protocol):
 class GuestConnection:
     def __init__(self, machine: Machine, root: str, name: str) -> None:
         self.machine = machine
-        self.spent: list[str] = []
-        """Our scratch files in the sandbox, which the next request deletes."""
-        self._place = {"root": root, "state": scratch_path(name)}
+        self.scratch_files: list[str] = []
+        """The next request deletes these files from the sandbox."""
+        self._paths = {"root": root, "state": scratch_path(name)}
 
-    async def ask(self, shape: type[_T], operation: str, **arguments: Any) -> _T:
+    async def request(self, shape: type[_T], operation: str, **arguments: Any) -> _T:
         """Call a method of `Guest`. Commands can tamper with the answer, so it is checked against `shape`."""
-        archive, spent = f"{scratch_path()}.pyz", self.spent
-        self.spent = []
-        request = {**self._place, "operation": operation, "arguments": arguments, "spent": spent}
+        archive, scratch_files = f"{scratch_path()}.pyz", self.scratch_files
+        self.scratch_files = []
+        request = {**self._paths, "operation": operation, "arguments": arguments, "scratch_files": scratch_files}
         try:
             await self.machine.upload(archive, await asyncio.to_thread(_pack, request))
             code, printed = await self.machine.execute(f"python3 -I -S {archive}")
@@ -60,11 +60,11 @@ class GuestConnection:
                 )
             answer = await self.machine.download(f"{archive}.answer")
         finally:
-            self.spent += (archive, f"{archive}.answer")
+            self.scratch_files += (archive, f"{archive}.answer")
         return await asyncio.to_thread(_unpack, answer, shape)
 
-    async def tell(self, operation: str, **arguments: Any) -> None:
-        await self.ask(type(None), operation, **arguments)
+    async def send(self, operation: str, **arguments: Any) -> None:
+        await self.request(type(None), operation, **arguments)
 
 
 def scratch_path(name: str = "") -> str:

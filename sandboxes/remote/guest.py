@@ -1,4 +1,4 @@
-"""Answers one request inside a remote sandbox, where this runs: standard library of Python 3.8 only."""
+"""Answers one request. It runs inside a remote sandbox, so it may use only Python 3.8's standard library."""
 
 from __future__ import annotations
 
@@ -60,8 +60,8 @@ class Guest:
     def poll(self, job: str, offsets: list[int], stop: bool) -> dict[str, Any]:
         return guest_commands.poll(Path(job), offsets, stop)
 
-    def survey(self, skip_hidden: bool) -> dict[str, Any]:
-        """What both ends last agreed on is kept here, so that a new sandbox never looks like deleted files."""
+    def scan(self, skip_hidden: bool) -> dict[str, Any]:
+        """The versions of the last sync are kept in the sandbox, so that a new one never looks like deleted files."""
         agreed, tree = self._load("agreed"), Tree(self._root, self._load("seen"))
         files, complete = tree.versions(agreed, skip_hidden)
         self._save("seen", tree.seen)
@@ -106,10 +106,10 @@ def _regular_file(file: Path, path: str) -> os.stat_result:
 def main(archive: str) -> None:
     with ZipFile(archive) as opened:
         request = json.loads(opened.read("request.json"))
-    for spent in (archive, *request["spent"]):
-        shutil.rmtree(spent, ignore_errors=True)
+    for scratch in (archive, *request["scratch_files"]):
+        shutil.rmtree(scratch, ignore_errors=True)
         with suppress(OSError):
-            Path(spent).unlink()
+            Path(scratch).unlink()
     path = request["arguments"].get("path", request["root"])[:200]
     try:
         operation = getattr(Guest(request["root"], request["state"]), request["operation"])

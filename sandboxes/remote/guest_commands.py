@@ -1,4 +1,4 @@
-"""Commands in a remote sandbox, where this runs: standard library of Python 3.8 only.
+"""Runs commands. This runs inside a remote sandbox, so it may use only Python 3.8's standard library.
 
 The servers' own command APIs lose line breaks, mix the streams or keep output without limit. So a detached
 supervisor runs each command, and leaves its output and exit code in a folder that the agent polls.
@@ -27,7 +27,7 @@ _ABANDONED_SECONDS = 120
 
 
 class _Stream:
-    """The start goes to a file at once. The end is held until the command is over."""
+    """Writes the start of an output stream to a file at once, and holds its end until the command is over."""
 
     def __init__(self, file: Path, keep: int) -> None:
         self._file = file.open("ab", buffering=0)

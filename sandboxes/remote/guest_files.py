@@ -1,4 +1,4 @@
-"""Files, as both ends of a mirror see them. Also runs in a remote sandbox: standard library of Python 3.8 only."""
+"""File operations for both ends of a mirror. A remote sandbox runs them with only Python 3.8's standard library."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PROMPT_FOLDERS = ("skills", "memory")
 
 
 class Refusal(Exception):
-    """Its text is for the model."""
+    """A request was refused. The message is written for the model."""
 
 
 def locate(root: Path, path: str) -> Path:
@@ -55,7 +55,7 @@ class Tree:
         self.seen = seen or {}
 
     def versions(self, known: Iterable[str], skip_hidden: bool) -> tuple[dict[str, str], bool]:
-        """Also whether that is all. `known` paths are never left out, or they would look deleted."""
+        """Return each file's version, and whether the list is complete. A `known` path is never cut from it."""
         known = set(known)
         found: dict[str, str] = {}
         complete = True
@@ -88,7 +88,7 @@ class Tree:
         return self.seen[path][1]
 
     def take(self, path: str, version: str) -> bytes | None:
-        """None if the file has changed since it had this version."""
+        """Return the file's content, or None if it no longer has this version."""
         try:
             return (self.root / path).read_bytes() if self.version(path) == version else None
         except OSError:

@@ -1,4 +1,4 @@
-"""One command in a remote sandbox, followed from this machine."""
+"""Starts one command in a remote sandbox, and polls for its output."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from ...core.errors import SandboxError
 from ...core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput
 from .connection import GuestConnection, scratch_path
 
-_KEPT_AT_EACH_END = STREAM_LIMIT_BYTES // 2 - 64  # Leaves room for the note of what was left out.
+_KEPT_AT_EACH_END = STREAM_LIMIT_BYTES // 2 - 64  # This leaves room for the note of what was left out.
 _STOP_SECONDS = 15
 
 logger = logging.getLogger(__name__)
@@ -22,17 +22,19 @@ class _Progress(BaseModel):
 
 
 class Job:
-    def __init__(self, link: GuestConnection, output: CommandOutput) -> None:
-        self.over = asyncio.Event()
-        """Set by the caller of `run`, once it no longer needs the link."""
-        self._link = link
+    def __init__(self, connection: GuestConnection, output: CommandOutput) -> None:
+        self.finished = asyncio.Event()
+        """The caller of `run` sets this once it no longer needs the connection."""
+        self._connection = connection
         self._streams = (output.stdout, output.stderr)
         self._folder = scratch_path()
         self._offsets = [0, 0]
         self._stopping = False
 
     async def run(self, command: str, path: str, env: dict[str, str]) -> int:
-        start = self._link.tell("start", job=self._folder, command=command, path=path, env=env, keep=_KEPT_AT_EACH_END)
+        start = self._connection.send(
+            "start", job=self._folder, command=command, path=path, env=env, keep=_KEPT_AT_EACH_END
+        )
         starting = asyncio.create_task(start)
         try:
             # A start that is interrupted may still happen, after we have tried to stop it.
@@ -42,16 +44,18 @@ class Job:
             await asyncio.shield(self._abort(starting))
             raise
         finally:
-            self._link.spent.append(self._folder)  # Deleting its folder also ends a job that we lost touch with.
+            self._connection.scratch_files.append(
+                self._folder
+            )  # Deleting its folder also ends a job that we lost touch with.
 
     async def end(self) -> None:
-        """Stop it from another task, and wait for that which runs it."""
+        """Stop the command from another task, and wait for the task that runs it."""
         self._stopping = True
         with suppress(TimeoutError):
             async with asyncio.timeout(_STOP_SECONDS):
-                with suppress(SandboxError):  # It has not begun, or is over.
+                with suppress(SandboxError):  # The command has not begun, or is over.
                     await self._poll()
-                await self.over.wait()
+                await self.finished.wait()
 
     async def _abort(self, starting: asyncio.Task[None]) -> None:
         self._stopping = True
@@ -72,4 +76,6 @@ class Job:
                 return progress.code
 
     async def _poll(self) -> _Progress:
-        return await self._link.ask(_Progress, "poll", job=self._folder, offsets=[*self._offsets], stop=self._stopping)
+        return await self._connection.request(
+            _Progress, "poll", job=self._folder, offsets=[*self._offsets], stop=self._stopping
+        )

@@ -1,4 +1,4 @@
-"""Keeps a workspace's folder on this machine and its copy in a remote sandbox alike."""
+"""Synchronises a workspace's folder on this machine with its copy in a remote sandbox."""
 
 import asyncio
 from base64 import b64encode
@@ -31,7 +31,7 @@ _Versions = Annotated[
 ]
 
 
-class _Survey(BaseModel):
+class _Scan(BaseModel):
     files: _Versions
     agreed: _Versions
     complete: bool
@@ -43,21 +43,21 @@ class Mirror:
         self._skip_hidden = skip_hidden
         self._lock = asyncio.Lock()
 
-    async def sync(self, link: GuestConnection) -> set[str]:
-        """Carry each end's changes to the other, and return what stays in the sandbox alone."""
+    async def sync(self, connection: GuestConnection) -> set[str]:
+        """Copy each end's changes to the other, and return the paths that exist only in the sandbox."""
         async with self._lock:
-            survey = await link.ask(_Survey, "survey", skip_hidden=self._skip_hidden)
-            theirs, agreed = survey.files, survey.agreed
-            ours, _ = await asyncio.to_thread(self._tree.versions, {*agreed, *theirs}, self._skip_hidden)
-            stranded = set() if survey.complete else {f"all files after the first {MAX_FILES}"}
+            scan = await connection.request(_Scan, "scan", skip_hidden=self._skip_hidden)
+            remote, agreed = scan.files, scan.agreed
+            local, _ = await asyncio.to_thread(self._tree.versions, {*agreed, *remote}, self._skip_hidden)
+            unsaved = set() if scan.complete else {f"all files after the first {MAX_FILES}"}
             settled: _Changes = {}
             push: _Changes = {}
             pull: _Changes = {}
             conflicts: _Changes = {}
-            for path in {*ours, *theirs, *agreed}:
-                here, there, before = ours.get(path), theirs.get(path), agreed.get(path)
+            for path in {*local, *remote, *agreed}:
+                here, there, before = local.get(path), remote.get(path), agreed.get(path)
                 if UNCOPIED in (here, there):
-                    stranded.update([path] if there else [])
+                    unsaved.update([path] if there else [])
                 elif here == there:
                     settled.update({path: here} if here != before else {})
                 elif there == before or (there is None and here != before):
@@ -66,49 +66,51 @@ class Mirror:
                     pull[path] = there
                 else:
                     conflicts[path] = there
-            fetched = await self._pull(link, pull, ours)
-            set_aside = await self._pull(link, conflicts, ours, CONFLICT_SUFFIX)
+            fetched = await self._pull(connection, pull, local)
+            conflict_copies = await self._pull(connection, conflicts, local, CONFLICT_SUFFIX)
             settled |= {path: pull[path] for path in fetched}
-            push |= {path: ours[path] for path in set_aside}
+            push |= {path: local[path] for path in conflict_copies}
             for batch in _batches(push):
-                changes = await asyncio.to_thread(self._changes, batch, theirs)
-                await link.tell("put", changes=changes, settled={})
+                changes = await asyncio.to_thread(self._changes, batch, remote)
+                await connection.send("put", changes=changes, settled={})
             if settled:
-                await link.tell("put", changes=[], settled=settled)
-            return stranded | ({*pull} - fetched) | ({*conflicts} - set_aside)
+                await connection.send("put", changes=[], settled=settled)
+            return unsaved | ({*pull} - fetched) | ({*conflicts} - conflict_copies)
 
-    async def _pull(self, link: GuestConnection, wanted: _Changes, ours: dict[str, str], suffix: str = "") -> set[str]:
+    async def _pull(
+        self, connection: GuestConnection, wanted: _Changes, local: dict[str, str], suffix: str = ""
+    ) -> set[str]:
         done: set[str] = set()
-        for batch in _batches(await asyncio.to_thread(_fitting, wanted, ours, suffix)):
+        for batch in _batches(await asyncio.to_thread(_within_limits, wanted, local, suffix)):
             versions = {path: version for path, version in batch.items() if version}
-            contents = await link.ask(dict[str, Base64Bytes], "take", versions=versions) if versions else {}
-            done |= await asyncio.to_thread(self._store, batch, contents, ours, suffix)
+            contents = await connection.request(dict[str, Base64Bytes], "take", versions=versions) if versions else {}
+            done |= await asyncio.to_thread(self._store, batch, contents, local, suffix)
         return done
 
-    def _store(self, batch: _Changes, contents: dict[str, bytes], ours: dict[str, str], suffix: str) -> set[str]:
+    def _store(self, batch: _Changes, contents: dict[str, bytes], local: dict[str, str], suffix: str) -> set[str]:
         done = set()
         for path, version in batch.items():
             data = contents.get(path, b"")
             is_intact = version is None or version == version_of(data, ":x:" in version)
-            if is_intact and self._tree.put(path + suffix, ours.get(path + suffix), version, data):
+            if is_intact and self._tree.put(path + suffix, local.get(path + suffix), version, data):
                 done.add(path)
         return done
 
-    def _changes(self, batch: _Changes, theirs: dict[str, str]) -> list[list[str | None]]:
+    def _changes(self, batch: _Changes, remote: dict[str, str]) -> list[list[str | None]]:
         contents = {path: self._tree.take(path, version) if version else b"" for path, version in batch.items()}
         return [
-            [path, theirs.get(path), batch[path], b64encode(data).decode()]
+            [path, remote.get(path), batch[path], b64encode(data).decode()]
             for path, data in contents.items()
             if data is not None
         ]
 
 
-def _fitting(wanted: _Changes, ours: dict[str, str], suffix: str) -> _Changes:
+def _within_limits(wanted: _Changes, local: dict[str, str], suffix: str) -> _Changes:
     """The limits are applied on this machine, because a command can change what runs in the sandbox."""
-    files, total, fitting = len(ours), sum(map(size_of, ours.values())), {}
-    # Deletions make room, and the prompt's files get it first.
+    files, total, fitting = len(local), sum(map(size_of, local.values())), {}
+    # Deletions come first because they make room, and then the files that the prompt is built from.
     for path in sorted(wanted, key=lambda path: (bool(wanted[path]), not _feeds_prompt(path), path)):
-        old, new = ours.get(path + suffix), wanted[path]
+        old, new = local.get(path + suffix), wanted[path]
         more_files, size = bool(new) - bool(old), size_of(new or UNCOPIED)
         growth = size - size_of(old or UNCOPIED)
         too_many = more_files > 0 and files >= MAX_FILES

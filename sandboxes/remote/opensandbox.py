@@ -75,7 +75,7 @@ class _Server:
             raise SandboxError(f"OpenSandbox: {clip(text, 500).rstrip('.')}.") from None
 
     def _connection(self) -> ConnectionConfig:
-        """Blocks, to load certificates."""
+        """This loads certificates, so call it from a thread."""
         url = self.settings.server_url
         return _ProxiedConnectionConfig(
             domain=url,

@@ -54,7 +54,7 @@ async def test_streams_text_and_reasoning_and_reports_usage(chat, capsys):
     assert reply.usage_metadata["output_tokens"] == 3
     assert reply.usage_metadata["input_token_details"]["cache_read"] == 5
     assert capsys.readouterr().out == ""
-    assert "sk-very-secret" not in repr(chat) + repr(dict(os.environ)) + repr(repr(vars(chat)))
+    assert "sk-very-secret" not in repr(chat) + repr(dict(os.environ)) + repr(vars(chat))
 
 
 async def test_tool_calls_return_with_what_the_provider_attached(chat, model):

@@ -24,7 +24,7 @@ from vikinggraph.core.errors import ConfigError, MissingExtra, SandboxError
 from vikinggraph.core.ports.sandbox import CommandOutput
 from vikinggraph.sandboxes.docker.backend import open_backend
 from vikinggraph.sandboxes.docker.container import Container
-from vikinggraph.sandboxes.docker.engine import examine
+from vikinggraph.sandboxes.docker.engine import inspect_engine
 
 REAL_DAEMON = os.environ.get("VIKINGGRAPH_TEST_DOCKER_HOST")
 SLEEPERS = "cat /proc/[0-9]*/cmdline | tr '\\0' ' ' | grep -o 'sleep 9[0-9]* ' | sort"
@@ -243,7 +243,7 @@ async def test_podman_takes_the_container_settings(root, podman):
         tar.addfile(tarfile.TarInfo("empty"))
     podman.import_image_from_data(archive.getvalue(), repository="localhost/empty")
     settings = DockerSettings(image="localhost/empty", memory="256m", cpus=0.5, pids_limit=64)
-    engine = await examine(podman, settings)
+    engine = await inspect_engine(podman, settings)
 
     made = await Container(engine, "test", root).find_or_create()
     found = podman.inspect_container(made)
@@ -259,7 +259,7 @@ async def test_podman_takes_the_container_settings(root, podman):
     assert await Container(engine, "test", root).find_or_create() == made
     reading = await Container(engine, "test", root, read_only=True).find_or_create()
     assert [mount["RW"] for mount in podman.inspect_container(reading)["Mounts"]] == [False]
-    changed = await examine(podman, settings.model_copy(update={"pids_limit": 32}))
+    changed = await inspect_engine(podman, settings.model_copy(update={"pids_limit": 32}))
     remade = await Container(changed, "test", root).find_or_create()
     assert remade != made
     assert {container["Id"] for container in podman.containers(all=True)} == {remade, reading}

@@ -1,4 +1,4 @@
-"""The fate of one connection, shared by its transport, its owner and the calls on it."""
+"""Tracks whether one connection is alive, for its transport, its session and the calls on it."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 MAX_MESSAGE_BYTES = 32 * 2**20
 TOO_LARGE = f"it sent a message larger than {MAX_MESSAGE_BYTES // 2**20} MiB"
 UNDELIVERED = -39404
-"""The JSON-RPC error code that our HTTP client gives a request which the server cannot have run."""
+"""Our HTTP client answers with this JSON-RPC error code when the server cannot have run a request."""
 
 _Result = TypeVar("_Result")
 
 
-class Lost(Exception):
+class ConnectionLost(Exception):
     """The connection ended. The text says why."""
 
 
-class Undelivered(Lost):
+class Undelivered(ConnectionLost):
     """The server did not run the request, so it may be sent again."""
 
 
@@ -24,7 +24,7 @@ class McpConnection:
     def __init__(self) -> None:
         self._lost: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self.stderr = b""
-        """The end of what a child process has printed."""
+        """This holds the end of what a child process has printed to standard error."""
 
     @property
     def reason(self) -> str | None:
@@ -35,13 +35,13 @@ class McpConnection:
             self._lost.set_result(reason)
 
     async def while_alive(self, work: Coroutine[Any, Any, _Result]) -> _Result:
-        """The SDK leaves requests waiting when a transport fails; this raises `Lost` instead."""
+        """Await `work`, or raise `ConnectionLost` when the transport fails, where the SDK would wait for ever."""
         task = asyncio.create_task(work)
         try:
             await asyncio.wait([task, self._lost], return_when=asyncio.FIRST_COMPLETED)
             if task.done():
                 return task.result()
-            raise Lost(self.reason)
+            raise ConnectionLost(self.reason)
         finally:
             task.cancel()
             task.add_done_callback(lambda _: task.cancelled() or task.exception())

@@ -10,23 +10,23 @@ from ...core.system.httpx_transports import ProxyTransport
 from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, UNDELIVERED, McpConnection
 
 _CONNECT_SECONDS = 10
-_GOODBYE_SECONDS = 1
+_CLOSE_SECONDS = 1
 
 
 class WatchedClient(httpx.AsyncClient):
-    """Making one reads certificates, which blocks."""
+    """Creating one loads certificates, so do it in a thread."""
 
-    def __init__(self, headers: dict[str, str], link: McpConnection, *, sse: bool) -> None:
-        # Uncompressed, so that the size limit holds. Calls have their own deadline, and idle streams need none.
+    def __init__(self, headers: dict[str, str], connection: McpConnection, *, sse: bool) -> None:
+        # Answers come uncompressed, so that the size limit holds. Reads need no timeout, since each call has one.
         super().__init__(
             headers=headers, timeout=httpx.Timeout(_CONNECT_SECONDS, read=None), transport=ProxyTransport()
         )
         self.headers["accept-encoding"] = "identity"
-        self._link, self._sse = link, sse
+        self._connection, self._sse = connection, sse
 
     async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
         if request.method == "DELETE":
-            request.extensions["timeout"] = httpx.Timeout(_GOODBYE_SECONDS).as_dict()
+            request.extensions["timeout"] = httpx.Timeout(_CLOSE_SECONDS).as_dict()
         posting = request.method == "POST"
         in_session = posting and "mcp-session-id" in request.headers
         try:
@@ -35,16 +35,16 @@ class WatchedClient(httpx.AsyncClient):
             if in_session and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                 return _undelivered(request, "it cannot be reached")
             if posting or self._sse:
-                self._link.lose(f"the connection failed with {type(error).__name__}")
+                self._connection.lose(f"the connection failed with {type(error).__name__}")
             raise
         # The protocol says 404 for a session that is gone; many servers say 400.
         if in_session and response.status_code in (400, 404):
             await response.aclose()
             return _undelivered(request, f"it refused the session with HTTP {response.status_code}")
         if response.is_error and (posting or self._sse):
-            self._link.lose(f"it answered HTTP {response.status_code}")
-        lifeline = self._sse and not posting and response.is_success
-        response.stream = _WatchedBody(response, self._link, lifeline=lifeline, answer=posting)
+            self._connection.lose(f"it answered HTTP {response.status_code}")
+        is_sse_stream = self._sse and not posting and response.is_success
+        response.stream = _WatchedBody(response, self._connection, is_sse_stream=is_sse_stream, answer=posting)
         return response
 
 
@@ -55,9 +55,16 @@ def _undelivered(request: httpx.Request, reason: str) -> httpx.Response:
 
 
 class _WatchedBody(httpx.AsyncByteStream):
-    def __init__(self, response: httpx.Response, link: McpConnection, *, lifeline: bool, answer: bool) -> None:
+    def __init__(
+        self, response: httpx.Response, connection: McpConnection, *, is_sse_stream: bool, answer: bool
+    ) -> None:
         assert isinstance(response.stream, httpx.AsyncByteStream)
-        self._body, self._link, self._lifeline, self._answer = response.stream, link, lifeline, answer
+        self._body, self._connection, self._is_sse_stream, self._answer = (
+            response.stream,
+            connection,
+            is_sse_stream,
+            answer,
+        )
         self._events = response.headers.get("content-type", "").startswith("text/event-stream")
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -66,15 +73,15 @@ class _WatchedBody(httpx.AsyncByteStream):
             async for chunk in self._body:
                 size = 0 if self._events and (b"\n\n" in chunk or b"\r\n\r\n" in chunk) else size + len(chunk)
                 if size > MAX_MESSAGE_BYTES:
-                    self._link.lose(TOO_LARGE)
+                    self._connection.lose(TOO_LARGE)
                     raise httpx.ReadError(TOO_LARGE)
                 yield chunk
         except httpx.TransportError:
-            if self._answer or self._lifeline:
-                self._link.lose("the connection broke")
+            if self._answer or self._is_sse_stream:
+                self._connection.lose("the connection broke")
             raise
-        if self._lifeline:
-            self._link.lose("it closed the connection")
+        if self._is_sse_stream:
+            self._connection.lose("it closed the connection")
 
     async def aclose(self) -> None:
         await self._body.aclose()

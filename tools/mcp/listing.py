@@ -1,4 +1,4 @@
-"""A server's tools, and the copy on disk that lets them be offered before it answers."""
+"""Keeps a server's list of tools on disk, so that they can be offered before the server answers."""
 
 import hashlib
 import logging
@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ListedTool:
     name: str
     description: str
     parameters: dict[str, Any]
@@ -23,24 +23,24 @@ class Listed:
 
 
 class SavedListing:
-    """Its methods block."""
+    """Its methods do blocking file I/O, so call them from a thread."""
 
     def __init__(self, folder: Path, settings: McpServerSettings) -> None:
         identity = settings.model_dump(exclude={"tool_timeout", "enabled_tools"})
         digest = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
         self._path = folder / f"{digest[:32]}.json"
 
-    def read(self) -> list[Listed] | None:
-        """None for a server that was never tried."""
+    def read(self) -> list[ListedTool] | None:
+        """Return the saved tools, or None if the server was never tried with these settings."""
         try:
-            return [Listed(**entry) for entry in orjson.loads(self._path.read_bytes())["tools"]]
+            return [ListedTool(**entry) for entry in orjson.loads(self._path.read_bytes())["tools"]]
         except FileNotFoundError:
             return None
         except (OSError, ValueError, TypeError, KeyError) as error:
             logger.warning("The saved tool list %s is unreadable and will be replaced: %s", self._path, error)
             return None
 
-    def write(self, tools: list[Listed]) -> None:
+    def write(self, tools: list[ListedTool]) -> None:
         draft = self._path.with_suffix(f".{uuid.uuid4().hex}.tmp")
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Keep many tools out of every request: the model sees their names, and loads those it needs."""
+"""Keeps a large set of tools out of requests: the model sees their names, and loads those that it needs."""
 
 from collections.abc import Mapping, Sequence
 from os.path import commonprefix

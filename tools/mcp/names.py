@@ -1,4 +1,4 @@
-"""What the model calls a server's tools."""
+"""Gives a server's tools the names by which the model calls them."""
 
 import hashlib
 import json
@@ -15,11 +15,11 @@ _ILLEGAL = re.compile(r"[^A-Za-z0-9_-]")
 
 
 def exposed_names(tools: Sequence[tuple[str, str]]) -> list[str]:
-    """A legal name for each distinct (server, tool), whatever their order."""
+    """Return a valid, unique name for each (server, tool) pair. The names do not depend on the pairs' order."""
     plain = [f"mcp_{server}_{tool}" for server, tool in tools]
     uses = Counter(plain)
     return [
-        name if uses[name] == 1 and len(name) <= MAX_NAME_LENGTH and not _ILLEGAL.search(name) else _marked(*pair)
+        name if uses[name] == 1 and len(name) <= MAX_NAME_LENGTH and not _ILLEGAL.search(name) else _with_digest(*pair)
         for name, pair in zip(plain, tools, strict=True)
     ]
 
@@ -30,12 +30,12 @@ def prefixes(server: str) -> tuple[str, str]:
 
 
 def spellings(server: str, tool: str) -> set[str]:
-    """How `enabled_tools` may name a tool, besides by its exposed name."""
+    """Return the names, besides its exposed one, by which `enabled_tools` may refer to a tool."""
     letter_by_letter = re.sub(r"(?<!^)(?=[A-Z])", "_", server).lower()
     return {tool, *(f"mcp_{name}_{tool}" for name in (server, snake_case(server), letter_by_letter))}
 
 
-def _marked(server: str, tool: str) -> str:
+def _with_digest(server: str, tool: str) -> str:
     digest = hashlib.sha256(json.dumps([server, tool]).encode()).hexdigest()[:_DIGEST_LENGTH]
     readable = prefixes(server)[1] + _ILLEGAL.sub("_", tool)
     return f"{readable[: MAX_NAME_LENGTH - _DIGEST_LENGTH - 1]}_{digest}"

@@ -1,4 +1,4 @@
-"""What the model gets from a server's answer."""
+"""Turns a server's answer into a tool result."""
 
 import base64
 import hashlib
@@ -15,7 +15,7 @@ MAX_RESULT_CHARS = 2_000_000
 
 
 def to_result(answer: types.CallToolResult, media: Path) -> ToolResult:
-    """Saves images, so it blocks."""
+    """This saves images to disk, so call it from a thread."""
     images: list[Attachment] = []
     lines = [_render(block, media, images) for block in answer.content]
     if answer.structuredContent is not None and not any(block.type == "text" for block in answer.content):

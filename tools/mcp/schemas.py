@@ -1,4 +1,4 @@
-"""Turn a server's parameter schema into one that strict providers take, and check arguments against it."""
+"""Repairs a server's parameter schema so that strict providers accept it, and checks arguments against it."""
 
 import json
 import re
@@ -23,7 +23,7 @@ Schema = dict[str, Any]
 
 
 class UnusableSchema(Exception):
-    """It cannot be repaired. The text says why."""
+    """The schema cannot be repaired. The message says why."""
 
 
 def normalise(raw: Any) -> Schema:
@@ -54,7 +54,7 @@ class _Repair:
         self.moved: Schema = {}
 
     def top_level(self) -> Schema:
-        """Providers want a plain object here, so the branches of a union give it their properties."""
+        """Providers want a plain object at the top, so the properties of a union's branches are merged into one."""
         root = self._inlined(self._root)
         branches = [branch for key in _UNIONS if isinstance(root.get(key), list) for branch in root[key]]
         properties: Schema = {}
@@ -152,7 +152,7 @@ def _unless_null(check: Callable[..., Any]) -> Callable[..., Iterator[Any]]:
     return keyword
 
 
-# Patterns are in the server's dialect and can take any time, so they are left to it, as is what may turn on them.
+# Patterns use the server's regex dialect and can run for any time, so it checks them and what depends on them.
 _LEFT_TO_THE_SERVER = ("pattern", "patternProperties", "not", "if", "$dynamicRef")
 _CHECKS = dict(Draft202012Validator.VALIDATORS) | dict.fromkeys(_LEFT_TO_THE_SERVER, lambda *_: ())
 _CHECKS["oneOf"] = _CHECKS["anyOf"]
@@ -171,7 +171,7 @@ def problems(schema: Schema, arguments: dict[str, Any]) -> list[str]:
 
 
 def _explained(error: ValidationError) -> str:
-    """A union's own message names no type, so its branches speak. A message is cut in its value, which comes first."""
+    """Quote the errors of a union's branches, since its own names no type. Long values are shortened."""
     value = repr(error.instance)
     messages = (each.message.replace(value, clip(value, 60), 1) for each in error.context or [error])
     return clip(", and ".join(messages), 200)

@@ -1,4 +1,4 @@
-"""Keep a server's credentials out of what is said about it."""
+"""Removes a server's credentials from error messages and logs."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""One connection to a server, from the handshake to its end."""
+"""Runs one connection to a server, from the handshake to its end."""
 
 import asyncio
 import logging
@@ -18,9 +18,9 @@ from ...config.tools import McpServerSettings
 from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import Arguments, ToolResult
-from .connection import UNDELIVERED, Lost, McpConnection, Undelivered
+from .connection import UNDELIVERED, ConnectionLost, McpConnection, Undelivered
 from .http import WatchedClient
-from .listing import Listed
+from .listing import ListedTool
 from .results import to_result
 from .schemas import UnusableSchema, normalise
 from .secrets import redact
@@ -36,87 +36,85 @@ RELIST_PAUSE_SECONDS = 1
 logger = logging.getLogger(__name__)
 
 # The libraries log whole URLs and whatever a server sends. On our connections we report failures ourselves.
-_ours = ContextVar("in_mcp_connection", default=False)
+_in_mcp_connection = ContextVar("in_mcp_connection", default=False)
 for _name in ("mcp.client.sse", "mcp.client.streamable_http", "client", "httpx", None):
-    logging.getLogger(_name).addFilter(lambda record: not _ours.get())
+    logging.getLogger(_name).addFilter(lambda record: not _in_mcp_connection.get())
 
 
 class Session:
     def __init__(self, name: str, settings: McpServerSettings, changed: Callable[[], None]) -> None:
         """`changed` is called when `usable` turns true."""
         self._name, self._settings, self._changed = name, settings, changed
-        self._link = McpConnection()
+        self._connection = McpConnection()
         self._client: ClientSession | None = None
-        self._chores = asyncio.Event()
+        self._work_pending = asyncio.Event()
         self._list_changed = False
-        self._doubted = False
+        self._needs_ping = False
         self._abandoned: list[int] = []
         self._calls = 0
 
     @property
     def usable(self) -> bool:
-        return self._client is not None and not self._doubted and self._link.reason is None
+        return self._client is not None and not self._needs_ping and self._connection.reason is None
 
-    async def hold(self, env: Mapping[str, str], listed: Callable[[list[Listed]], Awaitable[None]]) -> str:
-        """Connect, serve calls until the connection ends, and say why it did. Only this task opens and closes it."""
-        _ours.set(True)
+    async def run(self, env: Mapping[str, str], listed: Callable[[list[ListedTool]], Awaitable[None]]) -> str:
+        """Connect, serve calls until the connection ends, and return why it did. One task must do all of it."""
+        _in_mcp_connection.set(True)
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as deadline, self._connect(env) as client:
                 deadline.reschedule(None)
                 try:
-                    await self._link.while_alive(self._serve(client, listed))
+                    await self._connection.while_alive(self._serve(client, listed))
                 except Exception as error:  # noqa: BLE001 - calls learn the cause before the slow closing
-                    self._link.lose(_describe(error))
+                    self._connection.lose(_describe(error))
         except Exception as error:  # noqa: BLE001 - whatever a server provokes in the SDK ends only its connection
-            self._link.lose(_describe(error))
+            self._connection.lose(_describe(error))
         finally:
-            self._link.lose("the connection was closed")
-        return self._safe(self._link.reason or "")
+            self._connection.lose("the connection was closed")
+        return self._redacted(self._connection.reason or "")
 
-    def last_words(self) -> str:
-        printed = redact(self._link.stderr.decode(errors="replace"), self._settings, self._settings.args)
+    def stderr_tail(self) -> str:
+        printed = redact(self._connection.stderr.decode(errors="replace"), self._settings, self._settings.args)
         return " ".join(printed.split())[-500:]
 
-    async def call(self, tool: str, arguments: Arguments) -> types.CallToolResult:
+    async def call(self, tool: str, arguments: Arguments, media: Path) -> ToolResult:
         assert self._client
         self._calls += 1
         try:
-            return await self._link.while_alive(self._request(self._client, tool, arguments))
+            answer = await self._connection.while_alive(self._request(self._client, tool, arguments))
         except McpError as error:
             if error.error.code != UNDELIVERED:
-                raise ToolFailure(f"The MCP server '{self._name}' answered: {self._safe(str(error))}") from None
-            self._doubt()
+                raise ToolFailure(f"The MCP server '{self._name}' answered: {self._redacted(str(error))}") from None
+            self._require_ping()
             raise Undelivered(str(error)) from None
-        except (Lost, anyio.ClosedResourceError, anyio.BrokenResourceError):
-            self._link.lose("the connection was closed")
-            raise Lost(self._safe(self._link.reason or "")) from None
+        except (ConnectionLost, anyio.ClosedResourceError, anyio.BrokenResourceError):
+            self._connection.lose("the connection was closed")
+            raise ConnectionLost(self._redacted(self._connection.reason or "")) from None
         except ValidationError:
             raise ToolFailure(f"The MCP server '{self._name}' gave an answer that is not a tool result.") from None
         except asyncio.CancelledError:
-            self._doubt()
+            self._require_ping()
             raise
         finally:
             self._calls -= 1
-
-    async def run(self, tool: str, arguments: Arguments, media: Path) -> ToolResult:
-        return await asyncio.to_thread(to_result, await self.call(tool, arguments), media)
+        return await asyncio.to_thread(to_result, answer, media)
 
     async def _request(self, client: ClientSession, tool: str, arguments: Arguments) -> types.CallToolResult:
-        # Not `call_tool`, which throws away the result of a finished call if it strays from the output schema.
+        # We avoid `call_tool`, which throws away a finished call's result if it does not fit the output schema.
         request = types.CallToolRequest(params=types.CallToolRequestParams(name=tool, arguments=arguments))
         request_id = client._request_id  # The SDK neither tells the id nor cancels a request.
         try:
             return await client.send_request(types.ClientRequest(request), types.CallToolResult)
         except asyncio.CancelledError:
             self._abandoned.append(request_id)
-            self._chores.set()
+            self._work_pending.set()
             raise
 
-    def _doubt(self) -> None:
-        self._doubted = True
-        self._chores.set()
+    def _require_ping(self) -> None:
+        self._needs_ping = True
+        self._work_pending.set()
 
-    def _safe(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         return clip(redact(text, self._settings), 2000)
 
     @asynccontextmanager
@@ -124,50 +122,50 @@ class Session:
         settings = self._settings
         if settings.transport == "stdio":
             if not settings.command:
-                raise Lost("it has no command")
+                raise ConnectionLost("it has no command")
             argv = [settings.command, *settings.args]
             async with (
-                child_streams(argv, {**env, **settings.env}, self._link) as streams,
-                ClientSession(*streams, message_handler=self._notice) as client,
+                child_streams(argv, {**env, **settings.env}, self._connection) as streams,
+                ClientSession(*streams, message_handler=self._on_message) as client,
             ):
                 yield client
             return
         if not settings.url.lower().startswith(("http://", "https://")):
-            raise Lost("it needs a command, or a url that starts with http:// or https://")
+            raise ConnectionLost("it needs a command, or a url that starts with http:// or https://")
         sse = settings.transport == "sse"
-        http = await asyncio.to_thread(WatchedClient, settings.headers, self._link, sse=sse)
-        connection: Any = {
+        http = await asyncio.to_thread(WatchedClient, settings.headers, self._connection, sse=sse)
+        options: Any = {
             "transport": "sse" if sse else "streamable_http",
             "url": settings.url,
             "httpx_client_factory": lambda **_: http,
-            "session_kwargs": {"message_handler": self._notice},
+            "session_kwargs": {"message_handler": self._on_message},
         }
-        async with create_session(connection) as client:
+        async with create_session(options) as client:
             yield client
 
-    async def _notice(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(getattr(message, "root", None), types.ToolListChangedNotification):
             self._list_changed = True
-            self._chores.set()
+            self._work_pending.set()
 
-    async def _serve(self, client: ClientSession, listed: Callable[[list[Listed]], Awaitable[None]]) -> None:
+    async def _serve(self, client: ClientSession, listed: Callable[[list[ListedTool]], Awaitable[None]]) -> None:
         async with asyncio.timeout(CONNECT_SECONDS):
-            greeting = await client.initialize()
-        await listed(await self._list(client) if greeting.capabilities.tools else [])
+            handshake = await client.initialize()
+        await listed(await self._list(client) if handshake.capabilities.tools else [])
         self._client = client
         self._changed()
         while True:
-            await self._chores.wait()
-            self._chores.clear()
-            if self._doubted or self._abandoned:
-                await self._check(client)
+            await self._work_pending.wait()
+            self._work_pending.clear()
+            if self._needs_ping or self._abandoned:
+                await self._cancel_and_ping(client)
             if self._list_changed:
                 self._list_changed = False
                 await listed(await self._list(client))
                 await asyncio.sleep(RELIST_PAUSE_SECONDS)
 
-    async def _check(self, client: ClientSession) -> None:
-        """After a call that got no answer: withdraw it, and go on only if the server still responds."""
+    async def _cancel_and_ping(self, client: ClientSession) -> None:
+        """Cancel the calls that got no answer, and end the connection unless the server answers a ping."""
         try:
             async with asyncio.timeout(min(PING_SECONDS, self._settings.tool_timeout / 4)):
                 while self._abandoned:
@@ -179,7 +177,7 @@ class Session:
             if isinstance(error, TimeoutError) or error.error.code == UNDELIVERED:
                 await self._let_calls_finish()
                 raise
-        self._doubted = False
+        self._needs_ping = False
         self._changed()
 
     async def _let_calls_finish(self) -> None:
@@ -188,7 +186,7 @@ class Session:
                 while self._calls:  # noqa: ASYNC110 - rare, and simpler than signalling
                     await asyncio.sleep(0.02)
 
-    async def _list(self, client: ClientSession) -> list[Listed]:
+    async def _list(self, client: ClientSession) -> list[ListedTool]:
         entries: list[Any] = []
         cursor = None
         async with asyncio.timeout(CONNECT_SECONDS):
@@ -203,8 +201,8 @@ class Session:
             logger.warning("The MCP server '%s' lists over %d tools or %d pages", self._name, MAX_TOOLS, MAX_PAGES)
         return await asyncio.to_thread(self._usable_tools, entries[:MAX_TOOLS])
 
-    def _usable_tools(self, entries: list[Any]) -> list[Listed]:
-        tools: dict[str, Listed] = {}
+    def _usable_tools(self, entries: list[Any]) -> list[ListedTool]:
+        tools: dict[str, ListedTool] = {}
         for entry in entries:
             name = entry.get("name") if isinstance(entry, dict) else None
             if not isinstance(name, str) or not name or name in tools:
@@ -217,12 +215,12 @@ class Session:
             description = clip(str(entry.get("description") or name), MAX_DESCRIPTION_CHARS)
             hints = entry.get("annotations")
             read_only = isinstance(hints, dict) and hints.get("readOnlyHint") is True
-            tools[name] = Listed(name, description, parameters, read_only)
+            tools[name] = ListedTool(name, description, parameters, read_only)
         return sorted(tools.values(), key=lambda tool: tool.name)
 
 
 class _Page(types.PaginatedResult):
-    """Looser than the SDK's, where one malformed tool costs the whole list."""
+    """This is looser than the SDK's model, in which one malformed tool makes the whole list invalid."""
 
     tools: list[Any]
 
@@ -231,11 +229,11 @@ def _describe(error: BaseException) -> str:
     match error:
         case BaseExceptionGroup():
             return _describe(error.exceptions[0])
-        case Lost() | McpError():
+        case ConnectionLost() | McpError():
             return str(error)
         case TimeoutError():
             return "it does not answer"
         case httpx.HTTPStatusError():
             return f"it answered HTTP {error.response.status_code}"
-        case _:  # The text of any other may quote a URL or a header.
+        case _:  # The text of any other error may quote a URL or a header.
             return f"the connection failed with {type(error).__name__}"

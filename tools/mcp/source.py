@@ -1,4 +1,4 @@
-"""The tools of all configured servers, as one source for the registry."""
+"""Offers the tools of all configured servers to the registry as one source."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from ...config.paths import DataPaths
 from ...config.tools import McpServerSettings
 from ...core.errors import ToolFailure
 from ...core.tool import LOAD_TOOLS, Arguments, Tool, ToolContext, ToolResult
-from .listing import Listed
+from .listing import ListedTool
 from .loading import load_tools
 from .names import exposed_names, prefixes, spellings
 from .server import Server
@@ -31,10 +31,10 @@ class McpTools:
         self._tools: list[Tool] = []
         self._reported: set[tuple[str, str]] = set()
 
-    async def start(self, patience: float) -> None:
+    async def start(self, seconds: float) -> None:
         new = [server for server in self._servers if await server.start(self._env)]
         self._rebuild()
-        await _first_attempts(new, patience)
+        await _first_attempts(new, seconds)
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self._servers))
@@ -80,7 +80,7 @@ async def _first_attempts(servers: Iterable[Server], seconds: float) -> None:
                 await server.tried.wait()
 
 
-def _tool(name: str, server: Server, listed: Listed) -> Tool:
+def _tool(name: str, server: Server, listed: ListedTool) -> Tool:
     def check(arguments: Arguments) -> list[str]:
         from .schemas import problems
 

@@ -1,7 +1,6 @@
-"""A server as a child process. Unlike the SDK's transport, this one bounds what the child may print."""
+"""Runs a server as a child process. Unlike the SDK's transport, this one limits what the child may print."""
 
 import asyncio
-import os
 import signal
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -13,7 +12,8 @@ from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCMessage
 from pydantic import ValidationError
 
-from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, Lost, McpConnection
+from ...core.system.process_groups import signal_group
+from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, ConnectionLost, McpConnection
 
 MAX_STRAY_LINES = 1000
 MAX_MESSAGES_PER_SECOND = 1000
@@ -24,20 +24,22 @@ Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObj
 
 
 @asynccontextmanager
-async def child_streams(argv: Sequence[str], env: Mapping[str, str], link: McpConnection) -> AsyncGenerator[Streams]:
+async def child_streams(
+    argv: Sequence[str], env: Mapping[str, str], connection: McpConnection
+) -> AsyncGenerator[Streams]:
     try:
         child = await asyncio.create_subprocess_exec(
             *argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env, limit=MAX_MESSAGE_BYTES, start_new_session=True
         )
     except OSError as error:
-        raise Lost(f"its command could not be started: {error.strerror}") from error
+        raise ConnectionLost(f"its command could not be started: {error.strerror}") from error
     assert child.stdin and child.stdout and child.stderr
     received, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
     pumps = [
-        asyncio.create_task(_read(child.stdout, received, link)),
-        asyncio.create_task(_write(to_send, child.stdin, link)),
-        asyncio.create_task(_keep_tail(child.stderr, link)),
+        asyncio.create_task(_read(child.stdout, received, connection)),
+        asyncio.create_task(_write(to_send, child.stdin, connection)),
+        asyncio.create_task(_keep_tail(child.stderr, connection)),
     ]
     with received, incoming, outgoing, to_send:
         try:
@@ -47,7 +49,7 @@ async def child_streams(argv: Sequence[str], env: Mapping[str, str], link: McpCo
                 child.stdin.close()
                 await _end(child)
             finally:
-                _signal_group(child, signal.SIGKILL)
+                signal_group(child.pid, signal.SIGKILL)
                 for pump in pumps:
                     pump.cancel()
                 await asyncio.wait(pumps)
@@ -55,7 +57,7 @@ async def child_streams(argv: Sequence[str], env: Mapping[str, str], link: McpCo
 
 
 async def _read(
-    stdout: asyncio.StreamReader, to: MemoryObjectSendStream[SessionMessage | Exception], link: McpConnection
+    stdout: asyncio.StreamReader, to: MemoryObjectSendStream[SessionMessage | Exception], connection: McpConnection
 ) -> None:
     stray = 0
     try:
@@ -69,52 +71,47 @@ async def _read(
             await to.send(SessionMessage(message))
             await asyncio.sleep(1 / MAX_MESSAGES_PER_SECOND)
     except ValueError:
-        link.lose(TOO_LARGE)
+        connection.lose(TOO_LARGE)
     except (anyio.BrokenResourceError, anyio.ClosedResourceError):
-        link.lose("its session was closed")
+        connection.lose("its session was closed")
     else:
-        link.lose("it floods its output with lines that are not MCP" if stray > MAX_STRAY_LINES else "it exited")
+        connection.lose("it floods its output with lines that are not MCP" if stray > MAX_STRAY_LINES else "it exited")
 
 
 async def _write(
-    messages: MemoryObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, link: McpConnection
+    messages: MemoryObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, connection: McpConnection
 ) -> None:
     try:
         async for sent in messages:
             stdin.write(sent.message.model_dump_json(by_alias=True, exclude_none=True).encode() + b"\n")
             await stdin.drain()
     except OSError:
-        link.lose("it exited")
+        connection.lose("it exited")
 
 
-async def _keep_tail(stderr: asyncio.StreamReader, link: McpConnection) -> None:
+async def _keep_tail(stderr: asyncio.StreamReader, connection: McpConnection) -> None:
     while chunk := await stderr.read(2**18):
-        link.stderr += chunk
-        if len(link.stderr) > STDERR_KEPT_BYTES:
-            # Whole lines only: half a secret would not be recognised.
-            link.stderr = link.stderr[-STDERR_KEPT_BYTES:].partition(b"\n")[2]
+        connection.stderr += chunk
+        if len(connection.stderr) > STDERR_KEPT_BYTES:
+            # Only whole lines are kept, because half a secret would not be recognised and redacted.
+            connection.stderr = connection.stderr[-STDERR_KEPT_BYTES:].partition(b"\n")[2]
         await asyncio.sleep(0.005)
 
 
 async def _end(child: asyncio.subprocess.Process) -> None:
-    """A server should exit once its input closes."""
+    """Wait for the server to exit, as it should once its input closes, and then signal it."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         with suppress(TimeoutError):
             await asyncio.wait_for(child.wait(), _GRACE_SECONDS)
             return
-        _signal_group(child, number)
+        signal_group(child.pid, number)
 
 
 async def _release(child: asyncio.subprocess.Process) -> None:
-    """The pipes close only once they are read to their end."""
+    """Read the pipes to their end, since only that closes them."""
     with suppress(TimeoutError):
         async with asyncio.timeout(_GRACE_SECONDS):
             for pipe in (child.stdout, child.stderr):
                 while pipe and await pipe.read(2**20):
                     pass
             await child.wait()
-
-
-def _signal_group(child: asyncio.subprocess.Process, number: signal.Signals) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(child.pid, number)
