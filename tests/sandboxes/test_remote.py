@@ -47,14 +47,14 @@ async def refusal(*arguments, **options):
     return str(caught.value)
 
 
-async def run(place, command):
+async def run(workspace, command):
     output = CommandOutput()
-    assert await place.sandbox.run(command, None, output) == 0, output.text()
+    assert await workspace.sandbox.run(command, None, output) == 0, output.text()
     return output.text()
 
 
-def names(place):
-    return {file.name for file in place.root.iterdir()}
+def names(workspace):
+    return {file.name for file in workspace.root.iterdir()}
 
 
 def free_port():
@@ -75,9 +75,9 @@ async def aio(tmp_path):
 
 
 @pytest.fixture
-async def place(tmp_path, server):
-    async with opened(tmp_path, server.settings) as place:
-        yield place
+async def workspace(tmp_path, server):
+    async with opened(tmp_path, server.settings) as workspace:
+        yield workspace
 
 
 @pytest.mark.parametrize("rig", [opensandbox_rig, aiosandbox_rig])
@@ -96,70 +96,70 @@ async def test_what_the_agent_changes_there_reaches_the_prompt(rig, bot, tmp_pat
         assert text in prompt
 
 
-async def test_changes_and_deletions_travel_both_ways_without_blocking(place):
+async def test_changes_and_deletions_travel_both_ways_without_blocking(workspace):
     for name in ("edited", "deleted-here", "deleted-there"):
-        (place.root / name).write_text("old")
-    await run(place, r"rm deleted-there; echo 'echo ran' > tool; chmod +x tool; touch $'odd\xff'; ln -s /usr link")
-    assert names(place) == {"edited", "deleted-here", "tool", "odd\udcff"}
-    assert os.access(place.root / "tool", os.X_OK)
-    (place.root / "edited").write_text("new\n\n")
-    (place.root / "deleted-here").unlink()
+        (workspace.root / name).write_text("old")
+    await run(workspace, r"rm deleted-there; echo 'echo ran' > tool; chmod +x tool; touch $'odd\xff'; ln -s /usr link")
+    assert names(workspace) == {"edited", "deleted-here", "tool", "odd\udcff"}
+    assert os.access(workspace.root / "tool", os.X_OK)
+    (workspace.root / "edited").write_text("new\n\n")
+    (workspace.root / "deleted-here").unlink()
     with blockbuster_ctx("vikinggraph.sandboxes"):
-        assert await run(place, "test ! -e deleted-here && cat edited") == "new\n\n"
+        assert await run(workspace, "test ! -e deleted-here && cat edited") == "new\n\n"
 
 
-async def test_a_file_changed_at_both_ends_keeps_both_versions(place, server):
-    await place.sandbox.write("notes", b"first")
+async def test_a_file_changed_at_both_ends_keeps_both_versions(workspace, server):
+    await workspace.sandbox.write("notes", b"first")
     (container,) = server.containers.values()
     container.file("/workspace/notes").write_text("theirs")
-    (place.root / "notes").write_text("ours")
-    assert await run(place, "cat notes") == "ours"
-    assert (place.root / "notes.sandbox-copy").read_text() == "theirs"
+    (workspace.root / "notes").write_text("ours")
+    assert await run(workspace, "cat notes") == "ours"
+    assert (workspace.root / "notes.sandbox-copy").read_text() == "theirs"
 
 
-async def test_the_mirror_follows_no_link_on_this_machine(place, tmp_path):
+async def test_the_mirror_follows_no_link_on_this_machine(workspace, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (outside / "secret").write_text("secret")
-    (place.root / "folder").symlink_to(outside)
-    (place.root / "file").symlink_to(outside / "secret")
-    printed = await run(place, "test ! -e file -a ! -e folder && mkdir folder && echo x | tee folder/new > file")
+    (workspace.root / "folder").symlink_to(outside)
+    (workspace.root / "file").symlink_to(outside / "secret")
+    printed = await run(workspace, "test ! -e file -a ! -e folder && mkdir folder && echo x | tee folder/new > file")
     assert "Not saved" in printed and "folder/new" in printed
     assert {file.name: file.read_text() for file in outside.iterdir()} == {"secret": "secret"}
     with pytest.raises(SandboxError, match="outside the workspace"):
-        await place.sandbox.read("../tmp/x", 9)
+        await workspace.sandbox.read("../tmp/x", 9)
 
 
-async def test_files_over_the_limits_are_named_and_prompt_files_come_first(place, monkeypatch):
+async def test_files_over_the_limits_are_named_and_prompt_files_come_first(workspace, monkeypatch):
     monkeypatch.setattr(mirror, "MAX_FILES", 1)
-    printed = await run(place, "truncate -s 51M film; touch A.txt SOUL.md")
+    printed = await run(workspace, "truncate -s 51M film; touch A.txt SOUL.md")
     assert "lost when the sandbox ends" in printed and "A.txt, film" in printed
-    assert names(place) == {"SOUL.md"}
+    assert names(workspace) == {"SOUL.md"}
     with pytest.raises(SandboxError, match="lost when the sandbox ends"):
-        await place.sandbox.write("more", b"x")
+        await workspace.sandbox.write("more", b"x")
 
 
-async def test_a_sandbox_that_vanishes_is_replaced_with_its_files(place, server):
-    await run(place, "echo kept > report")
+async def test_a_sandbox_that_vanishes_is_replaced_with_its_files(workspace, server):
+    await run(workspace, "echo kept > report")
     await server.remove(*server.containers)
-    assert await run(place, "cat report") == "kept\n"
+    assert await run(workspace, "cat report") == "kept\n"
 
 
 async def test_a_sandbox_lives_while_in_use_and_is_saved_and_deleted_when_idle(tmp_path, server):
-    async with opened(tmp_path, server.settings, runtime={"timeout": 2}) as place:
-        await run(place, "sleep 2.5; (sleep 1; echo late > report) &")
+    async with opened(tmp_path, server.settings, runtime={"timeout": 2}) as workspace:
+        await run(workspace, "sleep 2.5; (sleep 1; echo late > report) &")
         await until(lambda: not server.containers)
-        assert (place.root / "report").read_text() == "late\n"
-        assert await place.sandbox.read("report", 9) == b"late\n"
+        assert (workspace.root / "report").read_text() == "late\n"
+        assert await workspace.sandbox.read("report", 9) == b"late\n"
     assert not server.containers
 
 
 async def test_settings_reach_the_server_the_description_and_web_fetch(tmp_path, server):
     network = {"allowed_domains": ["*.example.com"], "denied_domains": ["bad.example.com"]}
-    async with opened(tmp_path, server.settings, network=network, default_image="mine:1") as place:
+    async with opened(tmp_path, server.settings, network=network, default_image="mine:1") as workspace:
         hosts = ("a.example.com", "bad.example.com", "example.org")
-        assert [*map(place.backend.allows_host, hosts)] == [True, False, False]
-        assert "only *.example.com, except bad.example.com" in place.sandbox.description
-        assert await place.sandbox.lacking(["sh"], ["IMAGE_VARIABLE", "HOST_ONLY"]) == {"HOST_ONLY"}
+        assert [*map(workspace.backend.allows_host, hosts)] == [True, False, False]
+        assert "only *.example.com, except bad.example.com" in workspace.sandbox.description
+        assert await workspace.sandbox.lacking(["sh"], ["IMAGE_VARIABLE", "HOST_ONLY"]) == {"HOST_ONLY"}
     asked = [*server.created.values()][-1]
     assert (asked["image"]["uri"], asked["resourceLimits"]) == ("mine:1", {"cpu": "500m", "memory": "1Gi"})
     rules = [{"action": "deny", "target": "bad.example.com"}, {"action": "allow", "target": "*.example.com"}]
@@ -190,17 +190,17 @@ async def test_aio_refuses_per_user_mode(tmp_path, aio):
 
 async def test_aio_gives_workspaces_folders_and_keeps_edits_made_while_stopped(tmp_path, aio):
     (tmp_path / "other").mkdir()
-    async with opened(tmp_path, aio.settings) as place:
-        other = place.backend.sandbox("telegram__1/../x", tmp_path / "other")
+    async with opened(tmp_path, aio.settings) as workspace:
+        other = workspace.backend.sandbox("telegram__1/../x", tmp_path / "other")
         await other.write("theirs", b"x")
         assert (await other.canonical(".")).startswith("/home/gem/.workspaces/")
         await other.close()
-        await run(place, "touch .bashrc SOUL.md gone")
-    (place.root / "SOUL.md").write_text("edited")
-    (place.root / "gone").unlink()
-    async with opened(tmp_path, aio.settings) as place:
-        assert await run(place, "ls; cat SOUL.md") == "SOUL.md\nedited"
-    assert names(place) == {"SOUL.md"} and not aio.sessions
+        await run(workspace, "touch .bashrc SOUL.md gone")
+    (workspace.root / "SOUL.md").write_text("edited")
+    (workspace.root / "gone").unlink()
+    async with opened(tmp_path, aio.settings) as workspace:
+        assert await run(workspace, "ls; cat SOUL.md") == "SOUL.md\nedited"
+    assert names(workspace) == {"SOUL.md"} and not aio.sessions
 
 
 @pytest.fixture
@@ -222,8 +222,8 @@ def managed(tmp_path, monkeypatch):
 async def test_the_managed_server_starts_with_a_key_and_stops(tmp_path, managed, monkeypatch):
     monkeypatch.setenv("BOT_TOKEN", "secret")
     body = f"cd '{Path(__file__).parents[1]}'; exec '{sys.executable}' -m support.opensandbox_rig \"$@\""
-    async with opened(tmp_path, managed(body, pids_limit=77, api_key="my-secret")) as place:
-        assert await run(place, "pwd") == "/workspace\n"
+    async with opened(tmp_path, managed(body, pids_limit=77, api_key="my-secret")) as workspace:
+        assert await run(workspace, "pwd") == "/workspace\n"
     folder = tmp_path / "data/bot/runtime/opensandbox"
     seen, written = json.loads((folder / "seen.json").read_text()), (folder / "server.toml").read_text()
     assert not psutil.pid_exists(seen["pid"]) and "BOT_TOKEN" not in seen["environment"]
