@@ -36,9 +36,10 @@ async def with_callbacks(name: str, complete: Complete, request: Request, emit: 
     def forward(delta: Delta) -> None:
         emit(delta)
         if isinstance(delta, ContentDelta):
-            chunks.put_nowait(AIMessageChunk(delta.text, id=message_id))
+            chunks.put_nowait(AIMessageChunk(content=delta.text, id=message_id))
         elif isinstance(delta, ReasoningDelta):
-            chunks.put_nowait(AIMessageChunk("", id=message_id, additional_kwargs={"reasoning_content": delta.text}))
+            thought = {"reasoning_content": delta.text}
+            chunks.put_nowait(AIMessageChunk(content="", id=message_id, additional_kwargs=thought))
 
     reporting = asyncio.create_task(_report_chunks(run, chunks))
     try:

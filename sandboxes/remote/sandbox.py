@@ -60,10 +60,9 @@ class RemoteSandbox:
             return await connection.request(str, "canonical", path=path)
 
     async def read(self, path: str, max_bytes: int) -> bytes:
+        limit = min(max_bytes, 2 * MAX_FILE_BYTES)
         async with self._use() as connection:
-            return await connection.request(
-                Base64Bytes, "read", path=path, max_bytes=min(max_bytes, 2 * MAX_FILE_BYTES)
-            )  # pyright: ignore
+            return await connection.request(Base64Bytes, "read", path=path, max_bytes=limit)  # pyright: ignore
 
     async def write(self, path: str, data: bytes) -> None:
         folder = self._remote.folder

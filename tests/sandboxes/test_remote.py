@@ -32,7 +32,7 @@ async def opened(tmp_path, settings, mode="shared", **options):
     config = config_from({"storage": {"workspace": str(tmp_path / "data")}, "bot": {"sandbox": sandbox}}, None)
     root = tmp_path / "workspace"
     root.mkdir(exist_ok=True)
-    async with import_module(f"vikinggraph.sandboxes.{name}").open_backend(config) as backend:
+    async with import_module(f"vikinggraph.sandboxes.remote.{name}").open_backend(config) as backend:
         box = backend.sandbox("shared", root)
         try:
             yield SimpleNamespace(backend=backend, sandbox=box, root=root)
