@@ -1,0 +1,268 @@
+"""Each test fails when a dependency moves something undocumented that we use. See docs/internals/dependencies.md."""
+
+import asyncio
+import imaplib
+import inspect
+import re
+import sqlite3
+import ssl
+import subprocess
+import sys
+from contextlib import closing
+from typing import TypedDict
+
+import pytest
+
+
+def parameters(function):
+    return [name for name in inspect.signature(function).parameters if name != "self"]
+
+
+def absent(owner, names):
+    return [name for name in names.split() if not hasattr(owner, name)]
+
+
+def unmentioned(code, *phrases):
+    """For what shows only on a live connection, which other tests open, we read the dependency's source."""
+    source = inspect.getsource(code)
+    return [phrase for phrase in phrases if phrase not in source]
+
+
+async def test_langgraph_marks_the_writes_of_an_ordinary_node_and_of_a_pause():
+    from langgraph.checkpoint.base import WRITES_IDX_MAP
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import StateGraph
+    from langgraph.types import interrupt
+
+    writes = []
+
+    class State(TypedDict):
+        answer: str
+
+    class Saver(InMemorySaver):
+        async def aput_writes(self, config, written, task_id, task_path=""):
+            writes.extend((task_path, channel) for channel, _ in written)
+
+    graph = StateGraph(State).add_node("ask", lambda _: interrupt("?")).set_entry_point("ask").compile(Saver())
+    state = await graph.ainvoke({"answer": ""}, {"configurable": {"thread_id": "t"}})
+    assert state["__interrupt__"][0].value == "?"
+    assert ("~__pregel_pull, ask", "__interrupt__") in writes
+    assert {"__interrupt__", "__error__", "__resume__"} <= WRITES_IDX_MAP.keys()
+
+
+def test_langgraph_sqlite_tables_have_the_columns_that_we_prune_by():
+    from langgraph.checkpoint.sqlite import SqliteSaver
+
+    with closing(sqlite3.connect(":memory:")) as db:
+        SqliteSaver(db).setup()
+        tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        assert sorted(tables) == ["checkpoints", "writes"]
+        for table in tables:
+            columns = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+            assert {"thread_id", "checkpoint_ns", "checkpoint_id"} <= columns
+
+
+def test_langgraph_postgres_tables_have_the_columns_that_we_prune_by():
+    from langgraph.checkpoint.postgres import PostgresSaver
+
+    tables = dict(re.findall(r"(?s)CREATE TABLE IF NOT EXISTS (\w+) \((.*?)\n\);", "\n".join(PostgresSaver.MIGRATIONS)))
+    for table, columns in {
+        "checkpoints": {"checkpoint_id", "checkpoint"},
+        "checkpoint_writes": {"checkpoint_id"},
+        "checkpoint_blobs": {"channel", "version"},
+    }.items():
+        assert {"thread_id", "checkpoint_ns", *columns} <= set(tables[table].split())
+    assert "channel_versions" in PostgresSaver.SELECT_SQL
+    assert unmentioned(PostgresSaver.setup, "self.MIGRATIONS") == []
+    assert PostgresSaver.get_next_version(None, None, None) < PostgresSaver.get_next_version(None, "1.0", None)
+
+
+async def test_langchain_keeps_the_current_runs_handlers_in_a_context_variable():
+    from langchain_core.callbacks import BaseCallbackHandler
+    from langchain_core.runnables import RunnableLambda
+    from langchain_core.runnables.config import var_child_runnable_config
+
+    async def handlers(_):
+        return var_child_runnable_config.get()["callbacks"].handlers
+
+    handler = BaseCallbackHandler()
+    assert await RunnableLambda(handlers).ainvoke(None, {"callbacks": [handler]}) == [handler]
+
+
+async def test_procrastinates_worker_has_the_steps_that_we_override():
+    import procrastinate
+    from procrastinate.testing import InMemoryConnector
+    from procrastinate.worker import Worker
+
+    worker = Worker(procrastinate.App(connector=InMemoryConnector()))
+    assert (type(worker._new_job_event), worker._running_jobs, worker.worker_id) == (asyncio.Event, {}, None)
+    steps = {"_fetch_and_process_jobs": [], "_process_job": ["context"], "_update_heartbeat": []}
+    assert {name: parameters(getattr(Worker, name)) for name in steps} == steps
+    assert unmentioned(Worker, *(f"self.{name}(" for name in steps)) == []
+
+
+def test_procrastinates_schema_has_the_tables_and_the_channel_that_we_use():
+    from procrastinate.schema import SchemaManager
+
+    schema = SchemaManager.get_schema()
+    tables = dict(re.findall(r"(?s)CREATE TABLE (\w+) ?\((.*?)\n\);", schema))
+    assert {"id", "status", "task_name", "queue_name", "lock", "worker_id"} <= set(tables["procrastinate_jobs"].split())
+    assert "last_heartbeat" in tables["procrastinate_workers"]
+    assert [word for word in ("'procrastinate_any_queue_v1'", "'todo'", "'doing'") if word not in schema] == []
+
+
+async def test_aiohttps_connector_lets_us_supply_the_socket():
+    import aiohttp
+    from aiohttp.client_proto import ResponseHandler
+    from yarl import URL
+
+    class Reached(Exception):
+        pass
+
+    class Connector(aiohttp.TCPConnector):
+        async def _create_connection(self, req, traces, timeout):
+            raise Reached
+
+    async with aiohttp.ClientSession(connector=Connector()) as session:
+        with pytest.raises(Reached):
+            await session.get("http://127.0.0.1:0/")
+        request = aiohttp.ClientRequest("GET", URL("https://127.0.0.1/"), loop=asyncio.get_running_loop())
+        assert isinstance(session.connector._factory(), ResponseHandler)
+        assert isinstance(session.connector._get_ssl_context(request), ssl.SSLContext)
+    assert parameters(request.update_proxy) == ["proxy", "proxy_auth", "proxy_headers"]
+    assert absent(request, "connection_key is_ssl proxy") == []
+
+
+def test_imapclient_and_imaplib_let_us_supply_the_socket():
+    from imapclient import IMAPClient
+
+    class Reached(Exception):
+        pass
+
+    class Imap(imaplib.IMAP4):
+        def _create_socket(self, timeout):
+            raise Reached
+
+    class Client(IMAPClient):
+        def _create_IMAP4(self):
+            return Imap(self.host, self.port)
+
+    with pytest.raises(Reached):
+        Client("127.0.0.1", 0, ssl=False)
+
+
+def test_httpx_does_without_its_command_line_module():
+    import httpx
+
+    assert unmentioned(httpx, "try:\n    from ._main import main\nexcept ImportError") == []
+
+
+def test_litellm_has_the_hooks_and_the_stream_fields_that_we_use():
+    from vikinggraph.providers.litellm.endpoint import library_errors, load_litellm
+
+    litellm = load_litellm()
+    from langchain_litellm import ChatLiteLLM
+    from litellm.llms.custom_httpx import http_handler
+
+    assert all(issubclass(kind, Exception) for kind in library_errors())
+    assert absent(litellm, "client_session close_litellm_async_clients model_cost LlmProviders") == []
+    assert absent(litellm.in_memory_llm_clients_cache, "flush_cache") == []
+    assert absent(http_handler, "get_ssl_configuration") == []
+    assert unmentioned(http_handler, "AsyncHTTPHandler.create_async_transport(", 'litellm, "sync_transport"') == []
+    stream_fields = "self.received_finish_reason", "self.intermittent_finish_reason", "async def aclose"
+    assert unmentioned(litellm.CustomStreamWrapper, *stream_fields) == []
+    assert unmentioned(litellm.exceptions, "self.original_exception") == []
+    assert unmentioned(litellm.exception_type, "litellm_response_headers") == []
+    assert unmentioned(ChatLiteLLM.acompletion_with_retry, "self.client.acompletion(**kwargs)") == []
+
+
+def test_litellms_price_list_is_laid_out_as_we_search_it():
+    from vikinggraph.config.model_plan import Credential
+    from vikinggraph.providers.prices import prices_of
+
+    assert prices_of([Credential("a", "openai", "gpt-4o")])["openai/gpt-4o"].input > 0
+
+
+async def test_the_mcp_sdk_tells_the_next_requests_id_and_logs_under_the_names_that_we_filter():
+    import anyio
+    from mcp import ClientSession
+    from mcp.client import session, sse, streamable_http
+
+    outgoing, sent = anyio.create_memory_object_stream(1)
+    answers, incoming = anyio.create_memory_object_stream(1)
+    with outgoing, sent, answers, incoming:
+        client = ClientSession(incoming, outgoing)
+        for _ in range(2):
+            expected, ping = client._request_id, asyncio.create_task(client.send_ping())
+            assert (await sent.receive()).message.root.id == expected
+            ping.cancel()
+            await asyncio.wait([ping])
+    names = [module.logger.name for module in (session, sse, streamable_http)]
+    assert names == ["client", "mcp.client.sse", "mcp.client.streamable_http"]
+
+
+async def test_discord_py_lets_us_drive_its_socket_and_its_http_client():
+    import discord
+    from discord.gateway import DiscordWebSocket, ReconnectWebSocket
+    from discord.http import HTTPClient, Route
+
+    assert "MESSAGE_CREATE" in discord.Client(intents=discord.Intents.none())._connection.parsers
+    assert {"initial", "gateway", "resume", "session", "sequence"} <= {*parameters(DiscordWebSocket.from_client)}
+    assert unmentioned(DiscordWebSocket.from_client, "client._connection.parsers", "client.http", "client.loop") == []
+    assert unmentioned(DiscordWebSocket, "def poll_event", "self.session_id", "self.sequence", "self.gateway") == []
+    assert issubclass(ReconnectWebSocket, Exception)
+    assert parameters(HTTPClient.__init__)[:2] == ["loop", "connector"]
+    assert {"http_trace", "max_ratelimit_timeout"} <= {*parameters(HTTPClient.__init__)}
+    assert absent(HTTPClient, "static_login request close") == []
+    assert Route("GET", "/channels/{channel_id}", channel_id=1).url == f"{Route.BASE}/channels/1"
+
+
+def test_lark_oapi_has_the_frames_and_the_constants_of_its_socket():
+    program = """
+import importlib.util, sys
+for package in ("lark_oapi", "lark_oapi.ws"):  # Their __init__ files take many seconds to import, so we skip them.
+    sys.modules[package] = importlib.util.module_from_spec(importlib.util.find_spec(package))
+from lark_oapi.ws.const import EXCEED_CONN_LIMIT, FORBIDDEN, GEN_ENDPOINT_URI, INTERNAL_ERROR, OK, SERVICE_ID
+from lark_oapi.ws.const import HEADER_HANDSHAKE_STATUS, HEADER_MESSAGE_ID, HEADER_SEQ, HEADER_SUM, HEADER_TYPE
+from lark_oapi.ws.const import SYSTEM_BUSY
+from lark_oapi.ws.enum import FrameType, MessageType
+from lark_oapi.ws.pb.google.protobuf.message import DecodeError
+from lark_oapi.ws.pb.pbbp2_pb2 import Frame
+frame = Frame(SeqID=0, LogID=0, service=1, method=FrameType.CONTROL.value, payload=b"{}")
+frame.headers.add(key=HEADER_TYPE, value=MessageType.PING.value)
+print(Frame.FromString(frame.SerializeToString()).headers[0].value, MessageType.EVENT.value)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "ping event\n", done.stderr
+
+
+def test_dockers_exec_socket_holds_the_response_that_we_close():
+    from docker import APIClient
+
+    assert unmentioned(APIClient._get_raw_response_socket, "sock._response = response") == []
+
+
+def test_opensandbox_lets_us_supply_the_transport():
+    import httpx
+    from opensandbox.config import ConnectionConfig
+    from opensandbox.transport import RetryAsyncTransport
+
+    class Config(ConnectionConfig):
+        def new_owned_transport(self, **limits):
+            made.append(RetryAsyncTransport(httpx.AsyncBaseTransport(), self.retry_policy, owns_inner=True))
+            return made[-1]
+
+    made = []
+    assert [Config(domain="127.0.0.1").with_transport_if_missing().transport] == made
+
+
+def test_markdown_it_splits_a_table_row_at_unescaped_bars():
+    from markdown_it.rules_block.table import escapedSplit
+
+    assert escapedSplit(r"a\|b|c") == ["a|b", "c"]
+
+
+def test_opentelemetry_parses_its_header_variable():
+    from opentelemetry.util.re import parse_env_headers
+
+    assert parse_env_headers("A=b c,d=e%20f", liberal=True) == {"a": "b c", "d": "e f"}
