@@ -17,6 +17,8 @@ from .saved_prompt import SavedPrompt
 from .server import Server, ServerSettings
 
 MAX_REPLY_TOKENS = 4_096
+SMALL_MODEL_OPTIONS = {"min_p": 0.25, "parallel_tool_calls": False}
+"""A small model's unlikely tokens derail its calls, and it guesses the next call before it has seen a result."""
 
 
 @dataclass(slots=True)
@@ -93,6 +95,7 @@ class EmbeddedEndpoint:
                 api_base=f"{server.address}/v1",
                 api_key=server.key,
                 extra_headers={},
+                extra_request_body=SMALL_MODEL_OPTIONS | self._credential.extra_request_body,
                 max_tokens=self._credential.max_tokens or min(MAX_REPLY_TOKENS, window // 4),
             )
             client = DirectEndpoint(credential, self._plan)

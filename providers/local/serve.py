@@ -10,8 +10,6 @@ import sys
 from importlib import import_module
 
 ERRORS_ONLY = 1
-MIN_P = 0.25
-"""A token must be this likely, next to the likeliest one. A small model's unlikely choices derail its tool calls."""
 READ_STEP_TOKENS = 256
 """The server notices a stopped turn only between steps."""
 SET_ASIDE_PROMPTS_MIB = 512
@@ -32,7 +30,6 @@ def main() -> None:
     params.n_parallel = 1
     params.n_batch = params.n_ubatch = READ_STEP_TOKENS
     params.cache_ram_mib = SET_ASIDE_PROMPTS_MIB
-    params.sampling.min_p = MIN_P
     params.ui = False
     params.verbosity = ERRORS_ONLY
     server = llama.Server(params)

@@ -19,7 +19,7 @@ from ...core.system.environment import child_environment
 from ...core.text import clip
 
 PROGRAM = Path(__file__).with_name("serve.py")
-PASSED_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES")
+PASSED_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "OMP_WAIT_POLICY")
 _LOGGED_ERROR = re.compile(r"^[\d.]+ E (.+)", re.MULTILINE)
 
 
@@ -45,7 +45,8 @@ class Server:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env=child_environment(PASSED_VARIABLES),
+            # Threads that spin while they wait for each other all but stop when another program uses a core.
+            env={"OMP_WAIT_POLICY": "PASSIVE"} | child_environment(PASSED_VARIABLES),
             text=True,
             start_new_session=True,  # Ctrl-C stops a turn, and should not unload the model.
         )
