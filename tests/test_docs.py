@@ -59,7 +59,8 @@ def test_every_relative_link_and_anchor_resolves():
 
 
 def test_the_readme_leads_to_every_topic():
-    assert {f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")} - set(links(ROOT / "README.md")) == set()
+    topics = {page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/*/*.md")}
+    assert topics - set(links(ROOT / "README.md")) == set()
 
 
 @pytest.mark.parametrize("document", list(configurations()))

@@ -1,4 +1,4 @@
-"""The import rows of docs/architecture.md, and the list of packages that the wheel ships."""
+"""The import rows of docs/internals/architecture.md, and the list of packages that the wheel ships."""
 
 import ast
 import tomllib

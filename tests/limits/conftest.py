@@ -1,4 +1,4 @@
-"""The edges of docs/limits.md. Figures are written out, so a changed constant fails a test."""
+"""The edges of docs/reference/limits.md. Figures are written out, so a changed constant fails a test."""
 
 import asyncio
 from types import SimpleNamespace
