@@ -222,7 +222,7 @@ async def test_a_missing_sdk_names_the_extra(bot, daemon, monkeypatch):
 @pytest.fixture
 async def podman():
     """Podman's real API, with storage of its own. It creates containers here, but starts none."""
-    needs.installed("podman", shutil.which("podman"), "podman")
+    needs.installed("podman", shutil.which("podman"), "debian")
     with tempfile.TemporaryDirectory(prefix="podman") as folder:
         own = [f"--{name}={folder}/{name}" for name in ("root", "runroot", "tmpdir", "network-config-dir")]
         plain = ["--storage-driver=vfs", "--cgroup-manager=cgroupfs", "--events-backend=none"]

@@ -16,7 +16,7 @@ expect.set_options(timeout=20_000)
 
 @asynccontextmanager
 async def chromium():
-    program = needs.installed("Chromium", shutil.which("chromium"), "browser")
+    program = needs.installed("Chromium", shutil.which("chromium"), "debian")
     async with (
         async_playwright() as playwright,
         await playwright.chromium.launch(executable_path=program, args=[*OFFLINE, "--disable-sync"]) as browser,

@@ -169,7 +169,7 @@ def free_ports():
 
 @asynccontextmanager
 async def dovecot(certificate, extra_config):
-    program = needs.installed("Dovecot", shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin"), "mail")
+    program = needs.installed("Dovecot", shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin"), "debian")
     # Not in the test's folder: socket paths must be short, and Dovecot will not serve mail as root.
     with tempfile.TemporaryDirectory(prefix="imap", ignore_cleanup_errors=True) as name:
         root, is_root = Path(name), os.getuid() == 0

@@ -24,4 +24,4 @@ def installed(what, found, rig):
 
 
 def bubblewrap():
-    installed("bubblewrap", shutil.which("bwrap"), "sandboxes")
+    installed("bubblewrap", shutil.which("bwrap"), "debian")

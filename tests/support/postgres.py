@@ -20,7 +20,7 @@ PASSWORD = "pg-secret-word"
 
 def programs():
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")][0]
-    return Path(needs.installed("Postgres", found, "postgres")).parent
+    return Path(needs.installed("Postgres", found, "debian")).parent
 
 
 class Postgres:

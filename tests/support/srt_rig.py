@@ -1,4 +1,4 @@
-"""The real srt, as scripts/rigs/sandboxes installs it."""
+"""The real srt, as scripts/rigs/srt installs it."""
 
 import os
 from pathlib import Path
@@ -9,5 +9,5 @@ PROGRAMS = Path(__file__).parents[2] / ".rigs/srt/node_modules/.bin"
 
 
 def put_srt_on_path(monkeypatch):
-    needs.installed("srt", (PROGRAMS / "srt").exists(), "sandboxes")
+    needs.installed("srt", (PROGRAMS / "srt").exists(), "srt")
     monkeypatch.setenv("PATH", f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
