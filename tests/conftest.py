@@ -10,6 +10,7 @@ from support.bot import Bot
 from support.command import Command
 from support.fork_server import fork_server
 from support.model_server import model_server
+from support.openviking import openviking
 from support.postgres import postgres_server
 from vikinggraph.app.bootstrap.storage import open_data_files
 from vikinggraph.config.loading import config_from
@@ -26,6 +27,15 @@ def pytest_configure(config):
     needs.quick = config.getoption("quick")
     # With the default threshold, the collector walks the SDKs' many objects again and again.
     gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Sends the tests that share a costly server to one worker, and puts slow tests first so none ends late."""
+    for item in items:
+        if {"trusted", "dev"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group("openviking"))
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 def pytest_collection_finish():
@@ -77,6 +87,22 @@ async def model():
 @pytest.fixture(scope="session")
 def postgres():
     with postgres_server(fsync="off") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def trusted(tmp_path_factory):
+    """One real OpenViking for the run. Each test has an account of its own on it."""
+    with openviking(tmp_path_factory.mktemp("openviking"), "trusted") as server:
+        server.start()
+        yield server
+
+
+@pytest.fixture(scope="session")
+def dev(tmp_path_factory):
+    """One real OpenViking without authentication. It has a single account, which its tests share."""
+    with openviking(tmp_path_factory.mktemp("openviking"), "dev") as server:
+        server.start()
         yield server
 
 

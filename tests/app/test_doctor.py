@@ -1,4 +1,3 @@
-import asyncio
 import json
 import sys
 from contextlib import AsyncExitStack
@@ -11,7 +10,6 @@ from support.command import Command
 from support.gateway import gateway
 from support.mcp_rig import own
 from support.model_server import calls, says, script
-from support.openviking import openviking
 from support.platforms import TYPES, open_platform
 from support.studio import free_port
 from vikinggraph.config.loading import config_from
@@ -39,21 +37,19 @@ async def platforms(tmp_path):
         yield {kind: await stack.enter_async_context(open_platform(kind, tmp_path)) for kind in TYPES}
 
 
-async def test_a_healthy_setup_passes_and_no_message_is_touched(tmp_path, model, platforms):
+async def test_a_healthy_setup_passes_and_no_message_is_touched(tmp_path, model, platforms, dev):
     telegram, email = platforms["telegram"], platforms["email"]
     await telegram.say("waiting")
     await email.say("waiting")
-    with openviking(tmp_path, "dev") as server:
-        await asyncio.to_thread(server.start)
-        command = Command(
-            tmp_path,
-            model.url,
-            agents={"models": {"cheap": {"model": "small"}}},
-            channels=[platform.settings for platform in platforms.values()],
-            tools={"mcpServers": {"own": own()}},
-            ov_server={"server_url": server.url},
-        )
-        report = await doctor(command, "--timeout", "300")
+    command = Command(
+        tmp_path,
+        model.url,
+        agents={"models": {"cheap": {"model": "small"}}},
+        channels=[platform.settings for platform in platforms.values()],
+        tools={"mcpServers": {"own": own()}},
+        ov_server={"server_url": dev.url},
+    )
+    report = await doctor(command, "--timeout", "300")
 
     for subject in ("Config", "Data", "Model default", "Model cheap", "MCP own", "Sandbox direct", "OpenViking"):
         report.has("ok", subject)

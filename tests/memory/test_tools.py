@@ -11,7 +11,7 @@ import pytest
 
 from support.bot import KEY, until
 from support.model_server import calls, script
-from support.openviking import ROOT_KEY, openviking
+from support.openviking import ROOT_KEY
 from vikinggraph.core.messages import Origin
 
 ALICE, BOB = Origin(KEY, "alice"), Origin(KEY, "bob")
@@ -51,16 +51,9 @@ async def ov(bot, trusted):
     return await Rig(bot, trusted).start()
 
 
-@pytest.fixture
-def dev(tmp_path_factory):
-    with openviking(tmp_path_factory.mktemp("dev"), "dev") as server:
-        server.start()
-        yield server
-
-
 @pytest.fixture(params=["dev", "trusted"])
-def server(request):
-    return request.getfixturevalue(request.param)
+def server(request, dev, trusted):
+    return {"dev": dev, "trusted": trusted}[request.param]
 
 
 async def test_no_call_of_bobs_finds_what_is_alices(bot, server):
