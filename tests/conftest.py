@@ -1,6 +1,5 @@
 import gc
 import os
-import sys
 
 import pytest
 from hypothesis import settings
@@ -50,9 +49,6 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def forks():
     needs.costly("vikingbot processes")
-    if sys.platform != "linux":  # macOS cannot fork safely once its system libraries are in use
-        yield None
-        return
     with fork_server() as server:
         yield server
 

@@ -3,10 +3,27 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[2]
+WITH_FORKED_GATEWAYS = f"""
+import runpy, sys
+sys.path[:0] = [{str(ROOT / "benchmarks")!r}, {str(ROOT / "tests")!r}]
+from support.command import Command
+from support.fork_server import fork_server
+
+with fork_server() as server:
+    Command.get_fork_server = lambda: server
+    del sys.argv[0]
+    runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
 
 async def findings_of(name, *options):
-    program = Path(__file__).parents[2] / "benchmarks" / name
-    process = await asyncio.create_subprocess_exec(sys.executable, program, *options, stdout=asyncio.subprocess.PIPE)
+    command = [sys.executable, "-c", WITH_FORKED_GATEWAYS, ROOT / "benchmarks" / name, *options]
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
     return json.loads((await process.communicate())[0])
 
 

@@ -22,7 +22,9 @@ READ_AT_START = ("PYTHON", "SSL_", "LANG", "LC_")
 
 
 def _read_at_start(environment):
-    return {name: value for name, value in environment.items() if name.startswith(READ_AT_START)}
+    return {
+        name: value for name, value in environment.items() if name.startswith(READ_AT_START) and name != "PYTHONPATH"
+    }
 
 
 class ForkedProcess:
@@ -103,6 +105,10 @@ class ForkServer:
 
 @contextmanager
 def fork_server():
+    """Yield the server, or None where forking is unsafe, as it is on macOS."""
+    if sys.platform != "linux":
+        yield None
+        return
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
         # Standard output is a pipe, as it is for the commands, so that Python sets it up in the same way.
@@ -152,6 +158,7 @@ def _serve(descriptor):
     os.environ.clear()
     os.environ.update(environment)
     time.tzset()
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = argv
     import_module("vikinggraph.app.cli").main()
 
