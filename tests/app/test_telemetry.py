@@ -178,7 +178,7 @@ async def test_the_gateway_counts_behind_its_token_and_logs_json(tmp_path, model
     name = "openai/gpt-4o-mini"
     assert value["turns_total", "cli", "answered"] == value["turns_total", "cli", "failed"] == 1
     assert value["tool_calls_total", "ok", "list_dir"] == value["tool_calls_total", "failed", "unknown"] == 1
-    assert value["model_errors_total", "ModelRequestInvalid", name] == 1
+    assert value["model_errors_total", "ModelAccessDenied", name] == 1
     assert value["model_duration_seconds_count", name] == 4 and value["model_cost_dollars_total", name] > 0
     assert [value[each,] for each in ("turns_running", "messages_waiting", "outbox_waiting")] == [0, 0, 0]
     assert "made_up" not in text and "private-name" not in text
