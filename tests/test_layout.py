@@ -2,6 +2,7 @@
 
 import ast
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -31,6 +32,22 @@ def test_a_folder_imports_only_from_rows_above_it():
     assert [(str(source), folder) for source, folder in imports if ROW_OF[folder] >= ROW_OF[source.parts[0]]] == []
 
 
+def imported_files(source):
+    """Imports inside functions and under `TYPE_CHECKING` count too."""
+    for node in ast.walk(ast.parse((ROOT / source).read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = source.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                candidates = (f"{module / alias.name}.py", module / alias.name / "__init__.py", f"{module}.py")
+                yield next((Path(each) for each in candidates if (ROOT / each).exists()), module / "__init__.py")
+
+
+def test_the_source_has_no_import_cycle():
+    imports = {source: set(imported_files(source)) for source in SOURCES}
+    assert Path("core/agent.py") in imports[Path("core/context.py")]
+    assert set(TopologicalSorter(imports).static_order()) >= set(SOURCES)  # A CycleError names the files.
+
+
 def test_no_source_imports_the_package_by_name():
     assert [source for source in SOURCES if "\nfrom vikinggraph" in (ROOT / source).read_text()] == []
 
@@ -38,4 +55,4 @@ def test_no_source_imports_the_package_by_name():
 def test_every_package_is_shipped():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     found = {".".join(("vikinggraph", *source.parent.parts)) for source in SOURCES}
-    assert set(listed) == found | {"vikinggraph.workspace_template"}
+    assert set(listed) == found | {"vikinggraph", "vikinggraph.workspace_template"}
