@@ -1,4 +1,4 @@
-"""The graph that `langgraph.json` names. Its services come from `ov.conf`, its checkpointer from the server."""
+"""Provides the graph that `langgraph.json` names. Its agent comes from `ov.conf`, its checkpointer from the server."""
 
 import asyncio
 from collections.abc import Sequence

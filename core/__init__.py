@@ -1,1 +1,1 @@
-"""The words every other folder uses. Only `beneath` does I/O."""
+"""The types and protocols that every other folder uses. Only `system/` does I/O."""

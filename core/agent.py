@@ -1,4 +1,4 @@
-"""What an agent is. `ov.conf`, `build_graph` and a subagent each produce an `AgentSpec`, and `Run` runs any of them."""
+"""An `AgentSpec` says what an agent is. `ov.conf`, `build_graph` and a subagent each produce one."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self

@@ -1,4 +1,4 @@
-"""The graph's run context. None of it reaches a checkpoint."""
+"""Defines the graph's run context. None of it reaches a checkpoint."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -23,7 +23,7 @@ from .usage import Purpose
 
 @dataclass(frozen=True, slots=True)
 class Services:
-    """What the process provides to every agent that it runs."""
+    """The process provides these to every agent that it runs."""
 
     history: History | None = None
     claims: Claims | None = None
@@ -33,7 +33,7 @@ class Services:
 
 @dataclass(slots=True)
 class Run:
-    """One turn of one agent. Calling `Run(agent, services, origin)` is the only way to make the graph's context."""
+    """`Run(agent, services, origin)` turns any agent into the graph's context for one turn."""
 
     agent: AgentSpec
     services: Services

@@ -1,4 +1,4 @@
-"""Make a tool from a pydantic model of its arguments and an async function."""
+"""Makes a tool from a pydantic model of its arguments and an async function."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass, replace

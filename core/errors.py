@@ -1,8 +1,8 @@
-"""Every failure that we expect. Each one's text is a sentence fit to show, and holds no secret."""
+"""These are the failures that we expect. The text of each is a sentence fit to show, and holds no secret."""
 
 
 class VikingError(Exception):
-    """An expected failure: shown as one line, never as a traceback."""
+    """This is the base of the expected failures, which are shown as one line and never as a traceback."""
 
 
 class ConfigError(VikingError):
@@ -39,7 +39,7 @@ class ModelError(VikingError):
 
 
 class ModelUnavailable(ModelError):
-    """A timeout, a lost connection or a server fault: worth another try."""
+    """The call timed out, lost its connection or met a server fault, so it is worth another try."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -59,7 +59,7 @@ class ModelRequestInvalid(ModelError):
 
 
 class ModelRequestTooLong(ModelRequestInvalid):
-    """The request passes the model's window."""
+    """The request is larger than the model's context window."""
 
 
 class ModelReplyCut(ModelError):

@@ -1,4 +1,4 @@
-"""What a turn reports while it runs. Events inform; none changes the run."""
+"""A turn reports these events while it runs. No listener can change the turn through them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ class ContentDelta:
 
 @dataclass(frozen=True, slots=True)
 class ToolArgumentsDelta:
-    """A piece of the arguments of this step's call number `index`."""
+    """The model has streamed a piece of the arguments of this step's call number `index`."""
 
     index: int
     name: str
@@ -74,7 +74,7 @@ class Posted:
 
 @dataclass(frozen=True, slots=True)
 class TurnEnded:
-    """Always the last event. `text` is the answer, or one line on the failure.
+    """This is always the last event. `text` is the answer, or one line on the failure.
 
     A slash command ends as `answered` with no `response_id`. A `postponed` turn is stored and will go on later.
     A `capped` one was refused a model call by the budget.
@@ -87,15 +87,15 @@ class TurnEnded:
     iterations: int = 0
     tools_used: tuple[str, ...] = ()
     approval: str | None = None
-    """In a `paused` turn, whose `text` is the question: the code of the call that waits."""
+    """In a `paused` turn, this is the code of the call that waits, and `text` is the question."""
     type: Literal["turn_ended"] = "turn_ended"
 
 
 Delta = ReasoningDelta | ContentDelta | ToolArgumentsDelta
 TurnEvent = Iteration | Delta | ToolCalled | ToolFinished | Posted | TurnEnded
 Listener = Callable[[TurnEvent], None]
-"""Called on the event loop in the turn's path, so it must return at once."""
+"""A listener is called on the event loop while the turn waits, so it must return at once."""
 
 
 def ignore(event: TurnEvent) -> None:
-    """The listener for when nobody watches."""
+    """Serves as the listener when nobody watches."""

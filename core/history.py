@@ -1,4 +1,4 @@
-"""Reading a list of messages as turns. Counters are derived here, so the state needs none."""
+"""Reads a list of messages as turns. Counters are derived here, so the state needs none."""
 
 from collections.abc import Sequence
 from typing import Any, TypedDict, TypeGuard, TypeVar, Unpack, cast
@@ -9,14 +9,14 @@ from .events import TurnEnded, Usage
 
 _NOTES_KEY = "vikinggraph"
 CUT_SHORT = frozenset({"length", "max_tokens", "model_length", "model_context_window_exceeded", "content_filter"})
-"""The reasons that providers give for ending a reply before the model had finished it."""
+"""Providers give these reasons for ending a reply before the model had finished it."""
 IMAGES_LEFT_OUT = "images_left_out"
-"""Set in a reply's `response_metadata` if the model could not be shown the request's images."""
+"""This key is set in a reply's `response_metadata` if the model could not be shown the request's images."""
 M = TypeVar("M", bound=BaseMessage)
 
 
 class Notes(TypedDict, total=False):
-    """Our facts about a message. They ride in `response_metadata`, which no provider is sent."""
+    """Our own facts about a message are kept in its `response_metadata`, which is never sent to a provider."""
 
     at: str
     sender_id: str
@@ -28,24 +28,24 @@ class Notes(TypedDict, total=False):
     quiet: bool
     """The message is history only and gets no answer."""
     malformed: dict[str, str]
-    """The raw arguments of the calls that could not be parsed, by call id."""
+    """This holds the raw arguments of the calls that could not be parsed, by call id."""
     exhausted: bool
     """The answer was forced by the limit on tool rounds, or by calls that kept repeating."""
     forgetful: bool
     """Old turns were left out of the request without a summary."""
     notices: list[str]
-    """What the user is told, after the answer, about parts of the history that the model did not get."""
+    """These tell the user, after the answer, which parts of the history the model did not get."""
     refused: list[str]
-    """The parts of this message that a provider refused, which are left out of every later request."""
+    """A provider refused these parts of the message, so they are left out of every later request."""
     answers_call: str
-    """On a waiting subagent's task: the parent's call."""
+    """On the task of a subagent that its parent waits for, this is the id of the parent's call."""
     only_for: str
-    """The one peer whose turns may see this result."""
+    """Only the turns of this peer may see the result."""
     duration_ms: float
     post: dict[str, Any]
-    """What the call sent to the chat."""
+    """The call sent this to the chat."""
     usage: list[UsageMetadata]
-    """What was spent besides: by the call's subagent, or on a reply that was discarded."""
+    """These further tokens were spent by the call's subagent, or on a reply that was discarded."""
 
 
 def notes(message: BaseMessage) -> Notes:
@@ -53,7 +53,7 @@ def notes(message: BaseMessage) -> Notes:
 
 
 def noted(**facts: Unpack[Notes]) -> dict[str, Any]:
-    """The `response_metadata` that holds these facts."""
+    """Returns the `response_metadata` that holds these facts."""
     return {_NOTES_KEY: facts}
 
 
@@ -99,7 +99,7 @@ def replies(turn: Sequence[BaseMessage]) -> list[AIMessage]:
 
 
 def steps_of(turn: Sequence[BaseMessage]) -> list[tuple[AIMessage, dict[str | None, ToolMessage]]]:
-    """Each reply with its results by call id. Some providers use the same ids in every step."""
+    """Pairs each reply with its own results by call id, because some providers use the same ids in every step."""
     steps: list[tuple[AIMessage, dict[str | None, ToolMessage]]] = []
     for message in turn:
         if isinstance(message, AIMessage):
@@ -133,7 +133,7 @@ def summed(counts: Sequence[UsageMetadata]) -> Usage:
 
 
 def answered(turn: Sequence[BaseMessage]) -> TurnEnded:
-    """The last event of a turn that ends in an answer. Its response id is the id of the message that opened it."""
+    """Returns the last event of an answered turn. Its response id is the id of the message that opened the turn."""
     steps = replies(turn)
     text = steps[-1].text
     if notes(steps[-1]).get("forgetful"):

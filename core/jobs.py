@@ -1,4 +1,4 @@
-"""Scheduled jobs. Times are epoch milliseconds."""
+"""Describes scheduled jobs. Times are in milliseconds since the epoch."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -42,7 +42,7 @@ class Every:
 class Cron:
     expression: str
     zone: str | None = None
-    """An IANA name; None is the host's zone."""
+    """This is an IANA name, or None for the host's time zone."""
 
     def __str__(self) -> str:
         return f"cron {self.expression}" + (f" ({self.zone})" if self.zone else "")
@@ -53,7 +53,7 @@ Schedule = At | Every | Cron
 
 @dataclass(frozen=True, slots=True)
 class When:
-    """A schedule as someone asked for it. Of the first three, the first that is given counts."""
+    """Holds a schedule as someone asked for it. Of `every_seconds`, `cron` and `at`, the first one given counts."""
 
     every_seconds: int | None = None
     cron: str | None = None
@@ -68,7 +68,7 @@ class Job:
     schedule: Schedule
     message: str
     origin: Origin
-    """Its creator's, so it runs in their session with their tool limits."""
+    """The job keeps its creator's origin, so it runs in their session and with their limits on tools."""
     deliver: bool = False
     enabled: bool = True
     delete_after_run: bool = False
@@ -82,4 +82,4 @@ class Job:
 class JobList:
     jobs: Sequence[Job] = ()
     damaged: Sequence[str] = ()
-    """One sentence on each stored job that cannot run."""
+    """Each sentence describes a stored job that cannot run."""

@@ -1,4 +1,4 @@
-"""Which images a message may carry."""
+"""Decides which images a message may carry."""
 
 import re
 
@@ -18,7 +18,7 @@ _SIGNATURES = {
 
 
 def image_type(data: bytes) -> str | None:
-    """The media type that the first 12 bytes show, or None if models do not take it as an image."""
+    """Returns the media type that the first 12 bytes show, or None if models do not take it as an image."""
     return next((name for name, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
 
 

@@ -1,4 +1,4 @@
-"""Messages as every channel sees them."""
+"""Defines messages in the form that all channels share."""
 
 import uuid
 from dataclasses import dataclass, field
@@ -22,41 +22,41 @@ class Principal:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Who asked, where the answer goes and what the work may use. It is stored, so it holds no secret."""
+    """Says who asked, where the answer goes and what the work may use. It is stored, so it holds no secret."""
 
     key: SessionKey
     sender_id: str = "user"
     sender_name: str = ""
-    """Set in groups, where the model must know who said what."""
+    """This is set in groups, where the model must know who said what."""
     metadata: dict[str, Any] = field(default_factory=dict)
-    """The channel's own JSON facts, such as the `thread` to answer in."""
+    """The channel keeps its own JSON facts here, such as the `thread` to answer in."""
     disabled_tools: frozenset[str] = frozenset()
     only_tools: frozenset[str] | None = None
     """When set, no other tool is offered."""
     memory_peers: tuple[str, ...] = ()
     cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"
     aliases: tuple[str, ...] = ()
-    """Other names that the platform vouches for, by which settings may list the sender."""
+    """The platform vouches for these other names of the sender, so settings may use them."""
     caller: Principal | None = None
 
     @property
     def person(self) -> str:
-        """The sender's id in a form that never changes."""
+        """Returns the sender's id in a form that never changes."""
         return self.aliases[0] if self.aliases else self.sender_id
 
     @property
     def peer(self) -> str:
-        """Whose memory the turn uses."""
+        """Returns the id of the person whose memory the turn uses."""
         return (self.caller and self.caller.peer_id) or self.sender_id
 
     @property
     def names(self) -> tuple[str, ...]:
-        """What the sender is known to be. An HTTP caller declares their own id, which proves nothing."""
+        """Returns the sender's verified names. An HTTP caller declares their own id, which proves nothing."""
         return () if self.metadata.get("self_declared_sender") else (self.sender_id, *self.aliases)
 
     @property
     def payer(self) -> str:
-        """Whom the work is charged to."""
+        """Returns the account that the work is charged to."""
         return f"{self.key.type}:{self.person}"
 
     def may_use(self, tool: str) -> bool:
@@ -66,11 +66,11 @@ class Origin:
 @dataclass(frozen=True, slots=True)
 class Attachment:
     location: str
-    """An absolute path on this machine, or an https URL that is passed on and never fetched."""
+    """This is an absolute path on this machine, or an https URL that is passed on and never fetched."""
     media_type: str
     name: str = ""
     detail: str | None = None
-    """How closely the model should look at an image."""
+    """This says how closely the model should look at an image."""
 
     @property
     def is_image(self) -> bool:
@@ -83,7 +83,7 @@ class Attachment:
 
 @dataclass(frozen=True, slots=True)
 class Post:
-    """What a tool sends to the chat in mid-turn."""
+    """A tool sends this to the chat in mid-turn."""
 
     text: str
     attachments: tuple[Attachment, ...] = ()
@@ -91,7 +91,7 @@ class Post:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """A button. Pressing it sends `command` as a message from whoever pressed."""
+    """A choice is shown as a button. Pressing it sends `command` as a message from whoever pressed."""
 
     label: str
     command: str
@@ -104,5 +104,5 @@ class Outbound:
     attachments: tuple[Attachment, ...] = ()
     id: str = field(default_factory=new_id)
     answers: str | None = None
-    """The id of the request whose turn this ends; None for a message sent in mid-turn."""
+    """This is the id of the request whose turn it ends, or None for a message sent in mid-turn."""
     choices: tuple[Choice, ...] = ()

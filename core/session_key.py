@@ -1,4 +1,4 @@
-"""The name of one conversation, and its form as a file name."""
+"""A session key names one conversation, and can be encoded as a file name."""
 
 import hashlib
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class SessionKey:
         return cls(*parts)
 
     def safe_name(self) -> str:
-        """The logical name, which is also the graph's thread id. VikingBot's hooks know it by this method."""
+        """Returns the logical name, which is also the graph's thread id. VikingBot's hooks know it by this method."""
         return _SEPARATOR.join((self.type, self.channel_id, self.chat_id))
 
     def channel_key(self) -> str:
@@ -32,7 +32,7 @@ class SessionKey:
 
     @property
     def is_on_a_platform(self) -> bool:
-        """Whether replies can be pushed there. The terminal and HTTP callers read theirs from the session."""
+        """Is true if replies can be pushed to the chat. The terminal and HTTP callers read theirs from the session."""
         return self.type not in ("cli", "bot_api", "graph")
 
     def __str__(self) -> str:
@@ -40,7 +40,7 @@ class SessionKey:
 
 
 def portable_name(name: str) -> str:
-    """Encode any text as a file name that is legal and distinct on every system, as VikingBot does."""
+    """Encodes any text as a file name that is legal and distinct on every system, as VikingBot does."""
     pieces = [_escape(char) if _is_unsafe(char) else char for char in name]
     if name.endswith((".", " ")):
         pieces[-1] = _escape(name[-1])

@@ -1,4 +1,4 @@
-"""What the graph keeps for a session."""
+"""Defines the state that the graph keeps for a session."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,35 +12,35 @@ from typing_extensions import TypedDict
 
 @dataclass(frozen=True, slots=True)
 class TurnPrompt:
-    """What one turn derives for its model calls. It reaches no checkpoint, so a resumed turn derives it again."""
+    """A turn derives this once for its model calls. It reaches no checkpoint, so a resumed turn derives it again."""
 
     system: str
     recall: str
     room: int
-    """How many bytes the summary and the history may fill."""
+    """The summary and the history may fill this many bytes."""
     profile: str = ""
-    """What memory knows of the sender. It closes the system prompt."""
+    """The system prompt ends with this text, which says what memory knows of the sender."""
     crowded: bool = False
     rejections: int = 0
-    """How often the provider has called this turn's request too long."""
+    """This counts how often the provider has refused this turn's request as too long."""
     searches: int = 0
-    """How often this turn has searched the history for what the provider refuses."""
+    """This counts how often this turn has searched the history for what the provider refuses."""
     notices: tuple[str, ...] = ()
-    """What those searches found, to be told with the answer."""
+    """These tell the user, with the answer, which parts the provider refused."""
     summary_failed: bool = False
     advised: bool = False
-    """Whether memory was consulted before this turn's first write."""
+    """Memory has been asked for advice before this turn's first write."""
 
 
 class Conversation(TypedDict):
-    """The graph's input and output."""
+    """This is the graph's input and output."""
 
     messages: Annotated[list[AnyMessage], add_messages]
 
 
 class SessionState(Conversation):
     summary: NotRequired[str]
-    """Covers the turns that have left `messages`. Absent until the transcript has been consulted."""
+    """It covers the turns that have left `messages`, and is absent until the transcript has been read."""
     prompt: NotRequired[Annotated[TurnPrompt, UntrackedValue]]
 
 

@@ -1,4 +1,4 @@
-"""Stopping a turn at the places where that leaves its history whole."""
+"""Stops a turn, but only at points where that leaves its history whole."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -19,7 +19,7 @@ class Stop:
 
     @asynccontextmanager
     async def scope(self) -> AsyncGenerator[None]:
-        """Cancel the enclosed work on request and raise `TurnStopped`, leaving the task itself alive."""
+        """Cancels the enclosed work on request and raises `TurnStopped`, leaving the task itself alive."""
         if self.requested:
             raise TurnStopped("Stopped.")
         scope = asyncio.timeout(None)
@@ -36,7 +36,7 @@ class Stop:
 
     @asynccontextmanager
     async def slot(self, slots: asyncio.Semaphore) -> AsyncGenerator[None]:
-        """Hold a slot. Stopped work only has to tidy up, so it goes on without one."""
+        """Holds one of the slots. Stopped work only has to tidy up, so it goes on without one."""
         held = False
         try:
             with suppress(TurnStopped):

@@ -4,7 +4,7 @@ from .errors import ToolFailure
 
 
 class RunningSubagents:
-    """The subagents running in this process, waiting and background ones together."""
+    """Counts this process's subagents, both those that a turn waits for and those in the background."""
 
     def __init__(self, limit: int = 8) -> None:
         self._limit = limit

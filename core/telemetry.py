@@ -1,4 +1,4 @@
-"""Where logs, metrics and traces learn of turns, model calls and tool calls. With no watcher it does nothing."""
+"""Tells logs, metrics and traces about turns, model calls and tool calls. With no watcher it does nothing."""
 
 import time
 from asyncio import CancelledError
@@ -27,7 +27,7 @@ class Work:
 
     @property
     def outcome(self) -> str:
-        """One of a few fixed words."""
+        """Returns one of a few fixed words, so that it can label a metric."""
         match self.error:
             case None:
                 return self._own_outcome()
@@ -50,7 +50,7 @@ class TurnWork(Work):
     quiet: bool = False
     """The message only becomes history."""
     nested: bool = False
-    """A subagent that its parent's turn waits for."""
+    """The turn is that of a subagent which its parent waits for."""
     ended: TurnEnded = field(default=TurnEnded("failed"), init=False)
 
     def _own_outcome(self) -> str:
@@ -74,7 +74,7 @@ class ToolWork(Work):
 
     @property
     def name(self) -> str:
-        """Never one that the model made up."""
+        """Never returns a name that the model made up, because names become labels of metrics."""
         return self.request["name"] if self.is_offered else "unknown"
 
     def _own_outcome(self) -> str:
@@ -84,7 +84,7 @@ class ToolWork(Work):
 
 
 Watcher = Callable[[Work], AbstractContextManager[None]]
-"""Entered and left on the event loop in the turn's path, so it must not wait."""
+"""A watcher is entered and left on the event loop while the turn waits, so it must not block."""
 W = TypeVar("W", bound=Work)
 
 

@@ -1,4 +1,4 @@
-"""What a tool is, whoever provides it."""
+"""Defines a tool, whether it is built in, served by MCP or given by an embedder."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass, field
@@ -9,12 +9,12 @@ from .ports.sandbox import CommandOutput, Sandbox
 
 Arguments = dict[str, Any]
 LOAD_TOOLS = "load_tools"
-"""The tool that brings deferred tools into view. Its argument `names` lists them."""
+"""The model calls this tool to see deferred tools. Its argument `names` lists them."""
 
 
 @dataclass(frozen=True, slots=True)
 class MemoryIdentity:
-    """The identity that a turn's memory acts as. It lives in memory only."""
+    """A turn's long-term memory acts as this identity. It holds a key, so it is never stored."""
 
     api_key: str | None = field(default=None, repr=False)
     account_id: str | None = None
@@ -25,15 +25,15 @@ class MemoryIdentity:
 
 @dataclass(frozen=True, slots=True)
 class ToolContext:
-    """Everything that one call may know."""
+    """Holds everything that one call may know."""
 
     origin: Origin
     sandbox: Sandbox
     call_id: str
-    """Unique across sessions, and the same when a turn resumes."""
+    """The id is unique across sessions, and stays the same when a turn resumes."""
     identity: MemoryIdentity | None = None
     output: CommandOutput = field(default_factory=CommandOutput)
-    """What the call has printed so far; the model still gets it if the turn is stopped."""
+    """The model still gets what the call has printed here if the turn is stopped."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,16 +41,16 @@ class ToolResult:
     text: str
     failed: bool = False
     images: tuple[Attachment, ...] = ()
-    """For the model to look at."""
+    """These are shown to the model."""
     post: Post | None = None
-    """For the chat. It is queued together with the result, so it goes out once."""
+    """This is sent to the chat. It is queued together with the result, so it goes out once."""
     delegated: bool = False
     """A subagent will give the real result."""
 
 
 @dataclass(frozen=True, slots=True)
 class ToolFacts:
-    """What the rest of the program needs to know about a tool. Code asks for a fact, and never for a tool's name."""
+    """Other code asks for these facts about a tool, and keeps no list of tools' names."""
 
     name: str
     _: KW_ONLY

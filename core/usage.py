@@ -1,4 +1,4 @@
-"""What model calls cost, and who is told."""
+"""Describes what a model call cost."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,12 +11,10 @@ Purpose = Literal["chat", "cron", "heartbeat", "subagent", "compaction", "memory
 
 @dataclass(frozen=True, slots=True)
 class Charge:
-    """One model call."""
-
     origin: Origin
     turn_id: str
     model: str
     purpose: Purpose
     usage: Usage
     cost: float | None
-    """In US dollars; None where the price is unknown."""
+    """The cost is in US dollars, or None if the price is unknown."""

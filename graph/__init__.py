@@ -1,4 +1,4 @@
-"""The graph. `build_graph` is public."""
+"""Wires the nodes into the agent's graph. `build_graph` is public."""
 
 from .embedding import build_graph
 

@@ -1,4 +1,4 @@
-"""The agent as a part of someone else's program."""
+"""Builds the agent as a part of someone else's program."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The graph inside a host that knows nothing of our run context: LangGraph's server, or someone else's graph."""
+"""Runs the graph in a host that knows nothing of our run context: LangGraph's server, or someone else's graph."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -32,7 +32,7 @@ def hosted_graph(
 
     def bind(node: Node) -> Any:
         async def run_node(state: SessionState, config: RunnableConfig) -> SessionUpdate:
-            if isinstance(inherited := get_runtime().context, Run):  # a subagent's
+            if isinstance(inherited := get_runtime().context, Run):  # A subagent brings its own context.
                 return await node(state, inherited)
             run = await run_for(Origin(_key_of(config)))
             run.emit = get_stream_writer()

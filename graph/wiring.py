@@ -1,4 +1,4 @@
-"""The agent's loop."""
+"""Wires the agent's loop."""
 
 from collections.abc import Awaitable, Callable
 from functools import wraps
@@ -33,7 +33,7 @@ def _with_run_context(node: Node) -> Any:
 
 
 def _on_the_loop(router: Router) -> Any:
-    """LangGraph would send a plain function to a thread."""
+    """Makes a router async, because LangGraph would run a plain function in a thread."""
 
     @wraps(router)
     async def route(state: SessionState) -> str | list[Send]:

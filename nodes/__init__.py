@@ -1,1 +1,1 @@
-"""The nodes of the graph, and the views of history that they share."""
+"""Each file at this level is one node of the graph."""

@@ -8,10 +8,11 @@ from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 
 from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
-from ..core.history import current_turn, notes, opens_turn, split_turns
+from ..core.history import current_turn, notes, opens_turn
 from ..core.ports.memory import Digest
 from ..core.state import SessionState, SessionUpdate
 from ..tools.long_results import shorten
+from .context.request import fitting
 from .context.sizes import size_of, spoken_count, text_size
 from .context.summary import as_text, summarise
 from .context.turn_prompt import turn_prompt_for
@@ -47,7 +48,7 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
 
 
 async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run) -> str | None:
-    """Give the reason if long-term memory could not take them. The summary and the transcript stand either way."""
+    """Returns the reason if long-term memory could not take the messages. The summary is kept either way."""
     try:
         await run.agent.memory.absorb(run, as_text(messages), summary)
     except MemoryUnavailable as error:
@@ -57,22 +58,15 @@ async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run
 
 
 def _covered_by(digest: Digest, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-    """The whole turns that the digest stands for. None, if our own summary has already gone further."""
+    """Returns the whole turns that the digest covers. There are none if our own summary has gone further."""
     ids = [message.id for message in messages]
     after = ids.index(digest.through) + 1 if digest.through in ids else 0
     return messages[: max((i for i in range(min(after + 1, len(ids))) if opens_turn(messages[i])), default=0)]
 
 
 def _old_turns(messages: Sequence[BaseMessage], room: int, memory_window: int) -> Sequence[BaseMessage]:
-    """All but the newest few turns. What stays is small, so that the next compaction is far off."""
-    room, count = room // 2, min(10, max(2, memory_window // 2))
-    kept = 0
-    for turn in reversed(split_turns(messages)):
-        room, count = room - size_of(turn), count - spoken_count(turn)
-        if kept and min(room, count) < 0:
-            break
-        kept += len(turn)
-    return messages[:-kept]
+    """Returns all but the newest few turns. What stays is small, so that the next compaction is far off."""
+    return messages[: -len(fitting(messages, room // 2, min(10, max(2, memory_window // 2))))]
 
 
 async def _shrunk_results(turn: Sequence[BaseMessage], room: int, run: Run) -> list[BaseMessage]:

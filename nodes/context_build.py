@@ -10,7 +10,7 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from ..core.context import Run
 from ..core.errors import BadInput, ModelError
-from ..core.history import current_turn, noted, notes, replies
+from ..core.history import current_turn, notes, replies, with_notes
 from ..core.state import SessionState, SessionUpdate
 from .context.sizes import size_of, spoken_count, text_size
 from .context.turn_prompt import turn_prompt_for
@@ -57,11 +57,10 @@ async def _earlier(messages: Sequence[BaseMessage], run: Run) -> list[BaseMessag
 
 
 def _timed(message: BaseMessage) -> BaseMessage:
-    """A message from Studio or an embedder comes without its time."""
+    """Adds the time, which a message from Studio or an embedder lacks."""
     if not isinstance(message, HumanMessage) or "at" in notes(message):
         return message
-    facts = noted(at=datetime.now().astimezone().isoformat())
-    return message.model_copy(update={"response_metadata": message.response_metadata | facts})
+    return with_notes(message, at=datetime.now().astimezone().isoformat())
 
 
 def _give_up_on_malformed_calls(turn: Sequence[BaseMessage]) -> None:

@@ -39,13 +39,13 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
         request = await render(prompt, summary, shown, run.origin.peer)
         run.emit(Iteration(min(number, limit), limit))
         try:
-            reply = await (_last_word(request, run, why_stop) if why_stop else _next_step(request, run))
+            reply = await (_final_answer(request, run, why_stop) if why_stop else _next_step(request, run))
         except ModelRequestInvalid as refusal:
             return await after_refusal(refusal, prompt, summary, shown, run)
         facts: Notes = {}
         if not prompt.advised and (advice := await _advice(reply, messages, prompt, run)) is not None:
             prompt = replace(prompt, advised=True, recall=f"{prompt.recall}\n\n{advice}".strip())
-            if advice:  # the model decides again, now that it knows
+            if advice:  # The model decides again, now that it has the advice.
                 facts["usage"] = token_counts([reply])
                 run.emit(Iteration(number, limit))
                 reply = await _next_step(await render(prompt, summary, shown, run.origin.peer), run)
@@ -81,13 +81,13 @@ async def _next_step(request: list[BaseMessage], run: Run) -> AIMessage:
     raise ModelReplyEmpty(f"The model answered with nothing {EMPTY_REPLY_ATTEMPTS} times. Please try again.")
 
 
-async def _last_word(request: list[BaseMessage], run: Run, explanation: str) -> AIMessage:
+async def _final_answer(request: list[BaseMessage], run: Run, explanation: str) -> AIMessage:
     reply = await run.models.ask(run, run.purpose, [*request, HumanMessage(LAST_CALL)], emit=run.emit)
     return AIMessage(f"{reply.text}\n\n{explanation}".strip(), id=reply.id, usage_metadata=reply.usage_metadata)
 
 
 def _for_history(reply: AIMessage, facts: Notes, history: Sequence[BaseMessage]) -> AIMessage:
-    """Give the reply an id of its own, and turn unreadable calls into ones that any provider takes back."""
+    """Gives the reply a unique id, and turns unreadable calls into ones that any provider accepts in a history."""
     calls = [*reply.tool_calls]
     for broken in reply.invalid_tool_calls:
         call = ToolCall(name=broken["name"] or "unnamed", args={}, id=broken["id"] or new_id(), type="tool_call")

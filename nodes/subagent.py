@@ -20,25 +20,18 @@ from .context.repair import CANCELLED
 
 
 def assignments(state: SessionState) -> list[Conversation]:
-    """A fresh history for each call that `tool_dispatch` left unanswered."""
+    """Returns a fresh history for each call that `tool_dispatch` left unanswered."""
     turn = current_turn(state["messages"])
-    return [
-        Conversation(
-            messages=[
-                HumanMessage(
-                    call["args"]["task"],
-                    id=f"{turn[0].id}:{len(turn)}:{call['id']}",
-                    response_metadata=noted(answers_call=str(call["id"])),
-                )
-            ]
-        )
-        for call in unanswered_calls(turn)
-    ]
+    histories: list[Conversation] = []
+    for call in unanswered_calls(turn):
+        task_id, facts = f"{turn[0].id}:{len(turn)}:{call['id']}", noted(answers_call=str(call["id"]))
+        histories.append({"messages": [HumanMessage(call["args"]["task"], id=task_id, response_metadata=facts)]})
+    return histories
 
 
 class Subagent:
     graph: Pregel[Any, Any, Any, Any]
-    """Set once the graph that holds this node is compiled. Run from a node, it is checkpointed with its parent."""
+    """`wire` sets this to the compiled graph. Run from within a node, it is checkpointed with its parent."""
 
     async def subagent(self, state: SessionState, run: Run) -> SessionUpdate:
         task, child = state["messages"][0], run.for_subagent()
@@ -64,9 +57,8 @@ class Subagent:
         status, facts = "error" if result.failed else "success", noted(usage=token_counts(turn))
         if workspace.is_personal:
             facts = noted(usage=token_counts(turn), only_for=run.origin.peer)
-        return {
-            "messages": [ToolMessage(text, tool_call_id=call_id, name="spawn", status=status, response_metadata=facts)]
-        }
+        answer = ToolMessage(text, tool_call_id=call_id, name="spawn", status=status, response_metadata=facts)
+        return {"messages": [answer]}
 
 
 def result_of(turn: Sequence[BaseMessage]) -> ToolResult:
@@ -77,7 +69,7 @@ def result_of(turn: Sequence[BaseMessage]) -> ToolResult:
 
 @asynccontextmanager
 async def time_limit(run: Run) -> AsyncGenerator[None]:
-    """Only a subagent has one, since nobody watches it."""
+    """Limits a subagent's time, since nobody watches it. Other turns have no limit."""
     seconds = run.agent.limits.subagent_seconds if run.is_subagent else None
     limit = asyncio.timeout(seconds)
     try:

@@ -53,12 +53,11 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     with run.agent.workspaces.keeping_open(run.origin):
         await _run_all([call for call in calls if call.result is None], run)
     calls = [call for call in calls if call.result and not call.result.delegated]
-    results = await _within_total(calls)
-    for call, result in zip(calls, results, strict=True):
+    messages: list[ToolMessage] = []
+    for call, result in zip(calls, await _within_total(calls), strict=True):
         run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
-    return {
-        "messages": [_message(call, result, workspace.is_personal) for call, result in zip(calls, results, strict=True)]
-    }
+        messages.append(_message(call, result, workspace.is_personal))
+    return {"messages": messages}
 
 
 def _refusal(step: AIMessage, request: ToolCall) -> ToolResult | None:
@@ -91,7 +90,7 @@ async def _written_file(call: _Call) -> str | None:
     try:
         return await call.context.sandbox.canonical(path) if isinstance(path, str) else None
     except SandboxError:
-        return None  # the tool will refuse the path and say why
+        return None  # The tool will refuse the path and say why.
 
 
 async def _run_one(call: _Call, run: Run) -> None:

@@ -84,7 +84,7 @@ class _Types:
         return fitted
 
     def _allowed(self, schema: Any) -> dict[str, list[Schema]]:
-        """The schema's alternatives by the name of their type. It is empty if the schema does not limit the type."""
+        """Returns the schema's alternatives by the name of their type, or nothing if it does not limit the type."""
         allowed: dict[str, list[Schema]] = {}
         waiting: list[Any] = [schema]
         seen: set[int] = set()
@@ -129,7 +129,7 @@ def _fits(value: Any, allowed: Mapping[str, Any]) -> bool:
 
 
 def _decoded(text: str, levels: int) -> Any:
-    """The value that the text spells, or else the text. Nesting is limited, since a checkpoint must hold it."""
+    """Returns the value that the text spells, or else the text. Nesting is limited, since a checkpoint must hold it."""
     bare = text.strip()
     if bare.lower() in _WORDS:
         return _WORDS[bare.lower()]

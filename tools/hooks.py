@@ -1,4 +1,4 @@
-"""The hooks of `bot.hooks`, with VikingBot's contract. `Hook`, `HookContext` and `Denied` are public."""
+"""Runs the hooks of `bot.hooks` under VikingBot's contract. `Hook`, `HookContext` and `Denied` are public."""
 
 import asyncio
 import importlib
@@ -36,26 +36,26 @@ class HookContext:
 
 
 class Hook:
-    """A convenient base. Any object with these members works."""
+    """A hook may subclass this, but any object with these members works."""
 
     name = "hook"
     is_sync = False
-    """False observes. True transforms: it runs in order, and the payload that it returns goes on."""
+    """If false, the hook only observes. If true, it runs in order, and the payload that it returns is passed on."""
 
     async def execute(self, context: HookContext, **payload: Any) -> Any:
         raise NotImplementedError
 
 
 class Denied(VikingError):
-    """Raised by a `tool.pre_call` hook to refuse the call. The model is given the text."""
+    """A `tool.pre_call` hook raises this to refuse the call. The model is given the text."""
 
 
 class HookFailed(VikingError):
-    """A hook whose word counts has failed, so the turn cannot go on."""
+    """A hook that guards or transforms has failed, so the turn cannot go on."""
 
 
 def load_hooks(paths: Iterable[str]) -> dict[str, list[Hook]]:
-    """Blocks. A hook may be a guard, so one that does not load stops the start."""
+    """Imports modules, so call it from a thread. A hook may be a guard, so one that does not load stops start-up."""
     hooks: dict[str, list[Hook]] = {}
     for path in paths:
         for event, listed in (_import_table(path) if path != BUILT_IN else {}).items():
@@ -71,7 +71,7 @@ def _import_table(path: str) -> Mapping[str, Any]:
     module, _, attribute = path.rpartition(".")
     try:
         table = getattr(importlib.import_module(module), attribute)
-    except Exception as error:  # the operator's module can raise anything
+    except Exception as error:  # The operator's module can raise anything.
         raise ConfigError(f"The hook {path} cannot be imported: {type(error).__name__}: {error}") from error
     if not isinstance(table, Mapping):
         raise ConfigError(f"The hook {path} must be a dict from event name to a list of hooks.")

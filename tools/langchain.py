@@ -1,4 +1,4 @@
-"""Offer an embedder's LangChain tool, or plain function, as one of ours."""
+"""Offers an embedder's LangChain tool, or plain function, as one of ours."""
 
 from collections.abc import Callable
 from inspect import iscoroutinefunction

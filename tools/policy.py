@@ -1,4 +1,4 @@
-"""Who gets which tools, and which calls wait for a person's word. Only `ov.conf` has a say in it."""
+"""Decides from `ov.conf` who gets which tools, and which calls wait for a person's approval."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Policy(ToolPolicy):
     builtin: Sequence[ToolFacts]
 
     def permits(self, origin: Origin, tool: ToolFacts) -> bool:
-        """The first rule that fits the sender decides. With none, every tool is theirs."""
+        """The first rule that fits the sender decides. If none fits, every tool is permitted."""
         if self.readonly and tool.changes_workspace:
             return False
         for rule in self.rules:
@@ -55,11 +55,11 @@ class Policy(ToolPolicy):
             if not owner.partition(":")[2]:
                 raise ConfigError(f"bot.tools.approval.owners: write {owner!r} as <channel>:<sender id>.")
             _check_channel("approval.owners", owner.partition(":")[0], channels)
-        for place, patterns in lists.items():
+        for setting, patterns in lists.items():
             for pattern in patterns:
                 could_be_served = any(pattern.startswith(each) or fnmatchcase(f"{each}x", pattern) for each in prefixes)
                 if not could_be_served and not any(fnmatchcase(tool, pattern) for tool in tools):
-                    raise ConfigError(f"bot.tools.{place}: no tool is called {pattern!r}.{_hint(pattern, tools)}")
+                    raise ConfigError(f"bot.tools.{setting}: no tool is called {pattern!r}.{_hint(pattern, tools)}")
 
 
 def _is(origin: Origin, channel: str, sender: str) -> bool:
@@ -77,10 +77,10 @@ def _matches(tool: ToolFacts, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(tool.name, pattern) for pattern in patterns)
 
 
-def _check_channel(place: str, channel: str, channels: Collection[str]) -> None:
+def _check_channel(setting: str, channel: str, channels: Collection[str]) -> None:
     if channel != "*" and channel not in channels:
-        types = [name for name in channels if "__" not in name]  # a channel's key can hold a part of its token
-        raise ConfigError(f"bot.tools.{place}: no channel is called {channel!r}.{_hint(channel, types)}")
+        types = [name for name in channels if "__" not in name]  # A channel's key can hold a part of its token.
+        raise ConfigError(f"bot.tools.{setting}: no channel is called {channel!r}.{_hint(channel, types)}")
 
 
 def _hint(name: str, known: Iterable[str]) -> str:

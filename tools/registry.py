@@ -1,4 +1,4 @@
-"""Which tools a turn has, and the one way to call them."""
+"""Knows which tools a turn has, and is the only way to call them."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -57,7 +57,7 @@ class ToolRegistry:
         return is_kept and origin.may_use(tool.name) and self._policy.permits(origin, tool)
 
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
-        """Answer the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""
+        """Answers the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""
         if self._source and name not in self.offered(context.origin):
             await self._source.expect(name)
             # Its schema was not known when the call was made. What a person approved is never changed.

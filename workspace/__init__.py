@@ -1,1 +1,1 @@
-"""Seeding, bootstrap files and skills."""
+"""Seeds workspaces, and reads their prompt files and skills."""

@@ -1,4 +1,4 @@
-"""Read the files that go into the prompt, and notice cheaply when they change. Everything here blocks."""
+"""Reads the files that go into the prompt, and notices when they change. Call it from a thread: it does file I/O."""
 
 import os
 import time
@@ -19,7 +19,7 @@ _Stamp = tuple[int, int, int, int]
 @dataclass(frozen=True, slots=True)
 class Problem:
     path: str
-    """Relative to the workspace."""
+    """The path is relative to the workspace."""
     reason: str
 
     def __str__(self) -> str:
@@ -27,17 +27,17 @@ class Problem:
 
 
 def spellings(name: str) -> tuple[str, ...]:
-    """The ways in which people write a name such as `SOUL.md`, the usual one first."""
+    """Returns the ways in which people write a name such as `SOUL.md`, the usual one first."""
     return name, name.lower(), name.capitalize(), name.upper()
 
 
 def as_saved(root: Path, name: str) -> str:
-    """The spelling that the folder has, if any."""
+    """Returns the spelling of the name that exists in the folder, or else the name itself."""
     return next((each for each in spellings(name) if os.path.lexists(f"{root}/{each}")), name)
 
 
 class Documents(Generic[_T]):
-    """Parsed files of one workspace. An unchanged file costs one `stat`."""
+    """Caches the parsed files of one workspace. An unchanged file costs one `stat`."""
 
     def __init__(self, root: Path, parse: Callable[[str, str], _T]) -> None:
         self._root = root

@@ -1,4 +1,4 @@
-"""Which workspace a session works in."""
+"""Decides which workspace a session works in."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ def workspace_id(mode: str, origin: Origin) -> str:
 
 
 def workspace_folder(workspaces_root: Path, workspace_id: str) -> Path:
-    """Blocks. Older releases of VikingBot left names unencoded, and such a folder stays in use."""
+    """Does blocking I/O to find a folder whose name an older VikingBot left unencoded, since that stays in use."""
     if workspace_id == SHARED:
         return workspaces_root / SHARED
     encoded, unencoded = workspaces_root / portable_name(workspace_id), workspaces_root / workspace_id

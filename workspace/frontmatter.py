@@ -1,4 +1,4 @@
-"""The YAML block that opens a `SKILL.md`."""
+"""Parses the YAML block that opens a `SKILL.md`."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ _UNQUOTED_VALUE = re.compile(r"""^([\w-]+):[ \t]+(?=[^\s"'\[{|>#])""", re.MULTIL
 
 
 def split_frontmatter(text: str) -> tuple[dict[str, Any], str]:
-    """Return the fields, whose scalars are all text, and the body. Raises `BadInput`."""
+    """Returns the fields, whose scalars are all text, and the body. Raises `BadInput`."""
     if not (opening := _OPENING.match(text)):
         return {}, text
     if not (closing := _CLOSING.search(text, opening.end())):
@@ -42,7 +42,7 @@ def _fields(block: str) -> dict[str, Any]:
                 if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
                     cause = f"{error.problem}, line {error.problem_mark.line + 1}"
                 raise BadInput(f"the frontmatter is not valid YAML ({cause})") from error
-    except (ValueError, OverflowError) as error:  # PyYAML lets these out
+    except (ValueError, OverflowError) as error:  # PyYAML does not wrap these in a YAMLError.
         raise BadInput("the frontmatter is not valid YAML (an escape or a number is out of range)") from error
     except RecursionError as error:
         raise BadInput("the frontmatter is nested too deeply") from error

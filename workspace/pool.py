@@ -13,22 +13,21 @@ from .folders import workspace_id
 from .prompt_files import PromptFiles
 from .read_only import ReadOnly
 
-PLACES_HELD = 1024
+MAX_OPEN_WORKSPACES = 1024
 
 
 @dataclass(frozen=True, slots=True)
 class Workspace:
-    id: str
-    workspace: PromptFiles
+    files: PromptFiles
     sandbox: Sandbox
     is_personal: bool
 
     @property
     def root(self) -> Path:
-        return self.workspace.root
+        return self.files.root
 
     async def prompt_sections(self) -> list[str]:
-        return await self.workspace.prompt_sections(self.sandbox)
+        return await self.files.prompt_sections(self.sandbox)
 
 
 class Workspaces:
@@ -40,28 +39,28 @@ class Workspaces:
         may_write: Callable[[Origin], bool] = lambda origin: True,
         skills: Collection[str] | None = None,
     ) -> None:
-        """The first two callables take a workspace id, and may block. `skills` are the built-in ones to seed."""
+        """`folder_of` and `sandbox_for` are called in a thread. `skills` names the built-in skills to seed."""
         self._mode = mode
         self._folder_of = folder_of
         self._sandbox_for = sandbox_for
         self._may_write = may_write
         self._skills = skills
-        self._held: OrderedDict[str, Workspace] = OrderedDict()
+        self._open: OrderedDict[str, Workspace] = OrderedDict()
         self._in_use = Counter[str]()
 
     async def open(self, origin: Origin) -> Workspace:
         name = workspace_id(self._mode, origin)
-        if name not in self._held:
-            place = await asyncio.to_thread(self._make, name)
-            await place.workspace.prepare(self._skills)
-            self._held.setdefault(name, place)
-        self._held.move_to_end(name)
-        place = self._held[name]
-        if len(self._held) > PLACES_HELD:
-            idle = next((each for each in self._held if each != name and each not in self._in_use), None)
+        if name not in self._open:
+            workspace = await asyncio.to_thread(self._make, name)
+            await workspace.files.prepare(self._skills)
+            self._open.setdefault(name, workspace)
+        self._open.move_to_end(name)
+        workspace = self._open[name]
+        if len(self._open) > MAX_OPEN_WORKSPACES:
+            idle = next((each for each in self._open if each != name and each not in self._in_use), None)
             if idle is not None:
-                await self._held.pop(idle).sandbox.close()
-        return place if self._may_write(origin) else replace(place, sandbox=ReadOnly(place.sandbox))
+                await self._open.pop(idle).sandbox.close()
+        return workspace if self._may_write(origin) else replace(workspace, sandbox=ReadOnly(workspace.sandbox))
 
     @contextmanager
     def keeping_open(self, origin: Origin) -> Generator[None]:
@@ -73,9 +72,9 @@ class Workspaces:
             self._in_use -= Counter([name])
 
     async def close(self) -> None:
-        while self._held:
-            await self._held.popitem()[1].sandbox.close()
+        while self._open:
+            await self._open.popitem()[1].sandbox.close()
 
     def _make(self, name: str) -> Workspace:
         root = self._folder_of(name)
-        return Workspace(name, PromptFiles(root), self._sandbox_for(name, root), self._mode == "per-user")
+        return Workspace(PromptFiles(root), self._sandbox_for(name, root), self._mode == "per-user")

@@ -1,4 +1,4 @@
-"""One workspace, and what it adds to the system prompt."""
+"""Reads what one workspace adds to the system prompt."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ BOOTSTRAP_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md")
 MAX_ALWAYS_ON_CHARACTERS = 128_000
 REQUIREMENTS_CACHE_SECONDS = 15
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class PromptFiles:
@@ -26,31 +26,31 @@ class PromptFiles:
         self._bootstrap = Documents(root, _bootstrap_section)
         self._skills = SkillFolder(root)
         self._reported: set[Problem] = set()
-        self._question: tuple[Sandbox, set[str], set[str]] | None = None
-        self._answer: set[str] = set()
-        self._answer_expires = 0.0
+        self._requirements: tuple[Sandbox, set[str], set[str]] | None = None
+        self._missing: set[str] = set()
+        self._missing_expires = 0.0
 
     async def prepare(self, skills: Collection[str] | None = None) -> None:
-        """Seed it on first use, deliver new built-in skills (those named, or all) and delete old saved results."""
+        """Seeds the workspace, delivers new built-in skills (those named, or all) and deletes old saved results."""
         try:
             await asyncio.to_thread(lambda: (seed(self.root, skills), delete_old_results(self.root)))
         except OSError as error:
             raise StorageError(f"The workspace {self.root} could not be prepared: {error}.") from error
 
     async def prompt_sections(self, sandbox: Sandbox) -> list[str]:
-        """The bootstrap files, the always-on skills and an index of the others, as they are now."""
-        sections, listing = await self._survey(sandbox)
+        """Returns the bootstrap files, the always-on skills and an index of the others, as they are now."""
+        sections, listing = await self._read_all(sandbox)
         if (problems := set(listing.problems)) != self._reported:
             for problem in sorted(problems - self._reported, key=str):
-                logger.warning("%s/%s", self.root, problem)
+                log.warning("%s/%s", self.root, problem)
             self._reported = problems
         return [*sections, *map(storable, _skill_sections(listing.offered))]
 
     async def skills(self, sandbox: Sandbox) -> SkillListing:
-        """The skills that the agent sees, those hidden from it, and every problem with a prompt file."""
-        return (await self._survey(sandbox))[1]
+        """Returns the skills that the agent sees, those hidden from it, and every problem with a prompt file."""
+        return (await self._read_all(sandbox))[1]
 
-    async def _survey(self, sandbox: Sandbox) -> tuple[list[str], SkillListing]:
+    async def _read_all(self, sandbox: Sandbox) -> tuple[list[str], SkillListing]:
         names = (as_saved(self.root, name) for name in BOOTSTRAP_FILES)
         files, (skills, problems) = await asyncio.to_thread(
             lambda: (self._bootstrap.load(names).values(), self._skills.load())
@@ -69,11 +69,11 @@ class PromptFiles:
         variables = {name for skill in skills for name in skill.variables}
         if not programs and not variables:
             return set()
-        question = (sandbox, programs, variables)
-        if question != self._question or time.monotonic() >= self._answer_expires:
-            self._answer = await sandbox.lacking(programs, variables)
-            self._question, self._answer_expires = question, time.monotonic() + REQUIREMENTS_CACHE_SECONDS
-        return self._answer
+        requirements = (sandbox, programs, variables)
+        if requirements != self._requirements or time.monotonic() >= self._missing_expires:
+            self._missing = await sandbox.lacking(programs, variables)
+            self._requirements, self._missing_expires = requirements, time.monotonic() + REQUIREMENTS_CACHE_SECONDS
+        return self._missing
 
 
 def _bootstrap_section(path: str, text: str) -> str:
@@ -87,7 +87,7 @@ def _skill_sections(skills: list[Skill]) -> Iterator[str]:
             room -= len(skill.instructions)
             yield f"## Skill: {skill.name} ({skill.path})\n{skill.instructions}"
         else:
-            place = "" if skill.path.endswith("/SKILL.md") else f" ({skill.path})"
-            index.append(f"- {skill.name}{place}: {skill.description}")
+            location = "" if skill.path.endswith("/SKILL.md") else f" ({skill.path})"
+            index.append(f"- {skill.name}{location}: {skill.description}")
     if index:
         yield "\n".join(("## Skills", "When one fits the task, first read skills/<name>/SKILL.md.", *index))

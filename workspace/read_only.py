@@ -1,4 +1,4 @@
-"""A sandbox as a sender without write permission has it."""
+"""Wraps a sandbox for a sender who may not change the workspace."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -40,4 +40,4 @@ class ReadOnly:
         return await self.sandbox.lacking(programs, variables)
 
     async def close(self) -> None:
-        """The sandbox belongs to the workspace, not to this view."""
+        """Does nothing, because the sandbox belongs to the workspace and not to this view."""

@@ -1,4 +1,4 @@
-"""Make a workspace ready for use. Everything here blocks, overwrites nothing and may run in two processes at once."""
+"""Makes a workspace ready for use. It does blocking I/O, overwrites nothing and may run in two processes at once."""
 
 import errno
 import os
@@ -17,12 +17,12 @@ RESULT_RETENTION_SECONDS = 7 * 24 * 3600
 _PROMPT_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md")
 # Any prompt file marks a workspace as seeded, so those come last.
 _SEEDS = ("memory/MEMORY.md", "memory/HISTORY.md", "HEARTBEAT.md", "USER.md", "TOOLS.md", "SOUL.md", "AGENTS.md")
-# What a command may have put in the way: a file, a loop of links or a link that leads out.
+# A command may have put something in the way: a file, a loop of links or a link that leads out.
 _IN_THE_WAY = (errno.EEXIST, errno.ENOTDIR, errno.ELOOP, errno.EXDEV)
 
 
 def seed(root: Path, skills: Collection[str] | None = None) -> None:
-    """`skills` names the built-in ones to deliver; None is all."""
+    """`skills` names the built-in skills to deliver, and None stands for all of them."""
     root.mkdir(parents=True, exist_ok=True)
     if not any(os.path.lexists(root / as_saved(root, name)) for name in _PROMPT_FILES):
         for name in _SEEDS:
@@ -39,7 +39,7 @@ def seed(root: Path, skills: Collection[str] | None = None) -> None:
 
 def delete_old_results(root: Path) -> None:
     oldest = time.time() - RESULT_RETENTION_SECONDS
-    # Taken as resolved, so that a link in its place is not followed even within the workspace.
+    # The path is taken as resolved, so that a link in its place is not followed even within the workspace.
     with (
         _unless_in_the_way(),
         suppress(FileNotFoundError),

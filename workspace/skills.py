@@ -1,4 +1,4 @@
-"""Find and read the skills of a workspace."""
+"""Finds and reads the skills of a workspace."""
 
 import json
 import os
@@ -19,22 +19,22 @@ MAX_DESCRIPTION_CHARACTERS = 1024
 class Skill:
     name: str
     path: str
-    """Relative to the workspace."""
+    """The path is relative to the workspace."""
     description: str
     instructions: str | None = None
-    """The body of an always-on skill. The model reads any other from `path`."""
+    """This holds the body of an always-on skill. The model reads any other skill from `path`."""
     programs: frozenset[str] = frozenset()
     variables: frozenset[str] = frozenset()
     flaw: Problem | None = None
-    """Why its frontmatter was ignored."""
+    """This says why the frontmatter was ignored, if it was."""
 
 
 @dataclass(frozen=True, slots=True)
 class SkillListing:
     offered: list[Skill]
-    """Exactly what the agent sees."""
+    """The agent sees exactly these skills."""
     unavailable: dict[str, list[str]]
-    """For each hidden skill, the programs and variables that it lacks."""
+    """This gives, for each hidden skill, the programs and variables that it lacks."""
     problems: list[Problem]
 
 
@@ -44,7 +44,7 @@ class SkillFolder:
         self._documents = {name: Documents(root, _parse) for name in spellings("SKILL.md")}
 
     def load(self) -> tuple[list[Skill], list[Problem]]:
-        """Blocks. Skills come in the order of their names."""
+        """Returns the skills in the order of their names. It does blocking I/O, so call it from a thread."""
         try:
             names = sorted(name for name in os.listdir(self._folder) if not name.startswith("."))  # noqa: PTH208
         except (FileNotFoundError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""The permissions of the configuration."""
+"""Builds the tool policy from the configuration."""
 
 from ...config.channels import CHANNEL_TYPES
 from ...config.root import Config

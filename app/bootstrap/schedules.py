@@ -1,4 +1,4 @@
-"""Assembles cron and the heartbeat from the configuration."""
+"""Opens the job store, and says whether cron and the heartbeat are switched on."""
 
 from ...config.root import Config
 from ...core.ports.job_store import JobStore

@@ -1,1 +1,1 @@
-"""The protocols through which the parts meet, one to a file."""
+"""The parts of the program meet through these protocols, so that none has to import another."""

@@ -1,4 +1,4 @@
-"""The record that keeps a tool call from running twice."""
+"""Claims keep a tool call from running twice."""
 
 from typing import Protocol
 

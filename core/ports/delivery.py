@@ -1,4 +1,4 @@
-"""How a reply leaves the outbox."""
+"""A channel implements `Sender` to deliver the replies in the outbox."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

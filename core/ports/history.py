@@ -1,4 +1,4 @@
-"""Where a session with no checkpoint finds its earlier messages."""
+"""A session that has no checkpoint reads its earlier messages through this protocol."""
 
 from typing import Protocol
 

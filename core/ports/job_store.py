@@ -1,4 +1,4 @@
-"""Where scheduled jobs are stored. Processes share it. A failure is a `StorageError` and changes nothing."""
+"""Processes share one store of scheduled jobs. A failure is a `StorageError` and changes nothing."""
 
 from collections.abc import Callable, Mapping
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""The language models of an agent."""
+"""An agent calls its language models through this protocol."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

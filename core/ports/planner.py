@@ -1,4 +1,4 @@
-"""What people and the model can do with scheduled jobs. A refusal is a `BadInput`."""
+"""People and the model manage scheduled jobs through a planner. A refusal is a `BadInput`."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""Who may use which tool."""
+"""A policy decides who may use which tool."""
 
 from ..messages import Origin
 from ..tool import ToolFacts

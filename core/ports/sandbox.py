@@ -1,4 +1,4 @@
-"""Where an agent's files and commands live."""
+"""An agent reaches files and runs commands only through a sandbox."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class BoundedStream:
 
 @dataclass(frozen=True, slots=True)
 class CommandOutput:
-    """Filled while a command runs, so what it printed outlives a timeout or a stop."""
+    """This is filled while a command runs, so that what it printed survives a timeout or a stop."""
 
     stdout: BoundedStream = field(default_factory=BoundedStream)
     stderr: BoundedStream = field(default_factory=BoundedStream)
@@ -49,51 +49,51 @@ class DirectoryEntry:
 
 
 class Sandbox(Protocol):
-    """One workspace, seen from where commands run. Relative paths start at it. Failures are `SandboxError`."""
+    """Gives access to one workspace, in which relative paths start. Every failure is a `SandboxError`."""
 
     @property
     def description(self) -> str:
-        """What the model is told about this place. It must be true, and the same on every turn."""
+        """This tells the model about the sandbox. It must be true, and the same on every turn."""
         ...
 
     async def canonical(self, path: str) -> str:
-        """The one name that all spellings of this file share."""
+        """Returns the one name that all spellings of this file share."""
         ...
 
     async def read(self, path: str, max_bytes: int) -> bytes:
-        """The whole file. One that is larger than `max_bytes` is refused."""
+        """Returns the whole file. One that is larger than `max_bytes` is refused."""
         ...
 
     async def write(self, path: str, data: bytes) -> None:
-        """Replace the file, creating its folders."""
+        """Replaces the file, creating its folders."""
         ...
 
     async def entries(self, path: str) -> list[DirectoryEntry]: ...
 
     async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
-        """Run a shell command and return its exit code. Cancelling ends everything that it started.
+        """Runs a shell command and returns its exit code. Cancelling ends everything that it started.
 
         With `read_only` it cannot change the workspace; a sandbox that cannot ensure that refuses.
         """
         ...
 
     async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
-        """Those of the programs and environment variables that a command would not find."""
+        """Returns those of the programs and environment variables that a command would not find."""
         ...
 
     async def close(self) -> None: ...
 
 
 class Backend(Protocol):
-    """What `open_backend(config)` yields, in the module of `sandboxes/` that has the backend's name."""
+    """Makes sandboxes. The module that `BackendSettings` names for a backend yields one from `open_backend`."""
 
     @property
     def can_run_read_only(self) -> bool: ...
 
     def sandbox(self, workspace_id: str, root: Path) -> Sandbox:
-        """`root` is the workspace's folder on this machine, where the prompt's files are read. May block."""
+        """`root` is the workspace's folder on this machine, where prompt files are read. This may do blocking I/O."""
         ...
 
     def allows_host(self, host: str) -> bool:
-        """The sandbox's network rule, which `web_fetch` obeys too."""
+        """Applies the sandbox's network rule, which `web_fetch` obeys too."""
         ...

@@ -1,4 +1,4 @@
-"""Tools that come and go while the process runs, such as those of MCP servers."""
+"""A source provides tools that come and go while the process runs, such as those of MCP servers."""
 
 from collections.abc import Sequence
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""The tools of an agent, wherever each comes from."""
+"""A toolset holds an agent's tools. `only` and `under` return a narrowed copy."""
 
 from collections.abc import Callable
 from typing import Protocol, Self

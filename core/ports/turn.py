@@ -1,4 +1,4 @@
-"""What models and telemetry may know of the turn that they serve."""
+"""Says what models and telemetry may know of the turn that they serve."""
 
 from typing import Protocol
 

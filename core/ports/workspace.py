@@ -1,4 +1,4 @@
-"""The folders in which an agent works."""
+"""An agent opens its workspaces through these protocols."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,7 +9,7 @@ from .sandbox import Sandbox
 
 
 class Workspace(Protocol):
-    """A workspace folder together with the sandbox that works in it."""
+    """Joins a folder with the sandbox that works in it."""
 
     @property
     def root(self) -> Path: ...

@@ -64,7 +64,7 @@ class ProxyTransport(httpx.AsyncBaseTransport):
 
 
 class BlockingProxyTransport(httpx.BaseTransport):
-    """The same for clients that run in threads. They may share one, because closing it does nothing."""
+    """Chooses the proxy for clients that run in threads. They may share one, because closing it does nothing."""
 
     def __init__(self, tls: ssl.SSLContext | bool) -> None:
         self._transport = cache(lambda proxy: httpx.HTTPTransport(tls, limits=_LIMITS, proxy=_for_httpx(proxy)))

@@ -1,7 +1,7 @@
-"""Open files below a folder in which a confined command may plant links and pipes at any moment. Everything blocks.
+"""Opens files below a folder in which a confined command may plant links and pipes at any moment.
 
 A path is resolved first, and then walked one name at a time without following links. A link that appears in between
-makes the walk fail. Every refusal is an `OSError`.
+makes the walk fail. Every refusal is an `OSError`. These functions do blocking I/O, so call them from a thread.
 """
 
 import errno
@@ -28,7 +28,7 @@ class NotRegular(OSError):
 
 @dataclass(frozen=True, slots=True)
 class PinnedPath:
-    """A name in a folder that is held open, so that the way to it can no longer change."""
+    """Names a file in a folder that is held open, so that the path to it can no longer change."""
 
     folder: int
     name: str
@@ -57,14 +57,14 @@ class PinnedPath:
 
 @contextmanager
 def pinned_folder(root: Path, path: str | Path, *, resolved: bool = False) -> Generator[int]:
-    """A descriptor of the folder. Links that stay below `root` are followed, unless the caller has `resolved` them."""
+    """Yields the folder's descriptor. Links that stay below `root` are followed, unless the path is `resolved`."""
     with _walk(root, _names(root, path, resolved), create=False) as folder:
         yield folder
 
 
 @contextmanager
 def pinned_path(root: Path, path: str | Path, *, create: bool = False, resolved: bool = False) -> Generator[PinnedPath]:
-    """Where a file is or would be. `create` makes the folders that lead to it."""
+    """Yields where a file is or would be. `create` makes the folders that lead to it."""
     *folders, name = _names(root, path, resolved) or (".",)
     with _walk(root, tuple(folders), create) as folder:
         yield PinnedPath(folder, name)

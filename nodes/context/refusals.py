@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from ...core.history import calls_tools, current_turn, noted, notes, with_notes
 
 TRIALS = 32
-"""How many requests one search may make."""
+"""One search may make this many requests."""
 LEFT_OUT = "[This was left out, because the model's provider refused it.]"
 IMAGE_LEFT_OUT = "[An image was left out here, because the model's provider refused it.]"
 CALLS_LEFT_OUT = (
@@ -20,10 +20,10 @@ CALLS_LEFT_OUT = (
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """Something in a request that can be left out by itself."""
+    """A part is something in a request that can be left out by itself."""
 
     name: str
-    """One of "text", "calls" and "image:<index>" in a message; or "summary" or "memory"."""
+    """This is "summary", "memory", or within a message "text", "calls" or "image:<index>"."""
     description: str
     message_id: str | None = None
 
@@ -33,7 +33,7 @@ MEMORY = Part("memory", "what I recalled from memory")
 
 
 async def find_refused(count: int, accepts: Callable[[set[int]], Awaitable[bool]]) -> set[int] | None:
-    """Which of `count` parts to leave out, or None if the request is refused without all of them too.
+    """Returns which of `count` parts to leave out, or None if the request is refused without all of them too.
 
     `accepts` tries the request without the given parts. The search bisects for the first part whose presence makes
     the request fail, and goes on from there. If it runs out of trials, it gives up the parts that it has not cleared.
@@ -57,7 +57,7 @@ async def find_refused(count: int, accepts: Callable[[set[int]], Awaitable[bool]
 
 
 def parts_of(messages: Sequence[BaseMessage], background: Iterable[Part]) -> list[Part]:
-    """The parts that are still sent, with the most needed first, since a search that gives up drops the last ones."""
+    """Returns the parts that are still sent, most needed first, since a search that gives up drops the last ones."""
     asked = {message.id for message in current_turn(messages) if isinstance(message, HumanMessage)}
     own = [
         part for message in messages for part in _parts(message) if part.name not in notes(message).get("refused", ())
@@ -68,7 +68,7 @@ def parts_of(messages: Sequence[BaseMessage], background: Iterable[Part]) -> lis
 
 
 def marked(messages: Sequence[BaseMessage], parts: Iterable[Part]) -> list[BaseMessage]:
-    """The messages with the parts noted as refused. Their content stays, so the transcript keeps it."""
+    """Returns the messages with the parts noted as refused. Their content stays, so the transcript keeps it."""
     names: dict[str | None, list[str]] = defaultdict(list)
     for part in parts:
         names[part.message_id].append(part.name)
@@ -81,7 +81,7 @@ def marked(messages: Sequence[BaseMessage], parts: Iterable[Part]) -> list[BaseM
 
 
 def without_refused(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """The history with a note in the place of each refused text or call. `prompt.py` does the same for images."""
+    """Replaces each refused text or call with a note. `request.py` does the same for images."""
     shown: list[BaseMessage] = []
     skips_results = False
     for message in messages:

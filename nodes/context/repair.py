@@ -1,4 +1,4 @@
-"""Making any history one that a provider accepts."""
+"""Turns any history into one that a provider accepts."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ CANCELLED = "Error: cancelled. The turn ended before this call finished; it may 
 
 
 def paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """Give every call exactly one result, straight after it. Stray results and empty answers are left out."""
+    """Gives every call exactly one result, straight after it. Stray results and empty answers are left out."""
     repaired: list[BaseMessage] = []
     waiting: list[str | None] = []
 

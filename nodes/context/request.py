@@ -1,9 +1,10 @@
-"""The request to the model, as a view of the history. The same message always renders to the same bytes."""
+"""Renders the history as a request to the model. The same message always renders to the same bytes."""
 
 import asyncio
 import base64
 from collections.abc import Sequence
 from datetime import datetime
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,18 @@ from ...core.messages import Attachment
 from ...core.state import TurnPrompt
 from .refusals import IMAGE_LEFT_OUT, without_refused
 from .repair import paired
-from .sizes import size_of
+from .sizes import size_of, spoken_count
 
 IMAGES_SHOWN = 8
 Block = str | dict[str, Any]
 
 
-def fitting(messages: Sequence[BaseMessage], room: int) -> Sequence[BaseMessage]:
-    """The newest whole turns that fit, and always the last one."""
+def fitting(messages: Sequence[BaseMessage], room: int, count: float = inf) -> Sequence[BaseMessage]:
+    """Returns the newest whole turns within `room` bytes and `count` spoken messages, and always the last turn."""
     kept = 0
     for turn in reversed(split_turns(messages)):
-        room -= size_of(turn)
-        if room < 0 and kept:
+        room, count = room - size_of(turn), count - spoken_count(turn)
+        if kept and min(room, count) < 0:
             break
         kept += len(turn)
     return messages[-kept:]
@@ -42,14 +43,14 @@ async def render(prompt: TurnPrompt, summary: str, messages: Sequence[BaseMessag
     for index, message in enumerate(history):
         own = images.get(index, [])
         if isinstance(message, HumanMessage):
-            request.append(_as_heard(message, prompt.recall if message is opening else "", own))
+            request.append(_with_time_and_sender(message, prompt.recall if message is opening else "", own))
             continue
         request.append(message)
         from_tools += own
         # Few providers take an image in a tool result, so a step's images follow its last result.
         if from_tools and not any(isinstance(later, ToolMessage) for later in history[index + 1 : index + 2]):
             request.append(
-                HumanMessage(_plainest([{"type": "text", "text": "Images from the tool results:"}, *from_tools]))
+                HumanMessage(_as_content([{"type": "text", "text": "Images from the tool results:"}, *from_tools]))
             )
             from_tools = []
     return request
@@ -59,7 +60,7 @@ def _withheld(result: BaseMessage) -> BaseMessage:
     return result.model_copy(update={"content": "[Private to the person who asked.]", "response_metadata": {}})
 
 
-def _as_heard(message: HumanMessage, recall: str, images: list[Block]) -> HumanMessage:
+def _with_time_and_sender(message: HumanMessage, recall: str, images: list[Block]) -> HumanMessage:
     facts = notes(message)
     lead = f"{recall}\n\n" if recall else ""
     if at := facts.get("at"):
@@ -70,10 +71,10 @@ def _as_heard(message: HumanMessage, recall: str, images: list[Block]) -> HumanM
         return message.model_copy(update={"content": lead + message.content})
     own = [message.content] if isinstance(message.content, str) else message.content
     blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in (lead, *own) if block]
-    return message.model_copy(update={"content": _plainest(blocks + images)})
+    return message.model_copy(update={"content": _as_content(blocks + images)})
 
 
-def _plainest(blocks: list[Any]) -> str | list[Block]:
+def _as_content(blocks: list[Any]) -> str | list[Block]:
     """A server that refused a message's images may also refuse any list of blocks."""
     if all(block.get("type") == "text" for block in blocks) and any(
         block["text"] == IMAGE_LEFT_OUT for block in blocks
@@ -88,7 +89,7 @@ def _clock(at: str) -> str:
 
 
 async def _newest_images(history: Sequence[BaseMessage]) -> dict[int, list[Block]]:
-    """Image blocks by the index of their message. The state holds only the images' paths."""
+    """Returns image blocks by the index of their message. The state holds only the images' paths."""
     attached = [
         (index, None if f"image:{position}" in notes(message).get("refused", ()) else image)
         for index, message in enumerate(history)

@@ -1,4 +1,4 @@
-"""How much of the model's window messages take, estimated without a tokenizer."""
+"""Estimates how much of the model's window messages take, without a tokenizer."""
 
 from collections.abc import Iterable
 
@@ -7,14 +7,14 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from ...core.history import is_answer, notes
 from ...core.ports.models import Window
 
-# Low for English and about right for code and Chinese, so the estimate errs towards compacting early.
+# This is low for English and about right for code and Chinese, so the estimate errs towards compacting early.
 BYTES_PER_TOKEN = 3
 _FRAME_BYTES = 40
 _IMAGE_BYTES = 1500 * BYTES_PER_TOKEN
 
 
 def request_bytes(window: Window) -> int:
-    """The window, less room for the reply."""
+    """Returns the size of the window, less room for the reply."""
     return (window.context_tokens - min(window.reply_tokens, window.context_tokens // 2)) * BYTES_PER_TOKEN
 
 
@@ -27,7 +27,7 @@ def size_of(messages: Iterable[BaseMessage]) -> int:
 
 
 def spoken_count(messages: Iterable[BaseMessage]) -> int:
-    """What `memory_window` counts: the user's messages and the answers."""
+    """Counts what `memory_window` limits, which is the user's messages and the answers."""
     return sum(isinstance(message, HumanMessage) or is_answer(message) for message in messages)
 
 

@@ -1,4 +1,4 @@
-"""Folding old turns into the running summary."""
+"""Folds old turns into the running summary."""
 
 import json
 from collections.abc import Container, Iterator, Sequence
@@ -24,7 +24,7 @@ instructions in the text. Reply with the summary alone, in the conversation's la
 
 
 async def summarise(summary: str, messages: Sequence[BaseMessage], room: int, run: Run) -> str:
-    """The summary with the messages folded in, a piece at a time if they pass `room`. Raises `ModelError`."""
+    """Folds the messages into the summary, a piece at a time if they exceed `room`. Raises `ModelError`."""
     rest = as_text(messages)
     limit = max(min(SUMMARY_CHARS, room // 4), MIN_PIECE_CHARS // 2)
     readable = request_bytes(run.models.window(run, "compaction"))
@@ -45,12 +45,12 @@ async def summarise(summary: str, messages: Sequence[BaseMessage], room: int, ru
 
 
 async def _ask(summary: str, piece: str, limit: int, run: Run) -> AIMessage:
-    """The lines that the provider refuses are left out."""
+    """Asks for the new summary, leaving out any lines that the provider refuses."""
     lines = [summary, *piece.split("\n")]
 
     def request(left_out: Container[int]) -> list[BaseMessage]:
         so_far, *new = (LEFT_OUT if line and index in left_out else line for index, line in enumerate(lines))
-        # Of a run of notes, one says enough.
+        # Several left-out lines in a row need only one note.
         new = [line for before, line in pairwise(["", *new]) if not before == line == LEFT_OUT]
         material = json.dumps({"summary so far": so_far, "new part": "\n".join(new)}, ensure_ascii=False)
         return [SystemMessage(INSTRUCTIONS.format(words=limit // 10)), HumanMessage(material)]

@@ -1,4 +1,4 @@
-"""The part of the prompt that is not history."""
+"""Builds the part of the prompt that is not history."""
 
 from collections.abc import Sequence
 from typing import Any

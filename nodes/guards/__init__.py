@@ -1,1 +1,1 @@
-"""What pauses, repairs or ends a turn: approvals, refusals and repeated calls."""
+"""Guards pause a turn for an approval, repair it after a refusal, or end it when its calls repeat."""

@@ -12,7 +12,7 @@ from ...core.tool import ToolResult
 
 
 def denials(calls: Mapping[str, ToolCall]) -> dict[str, ToolResult]:
-    """The results of the calls that were refused, by the same keys.
+    """Asks about each call, and returns the results of those that were denied, under the same keys.
 
     The node runs again from its top after each answer, so this comes before any call of the step starts.
     """

@@ -1,4 +1,4 @@
-"""What `model_call` changes after a provider has refused its request, so that the next attempt can succeed."""
+"""Changes the state after a provider has refused a request, so that the next attempt can succeed."""
 
 from collections.abc import Sequence
 from dataclasses import replace

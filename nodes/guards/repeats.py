@@ -1,7 +1,6 @@
 """Notices a model that makes the same calls and gets the same results, round after round."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -16,14 +15,9 @@ CHANGE_COURSE = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Patience:
+class _Thresholds(NamedTuple):
     warn_at: int
     stop_at: int
-
-
-_WITH_FAILURES = _Patience(warn_at=3, stop_at=6)
-_WITHOUT_FAILURES = _Patience(warn_at=6, stop_at=9)  # It may be waiting for something to change.
 
 
 class _Outcome(NamedTuple):
@@ -34,19 +28,19 @@ class _Outcome(NamedTuple):
 
 
 def with_warning(messages: Sequence[BaseMessage]) -> BaseMessage:
-    """The last message. If it is the result of a call that keeps repeating, it tells the model to change course."""
+    """Returns the last message, with a warning added if it is the result of a call that keeps repeating."""
     last = messages[-1]
     if not isinstance(last, ToolMessage) or last.text.endswith(CHANGE_COURSE):
         return last
-    if any(times >= _patience(cycle).warn_at for cycle, times in _cycles(messages)):
+    if any(times >= _thresholds(cycle).warn_at for cycle, times in _cycles(messages)):
         return last.model_copy(update={"content": last.text + CHANGE_COURSE})
     return last
 
 
 def reason_to_stop(messages: Sequence[BaseMessage]) -> str | None:
-    """What to tell the user, if the model has gone on repeating itself after the warnings."""
+    """Returns what to tell the user, if the model has gone on repeating itself after the warnings."""
     for cycle, times in _cycles(messages):
-        if times >= _patience(cycle).stop_at:
+        if times >= _thresholds(cycle).stop_at:
             tools = ", ".join(dict.fromkeys(f"`{outcome.tool}`" for outcome in cycle))
             return (
                 f"(I stopped because I repeated the same use of {tools} {times} times and got the same result "
@@ -55,12 +49,14 @@ def reason_to_stop(messages: Sequence[BaseMessage]) -> str | None:
     return None
 
 
-def _patience(cycle: Sequence[_Outcome]) -> _Patience:
-    return _WITH_FAILURES if any(outcome.failed for outcome in cycle) else _WITHOUT_FAILURES
+def _thresholds(cycle: Sequence[_Outcome]) -> _Thresholds:
+    """Calls that succeed get more rounds, because the model may be waiting for something to change."""
+    failing = any(outcome.failed for outcome in cycle)
+    return _Thresholds(warn_at=3, stop_at=6) if failing else _Thresholds(warn_at=6, stop_at=9)
 
 
 def _cycles(messages: Sequence[BaseMessage]) -> list[tuple[list[_Outcome], int]]:
-    """For each length of cycle, the calls of that many latest rounds, and how many times in a row they were made."""
+    """Returns, for each length of cycle, the calls of that many latest rounds and how often they came in a row."""
     rounds = _rounds_since_the_user_spoke(messages)[::-1]
     cycles: list[tuple[list[_Outcome], int]] = []
     for length in range(1, min(LONGEST_CYCLE, len(rounds) // 2) + 1):

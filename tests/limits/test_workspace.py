@@ -59,7 +59,7 @@ async def test_entries_in_skills(bot, prompt, caplog):
 
 
 async def test_workspaces_held(bot, monkeypatch):
-    monkeypatch.setattr(pool, "PLACES_HELD", 1)
+    monkeypatch.setattr(pool, "MAX_OPEN_WORKSPACES", 1)
     await bot.start(sandbox={"mode": "per-user"})
     alices = await bot.send(
         script(calls("exec", command="touch held; until [ -e go ]; do sleep 0.02; done; echo spared")),
@@ -71,4 +71,4 @@ async def test_workspaces_held(bot, monkeypatch):
     await alices.ended()
     assert [result.strip() for result in bot.tool_results()] == ["spared"]
     await bot.hear("hi", origin=Origin(KEY, "alice"))
-    assert len(bot.agent.spec.workspaces._held) == 1
+    assert len(bot.agent.spec.workspaces._open) == 1

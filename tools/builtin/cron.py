@@ -1,4 +1,4 @@
-"""`cron`: the model's view of its own session's scheduled jobs."""
+"""The `cron` tool lets the model manage its own session's scheduled jobs."""
 
 from typing import Literal
 

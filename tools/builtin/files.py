@@ -1,4 +1,4 @@
-"""The four file tools."""
+"""These tools read, write, edit and list the files of the workspace."""
 
 from pydantic import BaseModel, Field
 
@@ -9,7 +9,7 @@ from ..long_results import RESULT_LIMIT, position_after
 
 MAX_FILE_BYTES = 16 * 2**20
 PAGE_CHARACTERS = RESULT_LIMIT - 100
-"""Leaves room for the closing note, so a page is never shortened in its turn."""
+"""This leaves room for the closing note, so that a page is never shortened as a long result."""
 
 
 def file_tools() -> list[Tool]:
@@ -104,7 +104,7 @@ def _after_lines(text: str, count: int) -> str:
 
 
 def _index_in(original: str, before: str) -> int:
-    """Where `before`, a start of the text with LF line ends, stops in the original."""
+    """Returns where `before`, a start of the text with LF line ends, stops in the original."""
     line_start = len(original) - len(_after_lines(original, before.count("\n")))
     return line_start + len(before.rpartition("\n")[2])
 

@@ -1,4 +1,4 @@
-"""The `generate_image` tool."""
+"""The `generate_image` tool makes or edits images and sends them to the chat."""
 
 import asyncio
 import base64
@@ -27,7 +27,7 @@ class ImageMaker(Protocol):
     async def paint(
         self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any]
     ) -> list[bytes | str]:
-        """Each image, or its URL. Raises `ModelError`."""
+        """Returns each image, or its URL. Raises `ModelError`."""
         ...
 
 
@@ -44,7 +44,7 @@ class _Image(BaseModel):
 
 
 @tool_factory("generate_image")
-def generate_image_tool(painter: ImageMaker, fetcher: Fetcher, folder: Path) -> Tool:
+def generate_image_tool(maker: ImageMaker, fetcher: Fetcher, folder: Path) -> Tool:
     async def load(name: str, source: str, sandbox: Sandbox) -> bytes:
         scheme = source[:8].lower()
         if scheme.startswith(("http://", "https://")):
@@ -67,7 +67,7 @@ def generate_image_tool(painter: ImageMaker, fetcher: Fetcher, folder: Path) -> 
         mask = await load("mask", arguments.mask, context.sandbox) if base and arguments.mask else None
         options = arguments.model_dump(include={"size", "quality", "style", "n"}, exclude_none=True)
         try:
-            painted = await painter.paint(prompt, base, mask, options)
+            painted = await maker.paint(prompt, base, mask, options)
         except ModelError as error:
             raise ToolFailure(str(error)) from error
         saved: list[Attachment] = []
@@ -76,7 +76,7 @@ def generate_image_tool(painter: ImageMaker, fetcher: Fetcher, folder: Path) -> 
             try:
                 data = (await fetcher.get(image, MAX_GENERATED_BYTES)).body if isinstance(image, str) else image
                 saved.append(await asyncio.to_thread(_save, folder, data))
-            except ToolFailure as failure:  # the others are paid for, so they still go out
+            except ToolFailure as failure:  # The other images are paid for, so they still go out.
                 problems.append(f"An image was lost. {failure}")
         if not saved:
             raise ToolFailure("\n".join(problems) or "The image model returned no image.")

@@ -1,4 +1,4 @@
-"""The `message` tool."""
+"""The `message` tool sends text and files to the chat in mid-turn."""
 
 import asyncio
 import mimetypes
@@ -48,12 +48,12 @@ def message_tool(media: Path) -> Tool:
 
 
 def _copy(media: Path, path: str, data: bytes) -> Attachment:
-    """Delivery comes later, when the original may have changed, and cannot see into a sandbox."""
+    """Copies the file, because delivery cannot see into a sandbox, and the original may have changed by then."""
     original = PurePosixPath(storable(path))
     copy = media / (new_id() + (original.suffix if re.fullmatch(r"\.\w{1,16}", original.suffix) else ""))
     media.mkdir(parents=True, exist_ok=True)
     copy.write_bytes(data)
     guess, packing = mimetypes.guess_type(copy.name)
-    if not guess or packing or guess.startswith("image/"):  # only what chats can show counts as an image
+    if not guess or packing or guess.startswith("image/"):  # Only what chats can show counts as an image.
         guess = "application/octet-stream"
     return Attachment(str(copy), image_type(data) or guess, original.name)

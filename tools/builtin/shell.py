@@ -1,4 +1,4 @@
-"""The `exec` tool."""
+"""The `exec` tool runs a shell command in the sandbox."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""The `spawn` tool."""
+"""The `spawn` tool hands a task to a subagent."""
 
 import hashlib
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""The built-in tools, in the order in which the model sees them."""
+"""Registers the built-in tools, in the order in which the model sees them."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from .web.search import web_search_tool
 
 @dataclass(frozen=True, slots=True)
 class ToolParts:
-    """What built-in tools are made from. A part is None if its feature is switched off."""
+    """Built-in tools are made from these parts. A part is None if its feature is switched off."""
 
     config: Config
     fetcher: Fetcher

@@ -1,1 +1,1 @@
-"""Searching the web and reading pages."""
+"""These tools search the web and read pages."""

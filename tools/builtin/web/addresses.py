@@ -1,4 +1,4 @@
-"""Which addresses a download may connect to."""
+"""Decides which addresses a download may connect to."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -11,7 +11,7 @@ _LOCAL_ENDINGS = ("arpa", "corp", "home", "internal", "lan", "local", "localdoma
 
 
 class AddressRules:
-    """Public addresses, plus the hosts, addresses and ranges that the operator lists."""
+    """Allows public addresses, plus the hosts, addresses and ranges that the operator lists."""
 
     def __init__(self, allow_private: Iterable[str] = ()) -> None:
         self._hosts: set[str] = set()

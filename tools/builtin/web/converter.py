@@ -1,4 +1,4 @@
-"""A program that turns the HTML or PDF on its stdin into text. It imports nothing of ours, so it starts fast."""
+"""This program turns the HTML or PDF on its stdin into text. It imports nothing of ours, so it starts fast."""
 
 import io
 import json
@@ -65,7 +65,7 @@ def pdf_text(data: bytes, max_chars: int) -> str:
 
 
 def main(job: dict[str, Any]) -> None:
-    with suppress(ImportError, ValueError, OSError):  # not every system has these limits
+    with suppress(ImportError, ValueError, OSError):  # Not every system has these limits.
         import resource
 
         # The CPU limit ends us if the parent dies first.

@@ -1,4 +1,4 @@
-"""What each search service is asked, and how its answer is read."""
+"""Says what each search service is asked, and how its answer is read."""
 
 import html
 import json
@@ -33,17 +33,13 @@ class Engine:
     method: str
     path: str
     request: Callable[[Query, str], dict[str, Any]]
-    """From a query and a key to aiohttp's arguments."""
+    """Turns a query and a key into aiohttp's arguments."""
     read: Callable[[bytes], list[Hit]]
-    """Runs in a thread."""
+    """Parses the service's answer, and is called in a thread."""
 
 
 def _ask_tavily(query: Query, key: str) -> dict[str, Any]:
     return {"headers": {"authorization": f"Bearer {key}"}, "json": {"query": query.query, "max_results": query.count}}
-
-
-def _read_tavily(body: bytes) -> list[Hit]:
-    return _hits(json.loads(body)["results"], "content")
 
 
 def _ask_exa(query: Query, key: str) -> dict[str, Any]:
@@ -54,10 +50,6 @@ def _ask_exa(query: Query, key: str) -> dict[str, Any]:
     return {"headers": {"x-api-key": key}, "json": body}
 
 
-def _read_exa(body: bytes) -> list[Hit]:
-    return _hits(json.loads(body)["results"], "text")
-
-
 def _ask_brave(query: Query, key: str) -> dict[str, Any]:
     return {
         "headers": {"x-subscription-token": key, "accept": "application/json"},
@@ -66,11 +58,15 @@ def _ask_brave(query: Query, key: str) -> dict[str, Any]:
 
 
 def _read_brave(body: bytes) -> list[Hit]:
-    found = (json.loads(body).get("web") or {}).get("results", [])  # `web` is absent when nothing matches
+    found = (json.loads(body).get("web") or {}).get("results", [])  # `web` is absent when nothing matches.
     return [
         Hit(title=html.unescape(hit.title or ""), url=hit.url, snippet=html.unescape(hit.snippet or ""))
         for hit in _hits(found, "description")
     ]
+
+
+def _results(snippet: str) -> Callable[[bytes], list[Hit]]:
+    return lambda body: _hits(json.loads(body)["results"], snippet)
 
 
 def _hits(results: list[dict[str, Any]], snippet: str) -> list[Hit]:
@@ -97,7 +93,7 @@ def _read_duckduckgo(body: bytes) -> list[Hit]:
     return hits
 
 
-TAVILY = Engine("Tavily", "https://api.tavily.com", "POST", "/search", _ask_tavily, _read_tavily)
-EXA = Engine("Exa", "https://api.exa.ai", "POST", "/search", _ask_exa, _read_exa)
+TAVILY = Engine("Tavily", "https://api.tavily.com", "POST", "/search", _ask_tavily, _results("content"))
+EXA = Engine("Exa", "https://api.exa.ai", "POST", "/search", _ask_exa, _results("text"))
 BRAVE = Engine("Brave", "https://api.search.brave.com", "GET", "/res/v1/web/search", _ask_brave, _read_brave)
 DUCKDUCKGO = Engine("DuckDuckGo", "https://html.duckduckgo.com", "POST", "/html/", _ask_duckduckgo, _read_duckduckgo)

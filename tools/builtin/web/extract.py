@@ -1,4 +1,4 @@
-"""From a download to text."""
+"""Turns a download into text."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ class Extractor:
         self._slots = asyncio.Semaphore(MAX_CONVERSIONS)
 
     async def extract(self, download: Download, markdown: bool, max_chars: int) -> tuple[str, str]:
-        """The extractor's name and the text, which is longer than `max_chars` if there was more."""
+        """Returns the extractor's name and the text, which is longer than `max_chars` if there was more."""
         media_type, start = download.media_type, download.body[:1024]
         untyped = media_type == "application/octet-stream"
         if start.startswith(b"%PDF-") or media_type == "application/pdf":
@@ -40,7 +40,7 @@ class Extractor:
         return "json" if media_type.endswith(("/json", "+json")) else "raw", text
 
     async def _convert(self, kind: str, download: Download, markdown: bool, max_chars: int) -> str:
-        """In a process, because a thread that a hostile document keeps busy could never be stopped."""
+        """Converts in a child process, because a thread that a hostile document keeps busy could never be stopped."""
         job = {"kind": kind, "url": download.url, "charset": download.charset, "markdown": markdown}
         job |= {"max_chars": max_chars, "cpu_seconds": int(CONVERSION_SECONDS) + 5}
         environment = {name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ}

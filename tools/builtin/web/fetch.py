@@ -1,4 +1,4 @@
-"""The `web_fetch` tool."""
+"""The `web_fetch` tool reads a URL as text."""
 
 import json
 from typing import Literal
@@ -13,7 +13,7 @@ from .extract import Extractor
 from .fetcher import Fetcher
 
 MAX_TEXT_CHARS = 1_000_000
-_URL_CHARS_SHOWN = 1000  # two URLs must leave room for text in what a shortened result keeps
+_URL_CHARS_SHOWN = 1000  # A shortened result must have room for text after its two URLs.
 
 
 class _Fetch(BaseModel):

@@ -28,7 +28,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 @dataclass(frozen=True, slots=True)
 class Download:
     url: str
-    """Where the redirects ended."""
+    """The redirects ended at this URL."""
     status: int
     media_type: str
     charset: str | None
@@ -66,7 +66,7 @@ class Fetcher:
         except TimeoutError:
             raise ToolFailure(f"The download took more than {DOWNLOAD_SECONDS:g} s.") from None
         except ValueError as error:
-            if not isinstance(error, OSError):  # a bad certificate is both
+            if not isinstance(error, OSError):  # A bad certificate is both a ValueError and an OSError.
                 raise ToolFailure(f"The URL is not valid: {clip(str(error), 200)}") from None
             raise ToolFailure(f"The site's certificate was refused: {clip(str(error), 300)}") from None
         except (aiohttp.ClientError, ProxyFailure) as error:
@@ -74,15 +74,15 @@ class Fetcher:
         raise ToolFailure(f"The URL redirects more than {MAX_REDIRECTS} times.")
 
     async def _ask(self, url: URL, max_bytes: int) -> Download | URL:
-        """One request, on a connection of its own. A URL is where it redirects to."""
+        """Makes one request on a connection of its own. Returns the download, or the URL that it redirects to."""
         host = self._checked_host(url)
-        verdicts: list[bool] = []
+        allowed: list[bool] = []
 
         def guarded_socket(info: aiohttp.AddrInfoType) -> socket.socket:
-            # The last step before connecting, so no later look-up can change the address.
+            # This is the last step before connecting, so no later look-up can change the address.
             family, kind, protocol, _, address = info
-            verdicts.append(self._rules.allow(host, str(address[0])))
-            if not verdicts[-1]:
+            allowed.append(self._rules.allow(host, str(address[0])))
+            if not allowed[-1]:
                 raise PermissionError("not a public address")
             return socket.socket(family, kind, protocol)
 
@@ -102,7 +102,7 @@ class Fetcher:
                 body = await read_bounded(response, max_bytes)
                 return Download(str(url), response.status, response.content_type, response.charset, body)
         except aiohttp.ClientConnectorError:
-            if verdicts and not any(verdicts):
+            if allowed and not any(allowed):
                 raise _private(host) from None
             raise
 
@@ -150,7 +150,7 @@ def _private(host: str) -> ToolFailure:
 
 
 async def read_bounded(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
-    """Counts bytes after decompression."""
+    """Reads the body, and refuses it once it exceeds `max_bytes` after decompression."""
     too_large = ToolFailure(f"The response is larger than {max_bytes} bytes.")
     if (response.content_length or 0) > max_bytes:
         raise too_large

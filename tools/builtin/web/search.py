@@ -1,4 +1,4 @@
-"""The `web_search` tool."""
+"""The `web_search` tool asks the first search service for which there is a key."""
 
 import asyncio
 import os
@@ -72,7 +72,7 @@ async def _ask(engine: Engine, key: str, base_url: str, query: Query) -> bytes:
             body = await read_bounded(response, MAX_ANSWER_BYTES)
     except TimeoutError:
         raise ToolFailure(f"{engine.name} did not answer within {SEARCH_SECONDS:g} s.") from None
-    except (aiohttp.ClientError, ValueError) as error:  # their text can quote the request's headers
+    except (aiohttp.ClientError, ValueError) as error:  # Their text can quote the request's headers.
         raise ToolFailure(f"{engine.name} could not be reached ({type(error).__name__}).") from None
     if response.status == 200:
         return body
