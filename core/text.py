@@ -1,6 +1,9 @@
 """Small operations on text that several folders need."""
 
 import re
+from collections.abc import Iterable
+
+SHORTEST_SECRET = 6
 
 
 def storable(text: str) -> str:
@@ -18,3 +21,11 @@ def clip(text: str, limit: int) -> str:
 def backticks_around(code: str, fewest: int) -> str:
     """A Markdown fence that nothing in the code can close."""
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    """Very short secrets stay, because a placeholder key such as "x" would blank out ordinary words."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "***")
+    return text

@@ -16,7 +16,7 @@ CUT_NOTE = "(This answer was cut off before its end.)"
 async def whole_reply(
     ask: Callable[[list[BaseMessage]], Awaitable[AIMessage]], messages: list[BaseMessage], must_be_whole: bool
 ) -> AIMessage:
-    """A reply that stays cut says so in its text, or raises `ModelReplyCut` if it `must_be_whole`."""
+    """Return the joined reply. One that stays cut says so in its text, or raises if it `must_be_whole`."""
     reply = await ask(messages)
     for _ in range(CONTINUATIONS):
         is_filtered = reply.response_metadata.get("finish_reason") == "content_filter"

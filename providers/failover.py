@@ -1,4 +1,4 @@
-"""Retries, and moves between credentials, under one deadline."""
+"""Retries a failed call and moves on to the next credential, all under one deadline."""
 
 import asyncio
 import random
@@ -12,7 +12,7 @@ from ..core.errors import ModelAccessDenied, ModelError, ModelUnavailable
 from ..core.events import Delta
 from .endpoint import Emit, Endpoint, Request
 from .langchain.callbacks import with_callbacks
-from .markup import without_markup
+from .markup.reply import without_markup
 from .profiles.lookup import profile_of
 
 FIRST_BACKOFF_SECONDS = 0.5
@@ -47,7 +47,7 @@ class Failover:
 
     async def _failing_over(self, request: Request, emit: Emit) -> AIMessage:
         first, count = self._first_choice(), len(self._endpoints)
-        watch = _Watch(emit, self._plan.timeout, self._plan.reply_timeout)
+        call_timer = _CallTimer(emit, self._plan.timeout, self._plan.reply_timeout)
         time_left = self._plan.timeout
         failures: list[ModelError] = []
         for tried in range(count):
@@ -56,10 +56,10 @@ class Failover:
             began = self._clock()
             try:
                 reply = await self._retrying(
-                    self._endpoints[index], request, watch, began + time_left / untried, has_fallback=untried > 1
+                    self._endpoints[index], request, call_timer, began + time_left / untried, has_fallback=untried > 1
                 )
             except (ModelUnavailable, ModelAccessDenied) as failure:
-                if watch.has_streamed or count == 1:
+                if call_timer.has_streamed or count == 1:
                     raise
                 failures.append(failure)
                 time_left -= self._clock() - began
@@ -75,26 +75,26 @@ class Failover:
             await endpoint.close()
 
     async def _retrying(
-        self, endpoint: Endpoint, request: Request, watch: "_Watch", deadline: float, has_fallback: bool
+        self, endpoint: Endpoint, request: Request, call_timer: "_CallTimer", deadline: float, has_fallback: bool
     ) -> AIMessage:
         retries, backoff = 0, FIRST_BACKOFF_SECONDS
         while True:
             seconds = deadline - self._clock()
             if retries < self._plan.max_retries:  # The wait doubles, in case the model is only slow to begin.
-                seconds = min(seconds, self._first_token_seconds * 2 ** min(watch.stalls, 30))
+                seconds = min(seconds, self._first_token_seconds * 2 ** min(call_timer.stalls, 30))
             try:
-                return await watch.attempt(endpoint, request, seconds)
+                return await call_timer.attempt(endpoint, request, seconds)
             except ModelUnavailable as failure:
                 wait = max(failure.retry_after or 0, backoff * random.uniform(0.75, 1))
                 too_slow = self._clock() + wait >= deadline or (has_fallback and wait > MAX_WAIT_WITH_FALLBACK_SECONDS)
-                if watch.has_streamed or retries >= self._plan.max_retries or too_slow:
+                if call_timer.has_streamed or retries >= self._plan.max_retries or too_slow:
                     raise
             await self._sleep(wait)
             retries, backoff = retries + 1, min(2 * backoff, MAX_BACKOFF_SECONDS)
 
     def _first_choice(self) -> int:
-        rested = self._clock() - self._active_since >= self._plan.failback_timeout_seconds
-        if rested or self._served >= self._plan.failback_request_count:
+        waited_long_enough = self._clock() - self._active_since >= self._plan.failback_timeout_seconds
+        if waited_long_enough or self._served >= self._plan.failback_request_count:
             self._active = 0
         return self._active
 
@@ -104,7 +104,7 @@ class Failover:
         self._served += 1
 
 
-class _Watch:
+class _CallTimer:
     """Times one call's attempts. Once a reply flows, only silence or the overall limit ends it."""
 
     def __init__(self, emit: Emit, silence: float, overall: float) -> None:
@@ -122,10 +122,10 @@ class _Watch:
         def forward(delta: Delta) -> None:
             nonlocal renew_at
             self.has_streamed = True
-            if (now := loop.time()) >= renew_at and not timer.expired():  # a new timer for every delta is costly
+            if (now := loop.time()) >= renew_at and not timer.expired():  # Moving the timer on every delta is costly.
                 renew_at = now + self._silence / 20
                 timer.reschedule(min(renew_at + self._silence, ends_at))
-            if delta.text:  # An empty one stands for markup that is held back.
+            if delta.text:  # An empty delta only shows that the model is alive.
                 self._emit(delta)
 
         try:

@@ -1,4 +1,4 @@
-"""The way to every model: picks one by name, checks the budget, and records what the call cost."""
+"""Every model call passes through here, which picks the model, checks the budget and records the cost."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -25,12 +25,12 @@ CHARS_PER_TOKEN = 4
 _INTERNAL = ("compaction", "memory")
 
 
-class _Abandoned(TurnStopped):
+class _ProbeAnswered(TurnStopped):
     """A trial request has begun its reply, which is all that we wanted to know."""
 
 
-def _abandon(event: TurnEvent) -> None:
-    raise _Abandoned
+def _stop_probe(event: TurnEvent) -> None:
+    raise _ProbeAnswered
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +68,12 @@ class NamedModels:
         self, run: TurnContext, purpose: Purpose, messages: list[BaseMessage], tools: Sequence[dict[str, Any]] = ()
     ) -> bool:
         try:
-            await self._call(run, purpose, messages, tools, _abandon)
+            await self._call(run, purpose, messages, tools, _stop_probe)
         except ModelRequestTooLong:
             raise
         except ModelRequestInvalid:
             return False
-        except _Abandoned:
+        except _ProbeAnswered:
             pass
         return True
 
@@ -88,11 +88,11 @@ class NamedModels:
         endpoint = self._pick(run, purpose).endpoint
         if self.meter:
             await self.meter.admit(run.origin, run.turn_id)
-        hidden = purpose in _INTERNAL or emit is _abandon
+        hidden = purpose in _INTERNAL or emit is _stop_probe
         with self.telemetry.watch(ModelWork(run, purpose, endpoint.name, messages)) as work:
             try:
                 work.reply = reply = await endpoint.complete(Request(messages, tools, hidden), emit)
-            except (asyncio.CancelledError, _Abandoned):
+            except (asyncio.CancelledError, _ProbeAnswered):
                 # The provider charges for a stopped call too, and does not say how much.
                 await self._charge(work, endpoint.name, _estimate(messages, tools, AIMessage("")))
                 raise
@@ -102,7 +102,7 @@ class NamedModels:
         return reply
 
     def _pick(self, run: TurnContext, purpose: Purpose) -> Model:
-        """A session's choice may have left `ov.conf` since."""
+        """Fall back to the default model if the session chose one that has since been removed from `ov.conf`."""
         return self.named.get(self.assigned.get(purpose) or run.model or DEFAULT_MODEL, self.named[DEFAULT_MODEL])
 
     async def _charge(self, work: ModelWork, label: str, usage: UsageMetadata) -> None:

@@ -1,4 +1,4 @@
-"""What a model's tokens cost: as `ov.conf` says, or else as the list that comes with LiteLLM does."""
+"""Finds what a model's tokens cost, in `ov.conf` or else in the price list that comes with LiteLLM."""
 
 import json
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _LISTED_AS = {
 
 
 def prices_of(credentials: Iterable[Credential]) -> dict[str, Price]:
-    """By the name that a reply carries. Blocks. The list is searched, since parsing all of it takes 30 MB."""
+    """Return prices by model name, with blocking I/O. The list is searched, since parsing it takes 30 MB."""
     spec = find_spec("litellm")
     listing = Path(spec.origin).with_name(_LIST).read_bytes() if spec and spec.origin else b""
     return {label(each): price for each in credentials if (price := each.price or _listed(listing, each))}

@@ -1,4 +1,4 @@
-"""What both clients share: rendering a request by the model's profile, and learning the rules that it lacks."""
+"""The base of the direct and LiteLLM clients. It renders requests by a profile, and learns rules from refusals."""
 
 import asyncio
 import logging
@@ -24,9 +24,9 @@ from .wire.vendor_fields import VENDOR
 log = logging.getLogger(__name__)
 ADAPTATIONS_PER_CALL = 6
 STALE_MESSAGES_KEPT = 10_000
-_ESSENTIAL = frozenset({"role", "content", "tool_calls", "store", "tool_choice"})
+_ESSENTIAL = frozenset({"role", "content", "tool_calls", "store"})
 _COMMON_WORDS = {"think": "thinking", "include": "encrypted content", "reasoning.summary": "reasoning summaries"}
-"""How providers speak of a field when they do not give its name."""
+"""Providers use these words for a field when they do not give its name."""
 
 
 class VendorEndpoint(ABC):
@@ -78,18 +78,18 @@ class VendorEndpoint(ABC):
         return allowed(parameters, self._credential, profile, bool(request.tools))
 
     def _adapt(self, refusal: RuleBroken, used: Profile, request: Request, sent: Iterable[str]) -> bool:
-        """Whether the next attempt will differ. What is learned holds until the process ends."""
+        """Learn from the refusal, for as long as the process runs, and return whether the next attempt will differ."""
         if refusal.cause == "reasoning_invalid":
             fresh = [each.id for each in request.messages if isinstance(each, AIMessage) and each.id not in self._stale]
             self._stale = dict.fromkeys([*self._stale, *fresh][-STALE_MESSAGES_KEPT:])
             return bool(fresh)
-        learned = self._lesson(refusal, self._profile, request, sent)
+        learned = self._learned_profile(refusal, self._profile, request, sent)
         if learned != self._profile:
             log.warning("Later requests follow this rule of the provider: %s", refusal)
             self._profile = learned
         return learned != used
 
-    def _lesson(self, refusal: RuleBroken, profile: Profile, request: Request, sent: Iterable[str]) -> Profile:
+    def _learned_profile(self, refusal: RuleBroken, profile: Profile, request: Request, sent: Iterable[str]) -> Profile:
         match refusal.cause:
             case "roles_must_alternate":
                 return replace(profile, roles_alternate=True)
@@ -112,7 +112,7 @@ class VendorEndpoint(ABC):
 
 
 def _refused_field(refusal: RuleBroken, sent: list[str]) -> str | None:
-    """The field that the provider names. One that is an ordinary word too counts only if it is quoted."""
+    """Return the field that the provider names. A name that is also an ordinary word counts only if it is quoted."""
     if refusal.parameter in sent:
         return refusal.parameter
 

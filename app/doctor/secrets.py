@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel, SecretStr
 
-_SHORTEST_SECRET = 6  # A placeholder such as "x" would blank out ordinary words.
+from ...core.text import without_secrets
+
 _SECRET_NAME = re.compile(r"token|secret|password|key|auth", re.IGNORECASE)
 
 
@@ -28,7 +29,4 @@ def secrets_in(value: object, name: str = "") -> Iterator[str]:
 
 
 def redact(text: str, secrets: Collection[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "***")
-    return re.sub(r"(?<=://)[^/@ ]+@", "***@", text)
+    return re.sub(r"(?<=://)[^/@ ]+@", "***@", without_secrets(text, secrets))

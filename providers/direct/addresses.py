@@ -1,4 +1,4 @@
-"""Where the direct client sends a request, and how it signs in."""
+"""Builds the address, the model name and the headers of the direct client's requests."""
 
 import re
 from urllib.parse import quote, urlencode, urlsplit
@@ -37,7 +37,7 @@ def request_url(credential: Credential, profile: Profile) -> str:
 
 
 def deployment_in(credential: Credential) -> str:
-    """The deployment that `api_base` names, if any. The Responses API wants it in the body instead."""
+    """Return the deployment that `api_base` names, if any. The Responses API wants it in the body instead."""
     return (credential.api_base or "").partition("/openai/deployments/")[2].partition("?")[0].partition("/")[0]
 
 

@@ -1,4 +1,4 @@
-"""Our own client for the chat-completions and Responses APIs."""
+"""Sends requests to OpenAI-compatible servers, without LiteLLM."""
 
 import asyncio
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Held HTTP connections: one pool for each event loop, closed with that loop at the latest."""
+"""Keeps HTTP connections open between calls, in one pool per event loop. A pool closes with its loop at the latest."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -12,7 +12,7 @@ from ...core.system.proxy_connector import ProxyConnector
 CONNECT_SECONDS = 30
 KEEPALIVE_SECONDS = 60
 
-# Keeps the garbage collector off a session until its keeper has closed it.
+# This set keeps a session from being garbage-collected before `_keep_session` has closed it.
 _open_sessions: set[aiohttp.ClientSession] = set()
 
 
@@ -42,7 +42,7 @@ class Pool:
 
 
 async def _keep_session(url: str, keepalive: float) -> AsyncGenerator[aiohttp.ClientSession]:
-    """A generator, because asyncio finalises those when they are dropped and when the loop shuts down."""
+    """This is a generator, because asyncio finalises those when they are dropped and when the loop shuts down."""
     proxy = cache(lambda: proxy_for_model(url))
     session = aiohttp.ClientSession(
         connector=ProxyConnector(lambda _: proxy(), limit=0, keepalive_timeout=keepalive),

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from ...core.text import storable
 from ..endpoint import Emit, Json
 from ..wire.encoding import encode
 from ..wire.reply import Reply
 from ..wire.tool_calls import is_too_deep
+from ..wire.vendor_fields import storable_json
 
 _DELTA_FIELDS = {
     "response.output_text.delta": "content",
@@ -49,9 +49,7 @@ class ResponsesReply(Reply):
             self._streamed[index].add("arguments")
             self._add_call({"index": index, "function": {"arguments": chunk["delta"]}})
         elif kind == "response.output_item.added" and chunk["item"]["type"] == "function_call":
-            self._add_call(
-                {"index": index, "id": chunk["item"]["call_id"], "function": {"name": chunk["item"]["name"]}}
-            )
+            self._add_call_item(index, chunk["item"])
         elif kind == "response.output_item.done":
             self._add_item(index, chunk["item"])
         elif kind in _ENDINGS or "output" in chunk:
@@ -65,16 +63,17 @@ class ResponsesReply(Reply):
             self._last_text_at[field], text = (index, part), f"\n\n{text}"
         self._add_delta({field: text})
 
+    def _add_call_item(self, index: int, item: Json, arguments: str | None = None) -> None:
+        function = {"name": item["name"], "arguments": arguments}
+        self._add_call({"index": index, "id": item["call_id"], "function": function})
+
     def _add_item(self, index: int, item: Json) -> None:
         """Takes from a finished item what its deltas did not bring, since some servers send none."""
         kind, streamed = item["type"], self._streamed[index]
         if index in self._items or kind not in _KEPT:
             return
         if kind == "function_call":
-            arguments = None if "arguments" in streamed else item.get("arguments")
-            self._add_call(
-                {"index": index, "id": item["call_id"], "function": {"name": item["name"], "arguments": arguments}}
-            )
+            self._add_call_item(index, item, None if "arguments" in streamed else item.get("arguments"))
         elif (field := "content" if kind == "message" else "reasoning_content") not in streamed:
             parts = item.get("summary") or item.get("content") or ()
             self._add_text(index, field, "".join(part.get("text") or part.get("refusal") or "" for part in parts))
@@ -106,7 +105,7 @@ class ResponsesReply(Reply):
         )
 
     def _replayed(self) -> Json:
-        """An outline of the items. Without stored responses, reasoning can go back only if it came with its content."""
+        """Return an outline of the items. Reasoning is kept only with its content, since the provider stores none."""
         items = [*self._items.values()]
         reasoning = [item for item in items if item["type"] == "reasoning"]
         is_whole = all(item.get("encrypted_content") or item.get("content") for item in reasoning)
@@ -115,12 +114,4 @@ class ResponsesReply(Reply):
             items = [{key: item[key] for key in item if key != "id"} for item in items if item["type"] != "reasoning"]
             if not any("phase" in item for item in items):
                 return {}
-        return {"items": _storable(items)}
-
-
-def _storable(value: object) -> object:
-    if isinstance(value, dict):
-        return {storable(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [*map(_storable, value)]
-    return storable(value) if isinstance(value, str) else value
+        return {"items": storable_json(items)}

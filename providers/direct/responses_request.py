@@ -9,9 +9,8 @@ from ..wire.rendering import RESPONSE_ITEMS
 def responses_parameters(chat: Json) -> Json:
     """Nothing is stored at the provider, so its reasoning comes back encrypted and travels with the history."""
     parameters = {key: value for key, value in chat.items() if key != "stream_options"}
-    parameters["max_output_tokens"] = parameters.pop("max_completion_tokens", None) or parameters.pop(
-        "max_tokens", None
-    )
+    limit = parameters.pop("max_completion_tokens", None) or parameters.pop("max_tokens", None)
+    parameters["max_output_tokens"] = limit
     if effort := parameters.pop("reasoning_effort", None):
         parameters["reasoning"] = {"effort": effort, "summary": "auto"}
         parameters["include"] = ["reasoning.encrypted_content"]
@@ -51,7 +50,7 @@ def _part(block: Json) -> Json:
 
 
 def _assistant_items(message: Json) -> Iterator[Json]:
-    """The items as the model wrote them, if the stored outline still fits the message, and otherwise plain ones."""
+    """Yield the items as the model wrote them if the stored outline still fits the message, or else plain ones."""
     text, outline = message["content"] or "", message.get(RESPONSE_ITEMS, [])
     calls = [
         {"type": "function_call", "call_id": call["id"], **call["function"]} for call in message.get("tool_calls", ())

@@ -35,7 +35,7 @@ class Transport:
             async with session.post(url, data=body, headers=self._headers, allow_redirects=False) as response:
                 if response.status != 200:
                     raise await self._refusal(response)
-                if response.content_type in ("application/json", "text/html"):  # the server does not stream
+                if response.content_type in ("application/json", "text/html"):  # The server does not stream.
                     self._add(await _read(response, MAX_EVENT_BYTES + 1), reply, whole=True)
                 else:
                     await self._read_events(response, reply)
@@ -68,7 +68,7 @@ class Transport:
             raise ModelUnavailable(f"The reply of {self._name} was cut short.")
 
     def _add_lines(self, lines: list[bytes], reply: Reply) -> bool:
-        """Returns whether the stream is over."""
+        """Add the events in these lines to the reply, and return whether the stream is over."""
         for line in lines:
             name, _, value = line.removeprefix(codecs.BOM_UTF8).partition(b":")
             if name == b"data" and (payload := value.strip()):

@@ -65,7 +65,7 @@ class LangChainEndpoint:
             kind = next((ours for theirs, ours in _ERRORS if isinstance(fault, theirs)), other)
             raise kind(f"{self.name} failed: {clip(' '.join(str(fault).split()), MAX_DETAIL_CHARS)}") from fault
         reply = _plain(add_ai_message_chunks(*pieces) if len(pieces) > 1 else pieces[0])
-        if any(message.id == reply.id for message in request.messages):  # it would replace that message
+        if any(message.id == reply.id for message in request.messages):  # The reply would replace that message.
             reply.id = None
         return reply
 
@@ -75,7 +75,7 @@ class LangChainEndpoint:
         if request.tools:
             with suppress(NotImplementedError):
                 model = self._model.bind_tools(request.tools)
-        if isinstance(self._model, GenericFakeChatModel):  # its stream drops tool calls
+        if isinstance(self._model, GenericFakeChatModel):  # This model's stream drops tool calls.
             yield await model.ainvoke(list(request.messages), config, stream=False)
         else:
             async for piece in model.astream(list(request.messages), config):
@@ -105,7 +105,7 @@ def _reasoning(message: AIMessage) -> str:
 
 def _plain(message: AIMessage) -> AIMessage:
     calls = ToolCalls()
-    if isinstance(message, AIMessageChunk):  # its parsed calls are guesses at what broken JSON meant
+    if isinstance(message, AIMessageChunk):  # A chunk's parsed calls are guesses at what broken JSON meant.
         given = message.tool_call_chunks
     else:
         given = [*message.tool_calls, *message.invalid_tool_calls]

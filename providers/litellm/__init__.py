@@ -1,1 +1,1 @@
-"""Every vendor that the direct client does not speak to."""
+"""Reaches every vendor that has no direct client, through LiteLLM."""

@@ -1,4 +1,4 @@
-"""Every provider that the direct client does not speak to, through `ChatLiteLLM`."""
+"""Sends requests through `ChatLiteLLM`. docs/internals/dependencies.md says which parts of it we bypass."""
 
 import asyncio
 import functools
@@ -138,14 +138,14 @@ def _plain(chunk: Any) -> Json:
 
 @functools.cache
 def load_litellm() -> Any:
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads a price list
-    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")  # or a call to Claude downloads a list
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or it copies the keys of a .env file into the environment
-    warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", UserWarning)  # about its own types
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Otherwise importing it downloads a price list.
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")  # Otherwise a call downloads a list.
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # Otherwise it copies a .env file into the environment.
+    warnings.filterwarnings("ignore", "Item .* is using the `ReadOnly` qualifier", UserWarning)
     import litellm
 
     litellm.suppress_debug_info = True
-    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its failures reach the user as our errors
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # Its failures reach the user as our errors.
     follow_proxy_variables(litellm)
     return litellm
 

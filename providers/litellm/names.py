@@ -1,4 +1,4 @@
-"""The name by which LiteLLM knows a credential's model."""
+"""Finds the name by which LiteLLM knows a credential's model."""
 
 import re
 

@@ -6,7 +6,7 @@ from ...core.system.proxies import any_proxy_is_set
 
 
 def follow_proxy_variables(litellm: Any) -> None:
-    """Reads certificates, which blocks. With no proxy set, LiteLLM is left as it is."""
+    """This loads certificates, so call it from a thread. With no proxy set, LiteLLM is left as it is."""
     if not any_proxy_is_set():
         return
     import httpx

@@ -1,4 +1,4 @@
-"""The embedded model as an endpoint: a llama.cpp server of our own, called like any other."""
+"""Runs the embedded model in a llama.cpp server of our own, and calls that like any other server."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class _Running:
     prompt: SavedPrompt
     has_saved: bool = False
     is_worth_saving: bool = False
-    """Whether the server's last request was a finished step of a chat, which the next run will begin like."""
+    """This is true after a finished step of a chat, since the next run's prompt will begin the same way."""
 
 
 class EmbeddedEndpoint:
@@ -46,11 +46,11 @@ class EmbeddedEndpoint:
         running = await self._started()
         running.is_worth_saving = False
         request = replace(request, messages=[*map(as_plain_text, request.messages)])
-        signs_of_life = asyncio.create_task(self._show_life(emit))
+        keep_alive = asyncio.create_task(self._keep_alive(emit))
         try:
             reply = await running.client.complete(request, emit)
         finally:
-            signs_of_life.cancel()
+            keep_alive.cancel()
         running.is_worth_saving = bool(request.tools)
         if running.is_worth_saving and not running.has_saved:  # A process that is killed later has saved this much.
             running.has_saved, running.is_worth_saving = True, False
@@ -67,7 +67,7 @@ class EmbeddedEndpoint:
             finally:
                 await running.server.stop()
 
-    async def _show_life(self, emit: Emit) -> None:
+    async def _keep_alive(self, emit: Emit) -> None:
         """A CPU may read a long prompt for longer than `timeout`, so only `reply_timeout` should end the wait."""
         while True:
             await asyncio.sleep(self._plan.timeout / (4 * len(self._plan.credentials)))

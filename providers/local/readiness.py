@@ -11,9 +11,7 @@ from .template import chat_template
 
 
 def window_for(plan: ModelPlan) -> int:
-    window = plan.context_window or vendor_named("embedded").window
-    assert window
-    return window
+    return plan.context_window or vendor_named("embedded").window
 
 
 async def obtain(credential: Credential, plan: ModelPlan) -> tuple[Path, str]:

@@ -1,4 +1,4 @@
-"""Whether this machine has the memory and the disk for a model. Everything here does blocking I/O."""
+"""Checks that this machine has the memory and the disk space for a model. Everything here does blocking I/O."""
 
 import resource
 import shutil
@@ -11,10 +11,10 @@ from rich.filesize import decimal
 from ...core.errors import ModelError
 
 BYTES_PER_TOKEN = 147_456
-"""What the default model keeps for each token of its window. Most models of its size keep less."""
+"""The default model needs this much memory for each token of its window. Most models of its size need less."""
 WORKING_BYTES = 2**30
 SPARE_DISK_BYTES = 2**29
-"""Room for the saved prompt, and for the agent's own data."""
+"""This leaves room for the saved prompt and for the agent's own data."""
 CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 

@@ -12,7 +12,7 @@ from importlib import import_module
 ERRORS_ONLY = 1
 READ_STEP_TOKENS = 256
 """The server notices a stopped turn only between steps."""
-SET_ASIDE_PROMPTS_MIB = 512
+PROMPT_CACHE_MIB = 512
 """Keeps the chat's prompt at hand while a summary or a subagent uses the model."""
 
 
@@ -29,7 +29,7 @@ def main() -> None:
     params.port = 0
     params.n_parallel = 1
     params.n_batch = params.n_ubatch = READ_STEP_TOKENS
-    params.cache_ram_mib = SET_ASIDE_PROMPTS_MIB
+    params.cache_ram_mib = PROMPT_CACHE_MIB
     params.ui = False
     params.verbosity = ERRORS_ONLY
     server = llama.Server(params)

@@ -1,4 +1,4 @@
-"""What the embedded model's `model` setting means: a file on this machine, or one on the Hugging Face hub."""
+"""Resolves the embedded model's `model` setting to a file on this machine, or to one on the Hugging Face hub."""
 
 import os
 import re

@@ -1,5 +1,1 @@
-"""Takes reasoning and tool calls out of a reply's text, for servers that leave an open model's markup in it."""
-
-from .reply import without_markup
-
-__all__ = ["without_markup"]
+"""Reads the markup that open models write into their replies."""

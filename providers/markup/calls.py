@@ -1,4 +1,4 @@
-"""The forms in which open models' chat templates ask for a tool call, and how each is read."""
+"""Reads the forms in which open models write a tool call as text."""
 
 import json
 import re
@@ -65,11 +65,11 @@ _BEFORE_ARGUMENTS = [
 class WrittenCall:
     name: str | None
     arguments: str
-    """JSON text, or what the model wrote if that cannot be read."""
+    """This is JSON text, or whatever the model wrote if that cannot be read."""
 
 
 Found = tuple[list[WrittenCall], int]
-"""Calls, and the position at which their markup ends."""
+"""A reader returns the calls, and the position at which their markup ends."""
 
 
 class _TaggedForm:
@@ -151,7 +151,7 @@ def read_objects(text: str, start: int) -> Found:
 
 
 def unreadable(text: str, start: int, name: str | None = None) -> Found:
-    """A call that is broken or cut. It is never repaired, since half of a command or a file would do harm."""
+    """Read a call that is broken or cut. It is never repaired, since half of a command or a file would do harm."""
     closer = _CLOSER.search(text, start)
     written = text[start : closer.start() if closer else len(text)].strip()
     # The mark keeps what was written from passing as whole JSON, or as no arguments.

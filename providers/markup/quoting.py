@@ -9,7 +9,7 @@ _MID_SENTENCE = re.compile(r"(?:[\w,:] |[\s(][\"'“‘(*]+)\Z")
 
 
 class Quoting:
-    """Tell it all the text of the answer, in order. Its properties describe the place after that text."""
+    """Give it all the text of the answer, in order. Its properties describe the position after that text."""
 
     def __init__(self) -> None:
         self._latest = "\n"

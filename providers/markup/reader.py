@@ -65,8 +65,8 @@ class Reader:
         self._calls_read = 0
         self._reasoning_end = _END_OF_REASONING if starts_in_reasoning else ""
 
-    def takes_as_it_is(self, piece: str) -> bool:
-        """The short way for ordinary text. If it says yes, the piece is answer, and the caller emits it."""
+    def take_plain_text(self, piece: str) -> bool:
+        """Take ordinary text without parsing it. If this returns true, the caller emits the piece as answer."""
         if self._held or self._reasoning_end or self._is_blank or _NOTABLE.search(piece):
             return False
         self.answer.append(piece)
@@ -99,14 +99,14 @@ class Reader:
             end = text.rfind(tag[0], max(start, len(text) - len(tag)))
             end = end if end >= 0 and tag.startswith(text[end:]) else len(text)
         if end > start:
-            return self._think(text, start, end)
+            return self._add_reasoning(text, start, end)
         if not text.startswith(tag, start):
             return start
         if self.reasoning and self.reasoning[-1].endswith("`") and not self.reasoning[-1].endswith("``"):
             if start + len(tag) == len(text) and not self._is_finished:
                 return start
             if text.startswith("`", start + len(tag)):
-                return self._think(text, start, start + len(tag))
+                return self._add_reasoning(text, start, start + len(tag))
         self.closed_unopened_reasoning |= not self._has_seen_tag
         self._reasoning_end, self._has_seen_tag = "", True
         return start + len(tag)
@@ -115,26 +115,26 @@ class Reader:
         if self._is_blank:
             first = _NOT_SPACE.search(text, start)
             if (end := first.start() if first else len(text)) > start:
-                return end if self.found_markup else self._say(text, start, end)
+                return end if self.found_markup else self._add_answer(text, start, end)
             if not self.calls and _MAYBE_JSON.match(text, start):
                 return self._read_leading_json(text, start)
         notable = _NOTABLE.search(text, start)
         if (end := notable.start() if notable else len(text)) > start:
-            return self._say(text, start, end)
+            return self._add_answer(text, start, end)
         if fence := _FENCE.match(text, start):
             if fence.end() == len(text) and not self._is_finished:
                 return start
             self._quoting.add_fence(fence[0])
-            return self._say(text, start, fence.end())
+            return self._add_answer(text, start, fence.end())
         if self._quoting.in_code:
-            return self._say(text, start, start + 1)
+            return self._add_answer(text, start, start + 1)
         if len(text) - start < len(_TAGS[0]) and text[start:] in _TAG_BEGINNINGS:
             if not self._is_finished:
                 return start
             if self._calls_read or (len(text) - start >= _SHORTEST_CUT_TAG and not self._quoting.mid_sentence):
                 return self._drop(len(text))
         tag = _TAG.match(text, start)
-        return self._read_tag(tag) if tag else self._say(text, start, start + 1)
+        return self._read_tag(tag) if tag else self._add_answer(text, start, start + 1)
 
     def _read_leading_json(self, text: str, start: int) -> int:
         head = BARE_CALL.match(text, start, start + _BARE_CALL_HEAD_CHARS)
@@ -146,35 +146,35 @@ class Reader:
                 return self._take(text, start, (calls, end))
         elif not head and not self._is_finished and len(text) - start < _BARE_CALL_HEAD_CHARS:
             return start
-        return self._say(text, start, start + 1)
+        return self._add_answer(text, start, start + 1)
 
     def _read_tag(self, match: re.Match[str]) -> int:
         tag, text, (start, end) = match[0], match.string, match.span()
         if self._quoting.in_quotation and not self._in_call_wrapper:  # A wrapper's elements may be indented.
-            return self._mention(match)
+            return self._keep_as_text(match)
         if tag in OPENERS:
             return self._read_call(match) if self._is_finished else self._hold(start)
         if tag in _RESULT_TAGS:  # After a call, the model has gone on to make up the result.
-            return self._drop(len(text)) if self.calls else self._mention(match)
+            return self._drop(len(text)) if self.calls else self._keep_as_text(match)
         if tag in _WRAPPERS and not self._talks_about_tags and (self.calls or not self._quoting.mid_sentence):
             self._in_call_wrapper = "call" in tag
             return self._drop(end)
         if self._quoting.mid_sentence or self._talks_about_tags:
-            return self._mention(match)
+            return self._keep_as_text(match)
         if tag in _REASONING_TAGS:
             self._reasoning_end = _REASONING_TAGS[tag]
         elif tag == _END_OF_REASONING and not self._has_seen_tag:  # The chat template wrote the opening tag.
             self.reasoning, self.answer = self.answer, []
             self._quoting, self._is_blank, self.closed_unopened_reasoning = Quoting(), True, True
         elif tag in CLOSERS and not self.calls:  # Some of these are ordinary XML.
-            return self._mention(match)
+            return self._keep_as_text(match)
         return self._drop(end)
 
     def _read_call(self, opener: re.Match[str]) -> int:
         text, (start, end) = opener.string, opener.span()
         found = read_calls(text, start)
         if not found and (self._quoting.mid_sentence or _PROSE.match(text, end)):
-            return self._mention(opener)
+            return self._keep_as_text(opener)
         return self._take(text, start, found or unreadable(text, end))
 
     def _take(self, text: str, start: int, found: Found) -> int:
@@ -185,7 +185,7 @@ class Reader:
         if self._is_copied(markup := text[start:end]):
             fence = backticks_around(markup, 3)
             quoted = f"\n{fence}\n{markup}\n{fence}\n"
-            self._say(quoted, 0, len(quoted))
+            self._add_answer(quoted, 0, len(quoted))
         else:
             self.calls += calls
         return self._drop(end)
@@ -198,18 +198,18 @@ class Reader:
         self.found_markup = self._has_seen_tag = True
         return end
 
-    def _mention(self, tag: re.Match[str]) -> int:
+    def _keep_as_text(self, tag: re.Match[str]) -> int:
         self._talks_about_tags = True
-        return self._say(tag.string, *tag.span())
+        return self._add_answer(tag.string, *tag.span())
 
-    def _say(self, text: str, start: int, end: int) -> int:
+    def _add_answer(self, text: str, start: int, end: int) -> int:
         self.answer.append(piece := text[start:end])
         self._is_blank = self._is_blank and piece.isspace()
         self._quoting.add_text(piece)
         self._emit(ContentDelta(piece))
         return end
 
-    def _think(self, text: str, start: int, end: int) -> int:
+    def _add_reasoning(self, text: str, start: int, end: int) -> int:
         self.reasoning.append(piece := text[start:end])
         self._emit(ReasoningDelta(piece))
         return end

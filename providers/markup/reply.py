@@ -1,4 +1,4 @@
-"""Runs one model call, and gives its stream and its message without markup."""
+"""Takes reasoning and tool calls out of a reply's text, for servers that leave an open model's markup in it."""
 
 import re
 from functools import cached_property
@@ -22,12 +22,12 @@ async def without_markup(complete: Complete, request: Request, emit: Emit) -> AI
 
     While text is held back, `emit` gets empty deltas, which show that the model is not silent.
     """
-    chat = _Chat(request)
+    chat = _RequestFacts(request)
     ready: list[Delta] = []
     reader = Reader(ready.append, chat, chat.has_result_with, chat.starts_in_reasoning)
 
     def sort(delta: Delta) -> None:
-        if isinstance(delta, ContentDelta) and not reader.takes_as_it_is(delta.text):
+        if isinstance(delta, ContentDelta) and not reader.take_plain_text(delta.text):
             reader.feed(delta.text)
             _pass_on(ready, emit)
         else:
@@ -35,7 +35,7 @@ async def without_markup(complete: Complete, request: Request, emit: Emit) -> AI
 
     reply = await complete(request, sort)
     was_cut = reply.response_metadata.get("finish_reason") == "length"
-    if chat.starts_in_reasoning and not reader.closed_unopened_reasoning and not was_cut:  # It was the answer.
+    if chat.starts_in_reasoning and not reader.closed_unopened_reasoning and not was_cut:  # The text was no reasoning.
         reader = Reader(ready.append, chat, chat.has_result_with, starts_in_reasoning=False)
         reader.feed(reply.text)
     reader.finish()
@@ -53,8 +53,8 @@ def _pass_on(ready: list[Delta], emit: Emit) -> None:
     ready.clear()
 
 
-class _Chat:
-    """What the request says about how to read its reply. It contains the names of the tools that the model knows."""
+class _RequestFacts:
+    """Says how to read the reply to a request. `name in` it tells whether the model knows a tool of that name."""
 
     def __init__(self, request: Request) -> None:
         self._request = request

@@ -1,4 +1,4 @@
-"""Image models, through LiteLLM."""
+"""Generates and edits images through LiteLLM."""
 
 import asyncio
 import base64
@@ -27,12 +27,12 @@ _NO_KEY = SecretStr("none")
 
 
 def image_credential(agents: AgentSettings, plan: ModelPlan) -> Credential | None:
-    """Where images are made, or None if nowhere. A chat model's key goes only where it already goes."""
+    """Return the credential for images, if there is one. A chat model's key goes only where it already goes."""
     name, base = agents.gen_image_model.strip(), agents.gen_image_api_base.strip()
     if not name:
         return None
     provider, _, model = name.partition("/") if "/" in name else ("openai", "", name)
-    if provider == "openai" and model.startswith(("doubao-", "ep-")):  # here "openai/" names only the protocol
+    if provider == "openai" and model.startswith(("doubao-", "ep-")):  # Here "openai/" names only the protocol.
         provider = "volcengine"
     if base and not base.lower().startswith(("http://", "https://")):
         raise ConfigError("bot.agents.gen_image_api_base must start with http:// or https://.")
@@ -58,10 +58,10 @@ class ImageModel:
         self._credential = credential
         self._name = label(credential)
 
-    async def paint(
+    async def generate(
         self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any]
     ) -> list[bytes | str]:
-        """Each image, or its URL. Never retried, since every attempt may be charged."""
+        """Return each image or its URL. A call is never retried, since every attempt may be charged."""
         if mask and self._credential.provider == "volcengine":
             raise ModelRequestInvalid(f"{self._name} takes no mask. Describe the area in the prompt.")
         request = self._settings(options) | {"prompt": prompt}
@@ -72,7 +72,7 @@ class ImageModel:
             raise ModelUnavailable(f"{self._name} made no image within {IMAGE_SECONDS} s.") from None
 
     def _call(self, request: dict[str, Any], base: bytes | None, mask: bytes | None) -> list[bytes | str]:
-        """Synchronous, because LiteLLM's async image calls read files on the event loop."""
+        """This is synchronous, because LiteLLM's async image calls read files on the event loop."""
         litellm = load_litellm()
         try:
             if base is None:

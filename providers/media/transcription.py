@@ -1,4 +1,4 @@
-"""Speech to text, through Groq's Whisper endpoint."""
+"""Turns speech into text through Groq's Whisper endpoint."""
 
 import aiohttp
 
@@ -11,7 +11,7 @@ SECONDS = 60
 
 
 async def transcribe(audio: bytes, name: str, *, api_key: str, api_base: str) -> str:
-    """Groq tells the format by the ending of `name`. Raises `ModelError`."""
+    """Return the transcript, or raise `ModelError`. Groq takes the audio format from the ending of `name`."""
     form = aiohttp.FormData({"model": MODEL})
     form.add_field("file", audio, filename=name)
     url, headers = f"{api_base.rstrip('/')}/audio/transcriptions", {"authorization": f"Bearer {api_key}"}

@@ -14,12 +14,12 @@ _BLANK = Profile()
 
 
 def vendor_named(name: str) -> Profile:
-    """The vendor's own row. A name that the table lacks is left to LiteLLM."""
+    """Return the vendor's own row. A name that the table lacks gets a blank row, which means LiteLLM."""
     return next((row for row in PROFILES if name in row.names and not row.models), _BLANK)
 
 
 def profile_of(credential: Credential, route: str = "") -> Profile:
-    """The sum of the rows that apply, in which a later row overrides an earlier one. `route` is LiteLLM's choice."""
+    """Merge the rows that apply, with a later row overriding an earlier one. `route` is LiteLLM's vendor name."""
     vendor = route or (credential.model.partition("/")[0] if credential.provider == "litellm" else credential.provider)
     host = _host(credential.api_base or vendor_named(vendor).base)
     stated = {
@@ -47,7 +47,7 @@ def checked(plan: ModelPlan) -> ModelPlan:
 
 
 def window_of(credential: Credential) -> int:
-    """How many tokens the model can read."""
+    """Return how many tokens the model can read."""
     profile = profile_of(credential)
     if "num_ctx" in profile.body:
         chosen = credential.extra_request_body.get("num_ctx")

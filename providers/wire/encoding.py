@@ -1,4 +1,4 @@
-"""JSON as providers take it and send it."""
+"""Encodes and decodes the JSON that providers take and send."""
 
 import json
 from typing import Any
@@ -9,15 +9,15 @@ import orjson
 def encode(value: Any) -> bytes:
     try:
         return orjson.dumps(value)
-    except orjson.JSONEncodeError:  # lone surrogates or huge integers, which only the slower encoder takes
+    except orjson.JSONEncodeError:  # Only the slower encoder takes lone surrogates and huge integers.
         return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def decode(raw: bytes) -> Any:
-    """None if it is not JSON. Text in it may hold surrogates."""
+    """Return the value, or None if `raw` is not JSON. Its strings may hold surrogates."""
     try:
         return orjson.loads(raw)
-    except orjson.JSONDecodeError:  # half a character or -Infinity, which only the slower decoder takes
+    except orjson.JSONDecodeError:  # Only the slower decoder takes half a character or -Infinity.
         try:
             return json.loads(raw.decode("utf-8-sig", "replace"), parse_int=_bounded)
         except (ValueError, RecursionError):
@@ -25,5 +25,5 @@ def decode(raw: bytes) -> Any:
 
 
 def _bounded(digits: str) -> int | float:
-    """As orjson reads it: a checkpoint holds no longer integer."""
+    """Read an integer beyond 64 bits as a float, as orjson does, because a checkpoint cannot hold it."""
     return number if -(2**63) <= (number := int(digits)) < 2**64 else float(digits)

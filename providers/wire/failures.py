@@ -17,14 +17,13 @@ from ...core.errors import (
     ModelRequestTooLong,
     ModelUnavailable,
 )
-from ...core.text import clip
+from ...core.text import clip, without_secrets
 from ..profiles.profile import Cause
 from ..profiles.table import PROFILES
 from .encoding import decode
 
 MAX_DETAIL_CHARS = 300
 MAX_READ_CHARS = 4000
-_SHORTEST_SECRET = 6  # Placeholder keys such as "x" would otherwise blank out ordinary words.
 
 
 class RuleBroken(ModelRequestInvalid):
@@ -50,14 +49,11 @@ def label(credential: Credential) -> str:
 
 
 def one_line(text: str, credential: Credential) -> str:
-    """Providers quote what they were sent, keys included."""
+    """Shorten an error's text to one line without secrets, since providers quote the keys that they were sent."""
     secrets = [word for value in credential.extra_headers.values() for word in value.split()[-1:]]
     if credential.api_key:
         secrets.append(credential.api_key.get_secret_value().strip())
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "***")
-    text = " ".join(text[: 10 * MAX_DETAIL_CHARS].split())
+    text = " ".join(without_secrets(text, secrets)[: 10 * MAX_DETAIL_CHARS].split())
     text = re.sub(r"(?<=://)[^/@ ]+@|(?<=[?&]key=)[^& ]+", "***", text)
     return clip("".join(filter(str.isprintable, text)), MAX_DETAIL_CHARS)
 

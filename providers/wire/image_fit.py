@@ -68,7 +68,7 @@ def _cached(url: str, limits: ImageLimits) -> str | None:
 
 
 def _fitted(url: str, limits: ImageLimits) -> str | None:
-    """A new data URL; None to send the image as it is; or an empty string if it cannot be sent at all."""
+    """Return a new data URL, None to send the image as it is, or an empty string if it cannot be sent at all."""
     from PIL import Image, ImageOps
 
     try:

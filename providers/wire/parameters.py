@@ -1,4 +1,4 @@
-"""The fields of a request that are not its history: only what the user set or the profile requires."""
+"""Builds a request's parameters, which hold only what the user set or the profile requires."""
 
 from collections.abc import Collection, Iterator
 
@@ -10,7 +10,7 @@ THINKING_FIELDS = frozenset({"reasoning_effort", "thinking", "reasoning"})
 
 
 def chat_parameters(credential: Credential, plan: ModelPlan, profile: Profile) -> Json:
-    """The parameters under their names in the chat API, before `extra_request_body` is applied."""
+    """Return the parameters under their names in the chat API, before `extra_request_body` is applied."""
     parameters: Json = {
         "stream_options": {"include_usage": True},
         profile.max_tokens_field: credential.max_tokens,
@@ -34,7 +34,7 @@ def allowed(parameters: Json, credential: Credential, profile: Profile, has_tool
 
 
 def without(fields: Json, names: Collection[str], path: str = "") -> Json:
-    """The fields less the named ones and the top-level nulls. A name such as `reasoning.summary` reaches inside."""
+    """Drop the named fields and the top-level nulls. A name such as `reasoning.summary` means a nested field."""
     return {
         key: without(value, names, f"{key}.") if isinstance(value, dict) and not path else value
         for key, value in fields.items()
@@ -43,7 +43,7 @@ def without(fields: Json, names: Collection[str], path: str = "") -> Json:
 
 
 def names_in(fields: Json) -> Iterator[str]:
-    """Every name that `without` could remove, the inner ones first."""
+    """Yield every name that `without` could remove, the inner ones first."""
     for key, value in fields.items():
         if isinstance(value, dict):
             yield from (f"{key}.{inner}" for inner in value)

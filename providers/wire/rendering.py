@@ -17,7 +17,7 @@ from .tool_calls import UNNAMED_TOOL
 from .vendor_fields import VENDOR
 
 RESPONSE_ITEMS = "response_items"
-"""The field in which an assistant message carries what the Responses API wants back."""
+"""In this field, an assistant message carries what the Responses API wants back."""
 _FILLER = {"user": "(The conversation goes on.)", "assistant": "(Noted.)"}
 
 
@@ -27,7 +27,7 @@ class Rendered:
     prefix: str = ""
     """A digest of the tools and the messages, for a model that signs its reasoning against them."""
     may_think: bool = True
-    """False when the turn's first step has lost its signed reasoning, without which such a model cannot go on."""
+    """This is false when the turn's first step has lost the signed reasoning that the model needs to think on."""
 
 
 def render(request: Request, issuer: str, profile: Profile, stale: Container[str | None] = ()) -> Rendered:

@@ -21,7 +21,7 @@ MAX_TOKEN_COUNT = 10**9
 
 _KNOWN = frozenset(
     {"role", "content", "refusal", "reasoning_content", "reasoning", "tool_calls"}
-    | {"index", "annotations", "audio", "images", "token_id", "token_ids"}  # describe a reply; refused in a request
+    | {"index", "annotations", "audio", "images", "token_id", "token_ids"}  # A request may not repeat these.
 )
 _KNOWN_IN_CALL = frozenset({"index", "id", "type", "function"})
 
@@ -34,7 +34,7 @@ class _Text:
         self._half = ""
 
     def add(self, piece: str) -> str:
-        """Returns the whole characters that it brings."""
+        """Store the piece, and return the characters that are now complete."""
         text, self._half = self._half + piece, ""
         if "\ud800" <= text[-1] <= "\udbff":
             text, self._half = text[:-1], text[-1]
@@ -79,7 +79,7 @@ class Reply:
 
     @staticmethod
     def is_whole(body: Json) -> bool:
-        """Whether the body of a server that does not stream is a reply in this format."""
+        """Return whether the body of a server that does not stream is a reply in this format."""
         return "choices" in body
 
     def add(self, chunk: Json) -> None:
@@ -128,7 +128,7 @@ class Reply:
         )
 
     def _replayed(self) -> Json:
-        """What else must go back with the reply in later requests."""
+        """Return any further fields that must go back with the reply in later requests."""
         return {}
 
     def _read(self, chunk: Json) -> None:
@@ -218,7 +218,7 @@ def _label(value: Any) -> str:
 
 
 def _tokens(value: Any) -> int:
-    """What is no count is taken as not reported, rather than cost the reply."""
+    """An invalid count is taken as zero, so that it does not make the whole reply fail."""
     try:
         return count if 0 <= (count := int(value)) <= MAX_TOKEN_COUNT else 0
     except (OverflowError, TypeError, ValueError):

@@ -19,7 +19,7 @@ class ToolCalls:
         self._ids: set[str] = set()
 
     def add(self, call_id: str | None, name: str | None, arguments: Any) -> str:
-        """File one call, whose arguments are JSON text or a parsed value. Returns the id that it got."""
+        """Add one call, whose arguments are JSON text or a parsed value, and return the id that it got."""
         if not call_id or call_id in self._ids:
             call_id = new_call_id()
         self._ids.add(call_id)
@@ -54,7 +54,7 @@ def _as_object(arguments: Any) -> dict[str, Any]:
 
 
 def is_too_deep(value: Any) -> bool:
-    """Whether a checkpoint might fail to hold it."""
+    """Return whether the value nests so deeply that a checkpoint might fail to hold it."""
     level = [value]
     for _ in range(MAX_ARGUMENT_DEPTH + 1):
         level = [child for item in level for child in _children(item)]

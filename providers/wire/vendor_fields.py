@@ -28,7 +28,7 @@ class VendorFields:
         _merge(self._fields, fields)
 
     def joined(self) -> Json:
-        return _joined({key: value for key, value in self._fields.items() if value not in ({}, [])})
+        return storable_json({key: value for key, value in self._fields.items() if value not in ({}, [])})
 
 
 def _merge(held: Json, piece: Json) -> None:
@@ -37,7 +37,7 @@ def _merge(held: Json, piece: Json) -> None:
         if isinstance(value, str):
             if not isinstance(old, _Pieces) or old == [""] or (key in _LABELS and value):
                 held[key] = _Pieces([value])
-            elif key in _PROSE or old != [value]:  # some servers repeat a whole value in every chunk
+            elif key in _PROSE or old != [value]:  # Some servers repeat a whole value in every chunk.
                 old.append(value)
         elif isinstance(value, dict):
             held[key] = old = old if isinstance(old, dict) else {}
@@ -56,23 +56,28 @@ def _extend(held: list[Any], items: list[Any], field: str) -> None:
             continue
         if position or not held or not _continues(held[-1], item, field):
             held.append({})
-        elif item.get("signature") and item.get("thinking") and item["thinking"] == _joined(held[-1].get("thinking")):
-            item = item | {"thinking": ""}  # LiteLLM repeats the whole thought beside its signature
+        elif (
+            item.get("signature")
+            and item.get("thinking")
+            and item["thinking"] == storable_json(held[-1].get("thinking"))
+        ):
+            item = item | {"thinking": ""}  # LiteLLM repeats the whole thought beside its signature.
         _merge(held[-1], item)
 
 
 def _continues(last: Any, item: Json, field: str) -> bool:
-    """Whether `item` is more of the block before it. A signature ends a block; encrypted blocks come whole."""
-    if not isinstance(last, dict) or "data" in item or _joined(last.get("signature")):
+    """Return whether `item` continues the last block. A signature ends a block, and encrypted blocks come whole."""
+    if not isinstance(last, dict) or "data" in item or storable_json(last.get("signature")):
         return False
     if field not in ("reasoning_details", "thinking_blocks") and "index" not in item:
         return False
-    return _joined(last.get("type")) == item.get("type") and last.get("index") == item.get("index")
+    return storable_json(last.get("type")) == item.get("type") and last.get("index") == item.get("index")
 
 
-def _joined(value: Any) -> Any:
+def storable_json(value: Any) -> Any:
+    """Join the pieces of each string, and make every string one that UTF-8 can hold."""
     if isinstance(value, _Pieces | str):
         return storable("".join(value))
     if isinstance(value, dict):
-        return {storable(key): _joined(item) for key, item in value.items()}
-    return [_joined(item) for item in value] if isinstance(value, list) else value
+        return {storable(key): storable_json(item) for key, item in value.items()}
+    return [storable_json(item) for item in value] if isinstance(value, list) else value

@@ -129,7 +129,7 @@ async def test_a_slow_server_delays_nothing_and_its_last_tools_are_offered(bot, 
 
 
 async def test_start_up_waits_only_for_servers_never_tried(bot, tmp_path, monkeypatch):
-    monkeypatch.setattr(mcp, "PATIENCE_SECONDS", 600)
+    monkeypatch.setattr(mcp, "FIRST_LISTING_SECONDS", 600)
     bot.configure(tools={"mcp_servers": {"s": own(env={"MODE": "odd"})}})
     async with mcp.open_mcp(load_config(bot.config_file), patient=True) as source:
         assert [tool.name for tool in source.tools() if tool.repeatable] == ["mcp_s_bare"]
