@@ -127,7 +127,8 @@ async def test_a_stall_before_the_first_token_is_retried(bot, start, provider):
 
 @pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
 async def test_a_reply_that_drips_for_ever_is_ended(bot, start, provider):
-    await start(provider, agents={"reply_timeout": 0.5, "max_retries": 0})
+    vendor = await start(provider, agents={"reply_timeout": 0.5, "max_retries": 0})
     async with asyncio.timeout(20):
         ended = await bot.hear(script({"words": 5000, "drip": 0.02}))
     assert ended.status == "failed" or "cut" in ended.text
+    assert vendor.refused == []

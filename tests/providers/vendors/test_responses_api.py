@@ -76,6 +76,7 @@ async def test_a_response_that_fails_halfway_is_not_taken_for_an_answer(bot, sta
 
 @pytest.mark.parametrize("provider", ["responses", "openai", "anthropic", "gemini"])
 async def test_a_reply_that_the_content_filter_ends_is_not_taken_for_a_whole_one(bot, start, provider):
-    await start(provider, queued=[says("First you", finish="filter")])
+    vendor = await start(provider, queued=[says("First you", finish="filter")])
     ended = await bot.hear("hi")
     assert ended.status == "failed" or "cut" in ended.text
+    assert vendor.refused == []
