@@ -26,6 +26,7 @@ TABLES = {
     "pairings": "account, sender",
     "synced": "remote_id",
     "unsent": "position",
+    "damaged": "position",
     "model_calls": "position",
     "daily_usage": "day, sender, model, purpose",
 }

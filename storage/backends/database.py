@@ -38,17 +38,3 @@ class Database(Protocol):
     def prune_checkpoints(self, db: Connection, thread: str, keep: int) -> None:
         """Delete all but the thread's newest `keep` checkpoints."""
         ...
-
-
-def delete_old_checkpoints(db: Connection, tables: Iterable[str], thread: str, keep: int) -> None:
-    """Works for both of LangGraph's savers. Checkpoints in a namespace go too, since their subagents have ended."""
-    newest_unwanted = db.execute(
-        "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
-        " ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?",
-        (thread, keep),
-    ).fetchone()
-    for table in tables if newest_unwanted else ():
-        db.execute(
-            f"DELETE FROM {table} WHERE thread_id = ? AND (checkpoint_id <= ? OR checkpoint_ns <> '')",
-            (thread, *newest_unwanted),
-        )

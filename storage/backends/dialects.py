@@ -12,6 +12,7 @@ _SPELLINGS: dict[str, dict[Dialect, str]] = {
     "integer": {"sqlite": "INTEGER", "postgres": "BIGINT"},
     "serial": {"sqlite": "INTEGER", "postgres": "BIGSERIAL"},  # As a primary key, it numbers new rows.
     "real": {"sqlite": "REAL", "postgres": "DOUBLE PRECISION"},
+    "bytes": {"sqlite": "BLOB", "postgres": "BYTEA"},
     "without_rowid": {"sqlite": "WITHOUT ROWID", "postgres": ""},
 }
 

@@ -124,5 +124,26 @@ _FIRST_TABLES = Step(
     ),
 )
 
-STEPS = [_FIRST_TABLES]
+_MESSAGE_ROWS_AND_STOPS = Step(
+    shared=(
+        """CREATE TABLE checkpoint_messages (
+            thread_id {text} NOT NULL,
+            checkpoint_ns {text} NOT NULL,
+            position {integer} NOT NULL,
+            type {text} NOT NULL,
+            message {bytes} NOT NULL,
+            PRIMARY KEY (thread_id, checkpoint_ns, position)
+        )""",
+        """CREATE TABLE damaged (
+            position {serial} PRIMARY KEY,
+            source {text} NOT NULL,
+            session {text} NOT NULL,
+            content {text} NOT NULL,
+            at {real} NOT NULL
+        )""",
+        "ALTER TABLE approvals ADD COLUMN stopped {integer} NOT NULL DEFAULT 0",
+    )
+)
+
+STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS]
 """A database's schema version is the number of these steps that it has had."""

@@ -7,6 +7,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.postgres import PostgresSaver
 
+from ..database import Connection
 from ..saver import Saver, ThreadedSaver
 from .database import PostgresDatabase, storable_in_text
 
@@ -31,8 +32,8 @@ class PostgresCheckpoints(ThreadedSaver):
         stored["channel_values"] = {name: storable_in_text(value) for name, value in stored["channel_values"].items()}
         return await super().aput(config, stored, metadata, new_versions)
 
-    def _reading(self, work: Callable[[Saver], T]) -> Awaitable[T]:
-        return self._database.read(lambda db: work(PostgresSaver(db.raw, serde=self.serde)))
+    def _reading(self, work: Callable[[Saver, Connection], T]) -> Awaitable[T]:
+        return self._database.read(lambda db: work(PostgresSaver(db.raw, serde=self.serde), db))
 
-    def _writing(self, work: Callable[[Saver], T]) -> Awaitable[T]:
-        return self._database.write(lambda db: work(PostgresSaver(db.raw, serde=self.serde)))
+    def _writing(self, work: Callable[[Saver, Connection], T]) -> Awaitable[T]:
+        return self._database.write(lambda db: work(PostgresSaver(db.raw, serde=self.serde), db))

@@ -15,7 +15,8 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from ....core.errors import ConfigError, StorageError, Superseded
 from ....core.text import storable
-from ..database import Connection, Rows, delete_old_checkpoints
+from ..database import Connection, Rows
+from ..message_rows import delete_old_checkpoints
 
 T = TypeVar("T")
 CONNECTIONS = 8

@@ -8,19 +8,15 @@ from ....core.events import TurnEnded
 from ....core.requests import Request
 from ....core.session_key import SessionKey
 from ...codec import Shape
-from ...queues.inbox import REQUEST, Answer, Entry, Inbox
+from ...queues.inbox import REQUEST, RUNNING_OR_NEXT, Answer, Entry, Inbox
 from ...sessions.index import Sessions
 from ..database import Connection
 from .database import PostgresConnection, PostgresDatabase
 from .job_queue import TURNS, defer
 from .signals import Signals
 
-_RUNNING_OR_NEXT = (
-    "attempts > 0 OR (position = (SELECT min(position) FROM inbox AS peer WHERE peer.session = inbox.session)"
-    " AND session NOT IN (SELECT thread FROM approvals))"
-)
 _LOAD = (
-    f"SELECT (SELECT count(*) FROM inbox), count(*), count(*) FILTER (WHERE {_RUNNING_OR_NEXT}),"
+    f"SELECT (SELECT count(*) FROM inbox), count(*), count(*) FILTER (WHERE {RUNNING_OR_NEXT}),"
     " count(*) FILTER (WHERE stopped = 1) FROM inbox WHERE session = ?"
 )
 _WITHOUT_A_JOB = (
@@ -75,14 +71,8 @@ class SharedInbox(Inbox):
         )
 
     async def is_busy(self, thread: SessionKey) -> bool:
-        query = f"SELECT 1 FROM inbox WHERE session = ? AND ({_RUNNING_OR_NEXT}) LIMIT 1"
+        query = f"SELECT 1 FROM inbox WHERE session = ? AND ({RUNNING_OR_NEXT}) LIMIT 1"
         return bool(await self._database.read(lambda db: db.execute(query, (str(thread),)).fetchone()))
-
-    async def stop(self, key: SessionKey) -> list[SessionKey]:
-        """Mark the running turn of each of the session's threads as stopped, and return those threads."""
-        change = f"UPDATE inbox SET stopped = 1 WHERE chat = ? AND ({_RUNNING_OR_NEXT}) RETURNING session"
-        rows = await self._database.write(lambda db: db.execute(change, (str(key),)).fetchall())
-        return [SessionKey.parse(thread) for (thread,) in rows]
 
     async def steered_or_stopped(self) -> list[SessionKey]:
         query = "SELECT DISTINCT session FROM inbox WHERE steers = 1 OR stopped = 1"
@@ -109,5 +99,5 @@ class SharedInbox(Inbox):
         name, connection = str(thread), cast(PostgresConnection, db)
         defer(connection, "turn", self.queue_for(thread), name, thread=name, through=position)
 
-    def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
+    def _waits_for_another(self, db: Connection, entry: Entry, is_paused: bool) -> bool:
         return False  # The job's lock already keeps a thread's turns in order.

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 
+from ..database import Connection
 from ..saver import Saver, ThreadedSaver
 from .database import SqliteDatabase
 
@@ -18,7 +19,8 @@ class SqliteCheckpoints(ThreadedSaver, SqliteSaver):
         super().__init__(database.connection)
         self._database = database
 
-    def _reading(self, work: Callable[[Saver], T]) -> Awaitable[T]:
-        return self._database.call(lambda: work(self))
+    def _reading(self, work: Callable[[Saver, Connection], T]) -> Awaitable[T]:
+        return self._database.read(lambda db: work(self, db))
 
-    _writing = _reading  # The library's saver commits by itself.
+    def _writing(self, work: Callable[[Saver, Connection], T]) -> Awaitable[T]:
+        return self._database.write(lambda db: work(self, db))  # The library's saver commits as its last step.

@@ -10,12 +10,18 @@ from typing import Self, TypeVar
 from filelock import FileLock
 
 from ....core.errors import StorageError
-from ..database import Connection, delete_old_checkpoints
+from ..database import Connection
 from ..dialects import steps_after
+from ..message_rows import delete_old_checkpoints
 from ..schema import STEPS
+from .group_sync import GroupSync
 
 T = TypeVar("T")
 BUSY_SECONDS = 30
+STILL_BUSY_SECONDS = 0.05
+"""Once a wait for the lock has failed, later writes wait only this long, until one gets through."""
+LOG_BYTES = 2**20
+"""The write-ahead log is emptied into the database, and cut back, at this size."""
 
 
 class SqliteDatabase:
@@ -26,6 +32,8 @@ class SqliteDatabase:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._thread = ThreadPoolExecutor(1, "database")
+        self._group_sync = GroupSync(path.with_name(f"{path.name}-wal"))
+        self._is_locked_out = False
 
     @classmethod
     async def open(cls, path: Path) -> Self:
@@ -41,28 +49,44 @@ class SqliteDatabase:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except (sqlite3.DatabaseError, OSError) as error:
-            raise StorageError(f"The data folder {self._path.parent} cannot be used: {error}") from error
+            raise self._unusable(error) from error
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         return await self.call(lambda: work(self.connection))
 
     async def write(self, work: Callable[[Connection], T], *, about: object = None, flushed: bool = False) -> T:
-        return await self.call(lambda: self._flushed(work) if flushed else self._transaction(work))
+        result = await self.call(lambda: self._transaction(work))
+        if flushed:
+            try:
+                await self._group_sync.wait()
+            except OSError as error:
+                raise self._unusable(error) from error
+        return result
 
     def prune_checkpoints(self, db: Connection, thread: str, keep: int) -> None:
         delete_old_checkpoints(db, ("checkpoints", "writes"), thread, keep)
 
     def _transaction(self, work: Callable[[Connection], T]) -> T:
         with self.connection:
-            self.connection.execute("BEGIN IMMEDIATE")
+            try:
+                self.connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                self._note_lock(is_locked_out=_is_busy(error))
+                raise
+            self._note_lock(is_locked_out=False)
             return work(self.connection)
 
-    def _flushed(self, work: Callable[[Connection], T]) -> T:
-        self.connection.execute("PRAGMA synchronous=FULL")
-        try:
-            return self._transaction(work)
-        finally:
-            self.connection.execute("PRAGMA synchronous=NORMAL")
+    def _note_lock(self, is_locked_out: bool) -> None:
+        if is_locked_out != self._is_locked_out:
+            self._is_locked_out, seconds = is_locked_out, STILL_BUSY_SECONDS if is_locked_out else BUSY_SECONDS
+            self.connection.execute(f"PRAGMA busy_timeout={int(seconds * 1000)}")
+
+    def _unusable(self, error: Exception) -> StorageError:
+        if _is_busy(error):
+            return StorageError(
+                f"Another program has held the write lock of {self._path} for over {BUSY_SECONDS:g} s. Close it."
+            )
+        return StorageError(f"The data folder {self._path.parent} cannot be used: {error}")
 
     def _connect(self) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +97,11 @@ class SqliteDatabase:
             self.connection = sqlite3.connect(self._path, timeout=BUSY_SECONDS, isolation_level="IMMEDIATE")
             self.connection.execute("PRAGMA journal_mode=WAL")
             self.connection.execute("PRAGMA synchronous=NORMAL")
-            self._transaction(self._upgrade)
+            (page_bytes,) = self.connection.execute("PRAGMA page_size").fetchone()
+            self.connection.execute(f"PRAGMA wal_autocheckpoint={LOG_BYTES // page_bytes}")
+            self.connection.execute(f"PRAGMA journal_size_limit={LOG_BYTES}")
+            if self.connection.execute("PRAGMA user_version").fetchone() != (len(STEPS),):
+                self._transaction(self._upgrade)
 
     def _upgrade(self, db: Connection) -> None:
         (version,) = db.execute("PRAGMA user_version").fetchone()
@@ -81,3 +109,7 @@ class SqliteDatabase:
             for statement in step.statements("sqlite"):
                 db.execute(statement)
             db.execute(f"PRAGMA user_version={number}")
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
