@@ -12,6 +12,7 @@ from ..core.text import storable
 from ..core.tool import MemoryIdentity
 from . import approvals
 from .commands import Session, interpret
+from .deletion import delete_session
 from .dependencies import TurnDependencies
 from .events import Observers
 from .queue.session_queue import IfBusy, SessionQueue
@@ -72,6 +73,9 @@ class Bus:
         for approval in (paused := await self._store.approvals.of_session(key)):
             await self.submit(approvals.withdrawal_of(approval))
         return stopped or bool(paused)
+
+    async def delete(self, key: SessionKey) -> None:
+        await delete_session(key, self._deps, self.queue)
 
     async def deny_expired(self, now: float | None = None) -> None:
         """Deny the calls that have waited too long for approval."""

@@ -8,6 +8,7 @@ from langchain_core.runnables import RunnableConfig
 from ..core.agent import AgentSpec
 from ..core.context import Services
 from ..core.messages import Origin
+from ..core.ports.job_store import JobStore
 from ..core.session_key import SessionKey
 from ..graph.wiring import Graph
 from ..storage.records.meter import Meter
@@ -31,6 +32,7 @@ class TurnDependencies:
     services: Services
     store: Store
     meter: Meter
+    jobs: JobStore
     rules: Rules = field(default_factory=Rules)
 
 

@@ -1,5 +1,8 @@
 """Takes a session's next request from its queue, and runs it as a turn or a command, or holds it for a pause."""
 
+import logging
+import time
+from asyncio import CancelledError
 from dataclasses import dataclass
 
 from ..core.context import Run
@@ -8,13 +11,15 @@ from ..core.events import TurnEnded
 from ..core.messages import Outbound
 from ..core.requests import ApprovalAnswer, ChatMessage, Note, SlashCommand
 from ..storage.queues.approvals import Approval
-from ..storage.queues.inbox import Answer
-from .approvals import NOTHING_WAITS, OTHERS_TURN, supersedes, withdrawal_of
+from ..storage.queues.inbox import Answer, Start
+from .approvals import NOTHING_WAITS, OTHERS_TURN, expiry_of, supersedes, withdrawal_of
 from .commands import run_queued
 from .dependencies import TurnDependencies
 from .queue.backlog import SessionBacklog
 from .submission import Submission
-from .turn import Served, Turn, ended_by
+from .turn import Served, Turn, ended_by, internal_error, is_fault
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +35,30 @@ class TurnRunner:
         self._deps, self.rules = deps, deps.rules
 
     async def serve(self, backlog: SessionBacklog, submission: Submission) -> Served | Held | None:
-        """Returns None while another process is ahead in the session."""
-        request = submission.request
-        if not (start := await self._deps.store.inbox.begin(submission.entry, counted=submission.attempt > 0)):
-            return None
-        submission.attempt, paused = start.attempt, start.paused
+        """Returns None while another process is ahead in the session.
+
+        This is the boundary around all that a request does. Only a `StorageError` leaves it in the inbox, to be tried
+        again. Any other fault ends it with a message, in a state from which the next request can start.
+        """
+        start = None
+        try:
+            match await self._deps.store.inbox.begin(submission.entry, counted=submission.attempt > 0):
+                case "wait":
+                    return None
+                case "gone":
+                    return Served([submission], TurnEnded("stopped"))
+                case Start() as start:
+                    return await self._serve(backlog, submission, start)
+        except (Exception, CancelledError) as error:
+            if not is_fault(error):
+                raise
+            log.exception("A request on %s failed", submission.request.origin.key.type)
+            return await self._say(submission, internal_error(error), resets_thread=bool(start and start.attempt))
+
+    async def _serve(self, backlog: SessionBacklog, submission: Submission, start: Start) -> Served | Held:
+        request, paused, submission.attempt = submission.request, start.paused, start.attempt
+        if start.stopped:
+            backlog.stop.request()
         if isinstance(request, ApprovalAnswer):
             if not (paused and paused.code == request.code):
                 return await self._say(submission, TurnEnded("answered", NOTHING_WAITS))
@@ -51,8 +75,10 @@ class TurnRunner:
 
     async def _hold(self, backlog: SessionBacklog, submission: Submission, paused: Approval) -> Served | Held:
         request = submission.request
-        if any(supersedes(waiting.request, paused) for waiting in backlog.submissions):
+        if paused.stopped or any(supersedes(waiting.request, paused) for waiting in backlog.submissions):
             return Held(withdrawal_of(paused))
+        if paused.expires_at < time.time():  # No gateway may be running to notice.
+            return Held(expiry_of(paused))
         if isinstance(request, ChatMessage | SlashCommand) and not request.deliver:  # Its caller waits for a reply.
             return await self._say(submission, TurnEnded("answered", OTHERS_TURN))
         return Held()
@@ -65,8 +91,8 @@ class TurnRunner:
         except VikingError as error:
             return ended_by(error)
 
-    async def _say(self, submission: Submission, ended: TurnEnded) -> Served:
+    async def _say(self, submission: Submission, ended: TurnEnded, resets_thread: bool = False) -> Served:
         request = submission.request
         reply = Outbound(request.origin, ended.text, answers=request.id) if request.deliver and ended.text else None
-        await self._deps.store.dismiss(Answer([submission.entry], ended, reply))
+        await self._deps.store.dismiss(Answer([submission.entry], ended, reply, resets_thread))
         return Served([submission], ended)

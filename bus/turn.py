@@ -1,5 +1,6 @@
 """Runs one turn of the graph, whether new, resumed after a crash or going on after an approval, and stores its end."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Sequence
@@ -37,6 +38,17 @@ def ended_by(error: VikingError) -> TurnEnded:
     return TurnEnded("capped" if isinstance(error, OverBudget) else "failed", str(error))
 
 
+def is_fault(error: BaseException) -> bool:
+    """Whether it ends the request. A storage failure only delays it, and so does the cancellation of our own task."""
+    task = asyncio.current_task()
+    is_shutdown = isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling()
+    return not (is_shutdown or isinstance(error, StorageError))
+
+
+def internal_error(error: BaseException) -> TurnEnded:
+    return TurnEnded("failed", f"The turn failed with an internal error ({type(error).__name__}); see the log.")
+
+
 @dataclass(frozen=True, slots=True)
 class Served:
     submissions: list[Submission]
@@ -56,6 +68,7 @@ class Turn:
         self._resumed = submission.attempt > 1 or submission.storage_failures > 0
         self._config = graph_config(request.thread)
         self._question: Interrupt | None = None
+        self._is_damaged = False
         run = Run(
             deps.agent, deps.services, request.origin, emit=self._emit, stop=backlog.stop, steering=self._steering
         )
@@ -80,15 +93,16 @@ class Turn:
         submissions = [self._submission, *(t for t in self._backlog.steering(self._opening) if t.entry.id in heard)]
         entries, request = [submission.entry for submission in submissions], self._request
         if ended.status == "paused":
-            await self._store.pause_turn(self._approval(ended), turn, Answer(entries, ended, self._reply(ended)))
-        elif request.side_thread:
+            if await self._store.pause_turn(self._approval(ended), turn, Answer(entries, ended, self._reply(ended))):
+                return Served(submissions, ended)
+            ended = replace(ended, status="stopped", text="", approval=None)
+        if request.side_thread:
             reply, follow_up = side_threads.outcome_of(request, turn, ended)
             queued = await self._store.finish_side_turn(request, Answer(entries, ended, reply), follow_up)
             return Served(submissions, ended, queued)
-        else:
-            answer, may_be_recorded = Answer(entries, ended, self._reply(ended)), self._resumed or bool(self._paused)
-            await self._store.finish_turn(request.origin, turn, answer, may_be_recorded)
-            self._run.agent.memory.turn_stored(self._run)
+        answer = Answer(entries, ended, self._reply(ended), resets_thread=self._is_damaged)
+        await self._store.finish_turn(request.origin, turn, answer, self._resumed or bool(self._paused))
+        self._run.agent.memory.turn_stored(self._run)
         return Served(submissions, ended)
 
     def _reply(self, ended: TurnEnded) -> Outbound | None:
@@ -118,25 +132,33 @@ class Turn:
             if not self._question:
                 return turn, TurnEnded("answered") if quiet else answered(turn)
             ended = TurnEnded("paused", self._question.value["text"], approval=self._question.value["code"])
-        except StorageError:
-            raise
-        except VikingError as error:
-            ended = ended_by(error)
-        except Exception as error:
-            # A fault in a hook, a plugin or our own code must not leave the message unanswered.
-            log.exception("A turn on %s failed", self._request.origin.key.type)
-            reason = f"The turn failed with an internal error ({type(error).__name__}); see the log."
-            ended = TurnEnded("failed", reason)
-        turn = await self._stored_turn() or [opening]
+        except (Exception, asyncio.CancelledError) as error:  # noqa: BLE001 - `_ended_by` raises or reports it.
+            ended = self._ended_by(error)
+        try:
+            turn = await self._stored_turn() or [opening]
+        except Exception as error:  # noqa: BLE001 - The checkpoint itself cannot be read.
+            # Steering may have been acted on already, so it fails with the turn and gets none of its own.
+            return [opening, *self._steering()], ended if self._is_damaged and is_fault(error) else self._ended_by(
+                error
+            )
         if ended.status == "stopped" and not self._paused and (late := self._unheard(turn)):
             # They were meant for the stopped turn, so they become history with it.
             await self._graph.aupdate_state(self._config, {"messages": late}, as_node="compact")
             turn = [*turn, *late]
         return turn, replace(ended, usage=usage_of(turn), iterations=len(replies(turn)))
 
+    def _ended_by(self, error: BaseException) -> TurnEnded:
+        if not is_fault(error):
+            raise error
+        if isinstance(error, VikingError):
+            return ended_by(error)
+        log.error("A turn on %s failed", self._request.origin.key.type, exc_info=error)
+        self._is_damaged = True
+        return internal_error(error)
+
     async def _start(self, opening: HumanMessage) -> Any:
         if self._paused and isinstance(answer := self._submission.request, ApprovalAnswer):
-            if answer.ends_turn:
+            if answer.ends_turn or self._backlog.stop.requested:
                 raise TurnStopped("Stopped.")
             decision = {"code": answer.code, "approved": answer.approved, "reason": answer.reason}
             return Command(resume={self._paused.interrupt_id: decision})

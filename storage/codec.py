@@ -23,6 +23,10 @@ T = TypeVar("T")
 class Unreadable(StorageError):
     """A stored value is damaged, or was written by a newer release."""
 
+    def __init__(self, shape: str, text: str, fault: str) -> None:
+        super().__init__(f"A stored {shape} {fault}.")
+        self.shape, self.text = shape, text
+
 
 class Shape(Generic[T]):
     """Encodes one kind of stored value. Its `name` is its key in `UPGRADES`."""
@@ -39,12 +43,12 @@ class Shape(Generic[T]):
         try:
             fields = json.loads(text)
             if (version := fields.get("v", 1)) > self._version:
-                raise Unreadable(f"A stored {self._name} was written by a newer release. Upgrade to read it.")
+                raise Unreadable(self._name, text, "was written by a newer release")
             for upgrade in self._upgrades[version - 1 :]:
                 fields = upgrade(fields)
             return self._adapter().validate_python(fields)
         except (ValidationError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise Unreadable(f"A stored {self._name} is damaged.") from error
+            raise Unreadable(self._name, text, "is damaged") from error
 
 
 def to_json(value: object) -> str:

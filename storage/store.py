@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from itertools import takewhile
 from typing import Literal
 
@@ -16,7 +17,7 @@ from .backends.database import Connection, Database
 from .backends.presence import LockPresence, Presence
 from .backends.sqlite.checkpoints import SqliteCheckpoints
 from .backends.sqlite.database import SqliteDatabase
-from .queues import approvals, claims, inbox, outbox
+from .queues import approvals, claims, inbox, outbox, sync_queue
 from .queues.sync_queue import SyncQueue
 from .records.channel_states import ChannelStates
 from .records.pairings import Pairings
@@ -75,23 +76,29 @@ class Store:
                 self.sync_queue.add(db, origin, lines, register=self.syncs == "all")
             if answer:
                 self.inbox.close(db, answer)
-            self._release(db, origin.key, self._keep_checkpoints)
+            self._release(db, origin.key, 0 if answer and answer.resets_thread else self._keep_checkpoints)
 
         await self.database.write(finish, about=origin.key)
 
-    async def pause_turn(self, approval: approvals.Approval, turn: Sequence[BaseMessage], answer: inbox.Answer) -> None:
-        """In one transaction, record and queue the question. The checkpoints and claims stay, so it can resume."""
+    async def pause_turn(self, approval: approvals.Approval, turn: Sequence[BaseMessage], answer: inbox.Answer) -> bool:
+        """In one transaction, record and queue the question, unless the turn was stopped. Returns whether it paused.
+
+        The checkpoints and claims stay, so that the turn can resume.
+        """
         origin = approval.request.origin
         said = [] if approval.request.side_thread else [each for each in turn if isinstance(each, HumanMessage)]
         lines = lines_of(said, origin.sender_id) if said else []
 
-        def pause(db: Connection) -> None:
+        def pause(db: Connection) -> bool:
+            if inbox.is_stopped(db, answer.entries[0]):
+                return False
             question = question_line(approval.code, approval.question)
             self._record(db, origin, [*lines, question], may_be_recorded=True)
             self.inbox.close(db, answer)
             approvals.put(db, approval)
+            return True
 
-        await self.database.write(pause, about=origin.key)
+        return await self.database.write(pause, about=origin.key)
 
     async def finish_side_turn(
         self, request: Request, answer: inbox.Answer, follow_up: Request | None
@@ -107,7 +114,32 @@ class Store:
 
     async def dismiss(self, answer: inbox.Answer) -> None:
         """End a stored message that ran no turn."""
-        await self.database.write(lambda db: self.inbox.close(db, answer))
+
+        def dismiss(db: Connection) -> None:
+            self.inbox.close(db, answer)
+            if answer.resets_thread:
+                self._release(db, answer.entries[0].request.thread, keep_checkpoints=0)
+
+        await self.database.write(dismiss)
+
+    async def erase_session(self, key: SessionKey) -> None:
+        """Delete all that is stored for a session and its side threads. Raises `SessionBusy` while one of them runs."""
+
+        def erase(db: Connection, with_files: bool) -> None:
+            threads = {str(key), *self.inbox.drop_session(db, key)}
+            paused = db.execute("DELETE FROM approvals WHERE session = ? RETURNING thread", (str(key),)).fetchall()
+            for thread in threads.union(thread for (thread,) in paused):
+                self._release(db, SessionKey.parse(thread), keep_checkpoints=0)
+                db.execute("DELETE FROM damaged WHERE session = ?", (thread,))
+            db.execute("DELETE FROM outbox WHERE session = ?", (str(key),))
+            db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
+            sync_queue.erase(db, key)
+            if with_files:
+                self.transcripts.erase(key)
+
+        # A rollback brings no file back. So the rows go first, and a full disk fails that with the session still whole.
+        await self.database.write(partial(erase, with_files=False), about=key)
+        await self.database.write(partial(erase, with_files=True), about=key)
 
     async def answer_at_once(self, request: Request, reply: Outbound) -> None:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""

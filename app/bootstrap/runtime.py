@@ -71,13 +71,14 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
 
         fetch, credential = config.bot.tools.web.fetch, image_credential(config.bot.agents, plan)
         schedules = cron_is_on(config) and not evaluating
+        jobs = job_store(config, store.transcripts.data_files)
         parts = ToolParts(
             config,
             Fetcher(fetch.allow_private, backend.allows_host, trust_proxy=fetch.trust_proxy),
             subagents,
             submit if config.bot.agents.subagent_enabled else None,
             ImageModel(credential) if credential else None,
-            JobPlanner(job_store(config, store.transcripts.data_files)) if schedules else None,
+            JobPlanner(jobs) if schedules else None,
         )
         mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))
         tools = ToolRegistry([*builtin_tools(parts), *remembering.tools], mcp, hooks)
@@ -85,7 +86,8 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
             models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=remembering.memory
         )
         services = Services(store.transcripts, store.claims, subagents, telemetry)
-        deps = TurnDependencies(wire(limits, store.checkpoints), spec, services, store, meter, _rules(config, policy))
+        graph = wire(limits, store.checkpoints)
+        deps = TurnDependencies(graph, spec, services, store, meter, jobs, _rules(config, policy))
         bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(bus.close)
         yield Runtime(config, plan, spec, services, store, bus, remembering)

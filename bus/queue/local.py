@@ -2,6 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Container
+from contextlib import suppress
+from contextvars import Context
+from dataclasses import replace
 from functools import partial
 
 from ...core.errors import StorageError
@@ -29,6 +33,9 @@ class LocalQueue:
         self._backlogs: dict[SessionKey, SessionBacklog] = {}
         self._waiting = 0
         self._closing = False
+        self._unsure: list[Entry] = []
+        """These entries met a storage error, perhaps only after they had been stored."""
+        self._watcher: asyncio.Task[None] | None = None
 
     async def join(self, submission: Submission, if_busy: IfBusy) -> None:
         request = submission.request
@@ -43,15 +50,14 @@ class LocalQueue:
         self._waiting += 1
         await asyncio.shield(self._accept(backlog, submission, steering))
 
-    async def stop(self, key: SessionKey) -> bool:
-        backlogs = [
-            backlog
-            for backlog in self._backlogs.values()
-            if backlog.worker and backlog.submissions[0].request.origin.key == key
-        ]
-        for backlog in backlogs:
-            backlog.stop.request()
-        return bool(backlogs)
+    async def stop(self, key: SessionKey, waiting_too: bool = False) -> bool:
+        try:
+            stopped = await self._inbox.stop(key, waiting_too)
+        except StorageError:  # The turn stops all the same, though a restart might take it up again.
+            self._request_stops({first.entry.id for first in self._running() if first.request.origin.key == key})
+            raise
+        self._request_stops(stopped)
+        return bool(stopped)
 
     async def is_busy(self, thread: SessionKey) -> bool:
         return thread in self._backlogs and self._backlogs[thread].is_busy
@@ -61,8 +67,7 @@ class LocalQueue:
             await asyncio.wait(workers)
 
     async def recover(self) -> int:
-        for key, backlog in self._backlogs.items():  # Another process may have ended a backlog's pause.
-            self._start_worker(key, backlog)
+        await self._follow_other_processes()
         return await self._adopt()
 
     async def close(self, drain_seconds: float) -> None:
@@ -72,9 +77,43 @@ class LocalQueue:
             for worker in workers:
                 worker.cancel()
             await asyncio.wait(workers)
+        if self._watcher:
+            self._watcher.cancel()
         for backlog in self._backlogs.values():
             for submission in backlog.submissions:
                 submission.end(RESTARTING)
+
+    def _running(self) -> list[Submission]:
+        return [backlog.submissions[0] for backlog in self._backlogs.values() if backlog.worker and backlog.submissions]
+
+    def _request_stops(self, entry_ids: Container[str]) -> None:
+        for backlog in self._backlogs.values():
+            if any(each.entry.id in entry_ids for each in backlog.submissions):
+                backlog.stop.request()
+
+    def _keep_watching(self) -> None:
+        if not self._closing and (self._watcher is None or self._watcher.done()):
+            self._watcher = asyncio.create_task(self._watch(), context=Context())
+
+    async def _watch(self) -> None:
+        while self._backlogs or self._unsure:
+            await asyncio.sleep(OTHER_PROCESS_POLL_SECONDS)
+            with suppress(StorageError):  # The turns report a failing database themselves.
+                await self._follow_other_processes()
+
+    async def _follow_other_processes(self) -> None:
+        """Another process may have stopped a turn that runs here, or ended the pause that holds a backlog up."""
+        stopped, paused = await self._inbox.changes()
+        self._request_stops(stopped)
+        for key, backlog in self._backlogs.items():
+            if str(key) not in paused:
+                self._start_worker(key, backlog)
+        for entry in [*self._unsure]:
+            position = await self._inbox.position_of(entry.id)
+            if entry in self._unsure:
+                self._unsure.remove(entry)
+                if position:
+                    self._enqueue(replace(entry, position=position))
 
     async def _adopt(self, thread: SessionKey | None = None) -> int:
         entries = await self._inbox.adopt(thread and str(thread))
@@ -86,6 +125,10 @@ class LocalQueue:
         request, entry = submission.request, None
         try:
             entry = await self._inbox.accept(submission.entry.id, request, steering)
+        except StorageError:
+            self._unsure.append(submission.entry)
+            self._keep_watching()
+            raise
         finally:
             backlog.arriving -= 1
             if entry is None:
@@ -107,6 +150,7 @@ class LocalQueue:
     def _start_worker(self, key: SessionKey, backlog: SessionBacklog) -> None:
         if backlog.submissions and backlog.worker is None:
             backlog.worker = asyncio.create_task(self._work(key, backlog))
+            self._keep_watching()
 
     def _drop_if_idle(self, key: SessionKey, backlog: SessionBacklog) -> None:
         if not backlog.submissions and not backlog.arriving:

@@ -67,8 +67,8 @@ class PostgresQueue:
     async def join(self, submission: Submission, if_busy: IfBusy) -> None:
         await asyncio.shield(self._join(submission, if_busy))
 
-    async def stop(self, key: SessionKey) -> bool:
-        for thread in (threads := await self._inbox.stop(key)):
+    async def stop(self, key: SessionKey, waiting_too: bool = False) -> bool:
+        for thread in (threads := await self._inbox.stop(key, waiting_too)).values():
             self._relay.changed(thread)
         return bool(threads)
 

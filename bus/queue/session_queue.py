@@ -17,7 +17,7 @@ class SessionQueue(Protocol):
         """Store the message, even if the caller is cancelled meanwhile."""
         ...
 
-    async def stop(self, key: SessionKey) -> bool:
+    async def stop(self, key: SessionKey, waiting_too: bool = False) -> bool:
         """Stop the running turn of each of the session's threads. Returns False if there is none."""
         ...
 

@@ -1,7 +1,7 @@
 """Maps a caller's session ids to session keys and back. Deleting a session moves its id to a new generation."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -87,14 +87,14 @@ class SessionNames:
         name = self._without_generation(key.chat_id)
         return name.partition(":")[2] if self._with_generation(name) == key.chat_id else None
 
-    async def delete(self, key: SessionKey) -> bool:
+    async def delete(self, key: SessionKey, erase: Callable[[SessionKey], Awaitable[None]]) -> bool:
         """Erases an idle session, and tells whether it existed. Requests for it wait meanwhile."""
         name = self._without_generation(key.chat_id)
         self._deleting[name] = asyncio.Event()
         try:
             if not await self._store.sessions.find(key):
                 return False
-            await self._store.sessions.erase(key)
+            await erase(key)
             marker, generation = self._marker(name), new_id()
             await self._store.database.write(
                 lambda db: self._data_files.replace(marker, generation.encode()), about=key

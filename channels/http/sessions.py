@@ -69,7 +69,7 @@ class SessionRoutes(RouteGroup):
         key = await self._api.session_key(request)
         if await self._api.bus.queue.is_busy(key):
             raise SessionBusy("The session has a turn under way. Interrupt it first.")
-        if not await self._api.names.delete(key):
+        if not await self._api.names.delete(key, self._api.bus.delete):
             raise Refusal(404, _NO_SESSION)
         return reply(Deleted(deleted=True))
 

@@ -1,11 +1,12 @@
 """Stores the turns that are paused until a person answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...core.requests import Request
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
 from ..codec import Shape
+from .quarantine import Quarantining
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,8 @@ class Approval:
     turn_id: str
     request: Request
     """This request opened the paused turn."""
+    stopped: bool = False
+    """Someone has stopped the turn, so any answer only ends it."""
 
 
 _APPROVAL = Shape[Approval]("approval", Approval)
@@ -24,14 +27,14 @@ _APPROVAL = Shape[Approval]("approval", Approval)
 
 class Approvals:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database = Quarantining(database)
 
     async def of_session(self, key: SessionKey) -> list[Approval]:
         """Lists the approvals that the session's turn and its subagents wait for, oldest first."""
         return await self._database.read(lambda db: _select(db, "session = ?", str(key)))
 
     async def expired(self, now: float) -> list[Approval]:
-        return await self._database.read(lambda db: _select(db, "expires_at < ?", now))
+        return await self._database.read(lambda db: _select(db, "expires_at < ? OR stopped = 1", now))
 
 
 def of_thread(db: Connection, thread: SessionKey) -> Approval | None:
@@ -42,7 +45,7 @@ def put(db: Connection, approval: Approval) -> None:
     request = approval.request
     remove(db, request.thread)
     row = (str(request.thread), str(request.origin.key), approval.expires_at, _APPROVAL.encode(approval))
-    db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?)", row)
+    db.execute("INSERT INTO approvals (thread, session, expires_at, approval) VALUES (?, ?, ?, ?)", row)
 
 
 def remove(db: Connection, thread: SessionKey) -> None:
@@ -50,5 +53,5 @@ def remove(db: Connection, thread: SessionKey) -> None:
 
 
 def _select(db: Connection, condition: str, value: object) -> list[Approval]:
-    rows = db.execute(f"SELECT approval FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
-    return [_APPROVAL.decode(approval) for (approval,) in rows]
+    rows = db.execute(f"SELECT approval, stopped FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
+    return [replace(_APPROVAL.decode(approval), stopped=bool(stopped)) for approval, stopped in rows]

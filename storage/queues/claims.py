@@ -1,10 +1,12 @@
 """Records each tool call before it starts, so that its side effect never happens twice."""
 
+from contextlib import suppress
+
 from ...core.messages import Outbound
 from ...core.session_key import SessionKey
 from ...core.tool import ToolResult
 from ..backends.database import Connection, Database
-from ..codec import Shape
+from ..codec import Shape, Unreadable
 from . import outbox
 
 UNKNOWN = ToolResult(
@@ -25,7 +27,9 @@ class Claims:
             if db.execute("INSERT INTO claims (session, call_id) VALUES (?, ?) ON CONFLICT DO NOTHING", call).rowcount:
                 return None
             (result,) = db.execute("SELECT result FROM claims WHERE session = ? AND call_id = ?", call).fetchone()
-            return _RESULT.decode(result) if result else UNKNOWN
+            with suppress(Unreadable):
+                return _RESULT.decode(result or "")
+            return UNKNOWN
 
         return await self._database.write(take, flushed=True)
 

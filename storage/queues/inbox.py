@@ -3,22 +3,29 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from ...core.errors import SessionBusy
 from ...core.events import TurnEnded
 from ...core.messages import Outbound
 from ...core.requests import ApprovalAnswer, Request
+from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
 from ..backends.presence import Presence
 from ..codec import Shape
 from ..sessions.index import Sessions, chosen_model
 from . import approvals, outbox
 from .approvals import Approval
+from .quarantine import Quarantining
 
 SEEN_DAYS = 30
 REQUEST = Shape[Request]("request", Annotated[Request, Field(discriminator="kind")])
+RUNNING_OR_NEXT = (
+    "attempts > 0 OR (position = (SELECT min(position) FROM inbox AS peer WHERE peer.session = inbox.session)"
+    " AND session NOT IN (SELECT thread FROM approvals))"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,8 @@ class Answer:
     entries: Sequence[Entry]
     ended: TurnEnded
     reply: Outbound | None = None
+    resets_thread: bool = False
+    """After an internal error, the checkpoints are dropped and the next turn starts from the transcript."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,16 +61,17 @@ class Start:
     """Counts the processes that have begun the entry. It is 0 while the entry waits behind an approval."""
     paused: Approval | None
     model: str | None = None
+    stopped: bool = False
 
 
 class Inbox:
     def __init__(self, database: Database, presence: Presence, sessions: Sessions) -> None:
-        self._database = database
+        self._database = Quarantining(database)
         self._presence = presence
         self._sessions = sessions
 
     async def accept(self, entry_id: str, request: Request, steers: bool) -> Entry | None:
-        return await self._database.write(lambda db: self.add(db, entry_id, request, steers))
+        return await self._database.write(lambda db: self.add(db, entry_id, request, steers), flushed=True)
 
     def add(self, db: Connection, entry_id: str, request: Request, steers: bool = False) -> Entry | None:
         """Store a message, unless its id was seen before."""
@@ -76,32 +86,82 @@ class Inbox:
     def close(self, db: Connection, answer: Answer) -> None:
         if answer.reply:
             outbox.put(db, answer.reply)
-        db.executemany("DELETE FROM inbox WHERE position = ?", [(entry.position,) for entry in answer.entries])
+        db.executemany(
+            "DELETE FROM inbox WHERE position = ? AND id = ?", [(entry.position, entry.id) for entry in answer.entries]
+        )
 
     async def has_seen(self, request: Request) -> bool:
         query = "SELECT 1 FROM seen WHERE account = ? AND message_id = ?"
         identity = (request.origin.key.channel_key(), request.id)
         return bool(await self._database.read(lambda db: db.execute(query, identity).fetchone()))
 
-    async def begin(self, entry: Entry, counted: bool) -> Start | None:
-        """Count an attempt at the entry. Returns None if it is gone, or another process is ahead in its thread."""
-        request = entry.request
+    async def begin(self, entry: Entry, counted: bool) -> Start | Literal["wait", "gone"]:
+        """Count an attempt at the entry, unless another process is ahead in its thread or the entry was deleted.
 
-        def count(db: Connection) -> Start | None:
+        Every request passes through here before it runs, which is what gives a thread one owner at a time.
+        """
+        request, row = entry.request, (entry.position, entry.id)
+
+        def count(db: Connection) -> Start | Literal["wait", "gone"]:
+            if not (found := db.execute("SELECT attempts FROM inbox WHERE position = ? AND id = ?", row).fetchone()):
+                return "gone"
             paused = approvals.of_thread(db, request.thread)
+            if not found[0] and self._waits_for_another(db, entry, is_paused=paused is not None):
+                return "wait"
             if paused and not isinstance(request, ApprovalAnswer):
                 return Start(0, paused)
-            if not paused and self._waits_for_another(db, entry):
-                return None
-            raised = "UPDATE inbox SET attempts = attempts + ? WHERE position = ? RETURNING attempts"
-            if not (row := db.execute(raised, (int(not counted), entry.position)).fetchone()):
-                return None
-            (attempt,) = row
+            raised = (
+                "UPDATE inbox SET attempts = attempts + ? WHERE position = ? AND id = ? RETURNING attempts, stopped"
+            )
+            if not (found := db.execute(raised, (int(not counted), *row)).fetchone()):
+                return "gone"
+            attempt, stopped = found
             if attempt == 1 and not counted and not paused:  # A resumed turn must keep its checkpoint.
                 self._sessions.catch_up(db, request.thread)
-            return Start(attempt, paused, chosen_model(db, request.origin.key))
+            return Start(
+                attempt, paused, chosen_model(db, request.origin.key), bool(stopped or (paused and paused.stopped))
+            )
 
-        return await self._database.write(count, about=request.thread)
+        return await self._database.write(count, about=request.origin.key)
+
+    async def stop(self, key: SessionKey, waiting_too: bool = False) -> dict[str, SessionKey]:
+        """Mark the running and paused turns of the session's threads as stopped. Returns the running ones by id."""
+
+        def mark(db: Connection) -> list[tuple[str, str]]:
+            running = f"UPDATE inbox SET stopped = 1 WHERE chat = ? AND ({RUNNING_OR_NEXT} OR ?) RETURNING id, session"
+            rows = db.execute(running, (str(key), waiting_too)).fetchall()
+            db.execute("UPDATE approvals SET stopped = 1 WHERE session = ?", (str(key),))
+            return rows
+
+        return {
+            id_: SessionKey.parse(thread) for id_, thread in await self._database.write(mark, about=key, flushed=True)
+        }
+
+    async def changes(self) -> tuple[set[str], set[str]]:
+        """Returns what other processes may have changed: the ids of the stopped entries, and the paused threads."""
+
+        def read(db: Connection) -> tuple[set[str], set[str]]:
+            stopped = db.execute("SELECT id FROM inbox WHERE stopped = 1").fetchall()
+            paused = db.execute("SELECT thread FROM approvals WHERE stopped = 0 AND expires_at >= ?", (time.time(),))
+            return {entry_id for (entry_id,) in stopped}, {thread for (thread,) in paused}
+
+        return await self._database.read(read)
+
+    async def position_of(self, entry_id: str) -> int | None:
+        row = await self._database.read(
+            lambda db: db.execute("SELECT position FROM inbox WHERE id = ?", (entry_id,)).fetchone()
+        )
+        return row and row[0]
+
+    def drop_session(self, db: Connection, key: SessionKey) -> set[str]:
+        """Delete the entries of all the session's threads, and name those threads. Raises if one of them is running."""
+        dropped = "DELETE FROM inbox WHERE chat = ? RETURNING position, id, message, session, attempts"
+        rows = db.execute(dropped, (str(key),)).fetchall()
+        if any(attempts for *_, attempts in rows):
+            raise SessionBusy("The session has a turn that has not stopped yet. Try again shortly.")
+        entries = [Entry(position, id_, REQUEST.decode(body), False) for position, id_, body, *_ in rows]
+        self.close(db, Answer(entries, TurnEnded("stopped")))
+        return {thread for *_, thread, _ in rows}
 
     async def adopt(self, session: str | None = None) -> list[Entry]:
         """Take over the entries of dead processes, in one session or in all."""
@@ -124,9 +184,21 @@ class Inbox:
         cutoff = time.time() - SEEN_DAYS * 86400
         await self._database.write(lambda db: db.execute("DELETE FROM seen WHERE at < ?", (cutoff,)).rowcount)
 
-    def _waits_for_another(self, db: Connection, entry: Entry) -> bool:
-        ahead = "SELECT 1 FROM inbox WHERE session = ? AND position < ? AND owner <> ? LIMIT 1"
-        return bool(db.execute(ahead, (str(entry.request.thread), entry.position, self._presence.name)).fetchone())
+    def _waits_for_another(self, db: Connection, entry: Entry, is_paused: bool) -> bool:
+        """A thread's order is: the entry that has begun, then the answers to approvals, then the rest by age."""
+        query = "SELECT attempts, message, position FROM inbox WHERE session = ? AND owner <> ?"
+        own = not isinstance(entry.request, ApprovalAnswer), entry.position
+        for attempts, body, position in db.execute(query, (str(entry.request.thread), self._presence.name)).fetchall():
+            is_answer = isinstance(REQUEST.decode(body), ApprovalAnswer)
+            # During a pause, the other process's ordinary messages are held too, and so hold up nothing.
+            if attempts or ((is_answer or not is_paused) and (not is_answer, position) < own):
+                return True
+        return False
+
+
+def is_stopped(db: Connection, entry: Entry) -> bool:
+    query = "SELECT stopped FROM inbox WHERE position = ? AND id = ?"
+    return db.execute(query, (entry.position, entry.id)).fetchone() != (0,)
 
 
 def mark_seen(db: Connection, request: Request) -> bool:

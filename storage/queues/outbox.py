@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...core.messages import Outbound
 from ..backends.database import Connection, Database
 from ..codec import Shape
+from .quarantine import Quarantining
 
 FAILURES_KEPT = 1000
 _REPLY = Shape[Outbound]("reply", Outbound)
@@ -23,7 +24,7 @@ class QueuedReply:
 
 class Outbox:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database = Quarantining(database)
 
     async def put(self, message: Outbound) -> None:
         await self._database.write(lambda db: put(db, message))
@@ -62,8 +63,9 @@ class Outbox:
 
     async def _select(self, condition: str, *values: object) -> list[QueuedReply]:
         query = f"SELECT position, message, queued_at, attempts, parts_sent, failure FROM outbox WHERE {condition}"
-        rows = await self._database.read(lambda db: db.execute(query, values).fetchall())
-        return [QueuedReply(position, _REPLY.decode(message), *rest) for position, message, *rest in rows]
+        return await self._database.read(
+            lambda db: [QueuedReply(at, _REPLY.decode(body), *rest) for at, body, *rest in db.execute(query, values)]
+        )
 
 
 def put(db: Connection, message: Outbound) -> None:

@@ -70,16 +70,6 @@ class Sessions:
 
         await self._database.write(clear, about=key)
 
-    async def erase(self, key: SessionKey) -> None:
-        def erase(db: Connection) -> None:
-            self._transcripts.erase(key)
-            sync_queue.erase(db, key)
-            db.execute("DELETE FROM approvals WHERE session = ?", (str(key),))
-            self._database.prune_checkpoints(db, str(key), keep=0)
-            db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
-
-        await self._database.write(erase, about=key)
-
     def register(self, db: Connection, key: SessionKey) -> None:
         """Give the session a row, from its transcript if it has one."""
         if db.execute("SELECT 1 FROM sessions WHERE key = ?", (str(key),)).fetchone():

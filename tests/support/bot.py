@@ -53,6 +53,9 @@ class Bot:
     async def close(self):
         await self._stack.aclose()
 
+    def origin(self, **fields):
+        return Origin(KEY, **fields)
+
     async def send(self, text, key=KEY, if_busy="wait", origin=None, kind=ChatMessage, **fields):
         message = kind(origin or Origin(key), text, **fields)
         return await self.bus.submit(message, if_busy=if_busy, listener=self.events.append)

@@ -49,14 +49,14 @@ async def test_a_deleted_id_starts_a_generation_that_no_other_id_reaches(api, bo
 
 async def test_a_message_that_arrives_during_a_deletion_is_kept(api, bot, monkeypatch):
     await api.chat("old")
-    erase, arrivals = bot.store.sessions.erase, []
+    erase, arrivals = bot.store.erase_session, []
 
     async def erase_slowly(key):
         arrivals.append(asyncio.create_task(api.chat("new")))
         await asyncio.wait(arrivals, timeout=0.3)
         await erase(key)
 
-    monkeypatch.setattr(bot.store.sessions, "erase", erase_slowly)
+    monkeypatch.setattr(bot.store, "erase_session", erase_slowly)
     await api.request("DELETE", "sessions/demo")
     assert (await arrivals[0]).status == 200
     assert await api.said() == ["new", "ok"]
