@@ -13,7 +13,7 @@ def new_id() -> str:
 
 @dataclass(frozen=True, slots=True)
 class Principal:
-    """The OpenViking user that an HTTP caller proved to be."""
+    """The memory server's user that an HTTP caller proved to be."""
 
     account_id: str | None = None
     user_id: str | None = None

@@ -48,6 +48,11 @@ def test_the_source_has_no_import_cycle():
     assert set(TopologicalSorter(imports).static_order()) >= set(SOURCES)  # A CycleError names the files.
 
 
+def test_openviking_is_reached_only_through_the_memory_ports():
+    importers = {str(source) for source in SOURCES if "memory.openviking" in (ROOT / source).read_text()}
+    assert importers == {"app/bootstrap/memory.py", "channels/http/openviking/upstream.py"}
+
+
 def test_no_source_imports_the_package_by_name():
     assert [source for source in SOURCES if "\nfrom vikinggraph" in (ROOT / source).read_text()] == []
 

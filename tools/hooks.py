@@ -95,7 +95,7 @@ class Hooks:
         self,
         event: str,
         origin: Origin,
-        openviking: MemoryIdentity | None,
+        identity: MemoryIdentity | None,
         payload: Payload,
         failed: bool = False,
     ) -> Payload:
@@ -108,7 +108,7 @@ class Hooks:
             workspace_id=self.workspace_id(origin),
             session_key=origin.key,
             config=self.config,
-            openviking_connection=asdict(openviking) if openviking else None,
+            openviking_connection=asdict(identity) if identity else None,
             sender_id=origin.sender_id,
             origin=origin,
             failed=failed,

@@ -1,5 +1,6 @@
 """Fires the `message.compact` event for the operator's hooks."""
 
+from collections.abc import Awaitable, Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...storage.store import Store
 from ...tools.hooks import HookFailed, Hooks
 
 _EVENT = "message.compact"
+Sweep = Callable[[], Awaitable[None]]
 
 
 async def announce_compaction(hooks: Hooks, store: Store, origin: Origin, sync: dict[str, Any], **more: object) -> None:
@@ -26,9 +28,13 @@ async def announce_compaction(hooks: Hooks, store: Store, origin: Origin, sync: 
 
 
 class HookedLocalMemory(LocalMemory):
-    def __init__(self, keeps_facts: bool, hooks: Hooks, store: Store) -> None:
+    def __init__(self, keeps_facts: bool, hooks: Hooks, store: Store, sweep: Sweep | None = None) -> None:
         super().__init__(keeps_facts)
-        self._hooks, self._store = hooks, store
+        self._hooks, self._store, self._sweep = hooks, store, sweep
+
+    async def catch_up(self) -> None:
+        if self._sweep:
+            await self._sweep()
 
     async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         await announce_compaction(self._hooks, self._store, run.origin, {})

@@ -2,17 +2,16 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...config.root import Config
 from ...core.errors import MemoryUnavailable
 from ...core.messages import Origin
 from ...core.ports.memory import Memory
-from ...core.tool import MemoryIdentity, Tool
+from ...core.tool import MemoryIdentity
 from ...memory.local import LocalMemory
-from ...memory.openviking.connection import OpenVikingConnection, configured_connection, establish
+from ...memory.openviking.connection import configured_connection, establish
 from ...memory.openviking.memory import OpenVikingMemory
 from ...memory.openviking.sync import Syncer
 from ...storage.sessions.media import save_image
@@ -20,50 +19,44 @@ from ...storage.store import Store
 from ...tools.hooks import Hook, HookContext, Hooks
 from .hooked_memory import HookedLocalMemory, announce_compaction
 
+if TYPE_CHECKING:
+    from ...channels.http.upstream import Upstream
+
 LAST_SYNC_SECONDS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Remembering:
-    memory: Memory
-    tools: list[Tool] = field(default_factory=list)
-    link: OpenVikingConnection | None = None
-    syncer: Syncer | None = None
-
-
 @asynccontextmanager
-async def open_memory(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Remembering]:
-    standalone = Memory() if evaluating else HookedLocalMemory(config.bot.use_local_memory, hooks, store)
-    if (link := configured_connection(config)) is None:
-        yield Remembering(standalone)
+async def open_memory(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Memory]:
+    bot = config.bot
+    if (connection := configured_connection(config)) is None:
+        yield Memory() if evaluating else HookedLocalMemory(bot.use_local_memory, hooks, store)
         return
 
     async def synced(origin: Origin, committed: bool) -> None:
-        with suppress(MemoryUnavailable):  # the hook's failure is logged, and the messages have gone already
+        with suppress(MemoryUnavailable):  # The hook's failure is logged, and the messages have gone already.
             await announce_compaction(hooks, store, origin, {"last_sync_status": "success"}, force_commit=committed)
 
-    syncer = Syncer(link, store.sync_queue, config.bot.agents, synced)
+    syncer = Syncer(connection, store.sync_queue, bot.agents, synced)
     try:
-        is_linked = await establish(link)
-        store.syncs = "none" if evaluating else "all" if is_linked else "known"
-        yield _linked(config, link, syncer, store, hooks) if is_linked else Remembering(standalone, syncer=syncer)
+        is_usable = await establish(connection)
+        store.syncs = "none" if evaluating else "all" if is_usable else "known"
+        if is_usable:
+            save, local = partial(save_image, config.paths.media), LocalMemory(bot.use_local_memory)
+            memory = OpenVikingMemory(connection, store.sync_queue, syncer, bot, save, local)
+            hooks.add_first("tool.post_call", _SkillExperience(memory))
+            yield memory
+        else:  # Conversations that the server already knows are still sent once it is back.
+            yield Memory() if evaluating else HookedLocalMemory(bot.use_local_memory, hooks, store, syncer.sweep)
     finally:
         await syncer.close(LAST_SYNC_SECONDS)
-        await link.server.close()
+        await connection.server.close()
 
 
-def _linked(config: Config, link: OpenVikingConnection, syncer: Syncer, store: Store, hooks: Hooks) -> Remembering:
-    from ...memory.openviking.tools import openviking_tools
+def http_upstream(memory: Memory) -> "Upstream":
+    """Returns what identifies the gateway's HTTP callers. Only a gateway needs these imports."""
+    from ...channels.http.openviking.upstream import OpenVikingUpstream, Upstream
 
-    def is_enabled(origin: Origin) -> bool:
-        channel = config.bot.channel_of(origin.key.channel_key())
-        return channel is None or channel.ov_tools_enable
-
-    local = LocalMemory(config.bot.use_local_memory)
-    memory = OpenVikingMemory(link, store.sync_queue, syncer, config.bot, is_enabled, local)
-    hooks.add_first("tool.post_call", _SkillExperience(memory))
-    tools = openviking_tools(link, is_enabled, config.bot.mode == "readonly", partial(save_image, config.paths.media))
-    return Remembering(memory, tools, link, syncer)
+    return OpenVikingUpstream(memory.connection) if isinstance(memory, OpenVikingMemory) else Upstream()
 
 
 class _SkillExperience(Hook):
@@ -80,6 +73,6 @@ class _SkillExperience(Hook):
         if payload["tool_name"] != "read_file" or not path.upper().endswith("/SKILL.MD") or context.failed:
             return None
         assert context.origin
-        connection = MemoryIdentity(**context.openviking_connection) if context.openviking_connection else None
-        lessons = await self._memory.experience(context.origin, connection, f"{path.split('/')[-2]}\n{result}")
-        return {"result": f"{result}\n\n{lessons}"} if lessons else None
+        identity = MemoryIdentity(**context.openviking_connection) if context.openviking_connection else None
+        experience = await self._memory.experience(context.origin, identity, f"{path.split('/')[-2]}\n{result}")
+        return {"result": f"{result}\n\n{experience}"} if experience else None

@@ -3,6 +3,7 @@
 from ...config.channels import CHANNEL_TYPES
 from ...config.root import Config
 from ...core.tool import LOAD_TOOLS
+from ...memory.servers import server_tool_names
 from ...tools.builtin.table import BUILT_IN
 from ...tools.mcp.names import prefixes
 from ...tools.policy import Policy
@@ -18,9 +19,7 @@ def checked_policy(config: Config) -> Policy:
     configured = (name for each in bot.channels for name in (each.type, each.channel_key))
     served = [each for server in bot.tools.mcp_servers for each in prefixes(server)]
     names = [LOAD_TOOLS, *(tool.name for tool in BUILT_IN)]
-    if policy.rules or policy.approval.ask:  # Most runs never need this import.
-        from ...memory.openviking.tools import TOOL_NAMES
-
-        names += TOOL_NAMES
+    if policy.rules or policy.approval.ask:  # Most runs need not import those tools.
+        names += server_tool_names()
     policy.check_names(names, served, {"cli", "graph", *CHANNEL_TYPES, *configured})
     return policy

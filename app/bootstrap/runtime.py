@@ -32,7 +32,7 @@ from ...workspace.folders import workspace_id
 from ..telemetry.opening import open_telemetry
 from .first_run import choose_model
 from .mcp import open_mcp
-from .memory import Remembering, open_memory
+from .memory import open_memory
 from .models import open_models
 from .policy import checked_policy
 from .sandboxes import open_sandboxes
@@ -48,7 +48,6 @@ class Runtime:
     services: Services
     store: Store
     bus: Bus
-    remembering: Remembering
 
 
 @asynccontextmanager
@@ -63,7 +62,7 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         models = await stack.enter_async_context(open_models(config, plan, meter, telemetry))
         limits = _limits(config)
         hooks = await _hooks(config)
-        remembering = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
+        memory = await stack.enter_async_context(open_memory(config, store, hooks, evaluating))
         subagents = RunningSubagents(config.bot.agents.subagent_max_concurrency)
 
         async def submit(task: Request) -> None:
@@ -81,16 +80,14 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
             JobPlanner(jobs) if schedules else None,
         )
         mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))
-        tools = ToolRegistry([*builtin_tools(parts), *remembering.tools], mcp, hooks)
-        spec = AgentSpec(
-            models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=remembering.memory
-        )
+        tools = ToolRegistry([*builtin_tools(parts), *memory.tools()], mcp, hooks)
+        spec = AgentSpec(models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=memory)
         services = Services(store.transcripts, store.claims, subagents, telemetry)
         graph = wire(limits, store.checkpoints)
         deps = TurnDependencies(graph, spec, services, store, meter, jobs, _rules(config, policy))
         bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(bus.close)
-        yield Runtime(config, plan, spec, services, store, bus, remembering)
+        yield Runtime(config, plan, spec, services, store, bus)
 
 
 @asynccontextmanager

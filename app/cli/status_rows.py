@@ -9,7 +9,7 @@ from ...config.root import Config
 from ...core.errors import ConfigError, StorageError, VikingError
 from ...core.jobs import local_time
 from ...core.text import clip
-from ...memory.openviking.connection import OpenVikingConnection, configured_connection
+from ...memory.servers import SERVER_NAME, configured_server
 from ...schedulers.next_beat import NextBeat
 from ...workspace.skills import SkillFolder
 from ..bootstrap.first_run import choose_model
@@ -99,19 +99,13 @@ def _skill_rows(settings: Config) -> Iterator[Row]:
 
 
 def _memory_rows(settings: Config) -> Iterator[Row]:
-    async def condition(link: OpenVikingConnection) -> str:
-        try:
-            await link.verify()
-        except VikingError as error:
-            return str(error)
-        finally:
-            await link.server.close()
-        return f"OpenViking is up, in auth mode {link.auth_mode} ({link.source} link)"
-
-    if not (link := configured_connection(settings)):
+    if not (server := configured_server(settings)):
         yield "Memory", "local files" if settings.bot.use_local_memory else "none beyond each conversation"
         return
-    yield "Memory", asyncio.run(condition(link))
+    try:
+        yield "Memory", f"{SERVER_NAME} is up, {asyncio.run(server.probe())}"
+    except VikingError as error:
+        yield "Memory", str(error)
     if has_store(settings):
         waiting, causes = with_store(settings, lambda store: store.sync_queue.summary())
         yield "", " ".join((f"{waiting} message(s) wait to be sent.", *causes[:PROBLEMS_SHOWN]))

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from ...channels.terminal.text import one_line
 from ...config.root import Config
 from ...core.errors import ConfigError
+from ...memory.servers import SERVER_NAME
 from .channels import channel_checks
 from .check import Check, Finding
 from .local import gateway_checks, hook_checks, permission_checks, store_checks
@@ -14,7 +15,7 @@ from .models import model_checks
 from .reading import ConfigReading
 from .sandbox import sandbox_checks
 from .secrets import redact, secrets_in
-from .servers import mcp_checks, openviking_checks
+from .servers import mcp_checks, memory_checks
 
 # Each row has an area, the parts of ov.conf that must be valid for its checks, and the checks.
 _AREAS: tuple[tuple[str, set[str], Callable[[Config], Iterator[Check]]], ...] = (
@@ -26,7 +27,7 @@ _AREAS: tuple[tuple[str, set[str], Callable[[Config], Iterator[Check]]], ...] = 
     ("Channels", {"channels"}, channel_checks),
     ("MCP", {"tools"}, mcp_checks),
     ("Sandbox", {"sandbox", "storage"}, sandbox_checks),
-    ("OpenViking", {"ov_server"}, openviking_checks),
+    (SERVER_NAME, {"ov_server"}, memory_checks),
 )
 _UNUSABLE = "Not checked until the configuration is corrected."
 

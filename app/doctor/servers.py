@@ -1,21 +1,18 @@
-"""Checks of the MCP servers and of OpenViking."""
+"""Checks the MCP servers and the memory server."""
 
 import asyncio
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 
-from ...channels.http.server import check_exposure
 from ...config.root import Config
 from ...config.tools import McpServerSettings
 from ...core.errors import ConfigError
 from ...core.system.environment import child_environment
-from ...memory.openviking.connection import configured_connection
+from ...memory.servers import SERVER_NAME, SETTINGS_FIX, UNREACHABLE_FIX, configured_server
 from ...tools.mcp.listing import ListedTool
 from ...tools.mcp.names import exposed_names, spellings
 from .check import Check, Failed, Skipped
-
-_OPENVIKING_FIX = "Start openviking-server, or correct `server` or bot.ov_server in ov.conf."
 
 
 def mcp_checks(config: Config) -> Iterator[Check]:
@@ -53,18 +50,15 @@ async def _list_tools(name: str, settings: McpServerSettings, fix: str) -> str:
     return f"It offers {len(tools)} tool(s)."
 
 
-def openviking_checks(config: Config) -> Iterator[Check]:
+def memory_checks(config: Config) -> Iterator[Check]:
     async def attempt() -> str:
-        if (link := configured_connection(config)) is None:
+        if (server := configured_server(config)) is None:
             raise Skipped("No server is configured.")
         try:
-            await link.verify()
+            state = await server.probe()
         except ConfigError as error:
-            raise Failed(f"{error} Correct `server` or bot.ov_server in ov.conf.") from error
-        finally:
-            await link.server.close()
-        if link.auth_mode == "dev":
-            check_exposure(config, config.bot.gateway.host, link)
-        return f"It is up, in auth mode {link.auth_mode} ({link.source} link)."
+            raise Failed(f"{error} {SETTINGS_FIX}") from error
+        server.check_exposure(config.bot.gateway.host)
+        return f"It is up, {state}."
 
-    yield Check("OpenViking", attempt, _OPENVIKING_FIX)
+    yield Check(SERVER_NAME, attempt, UNREACHABLE_FIX)

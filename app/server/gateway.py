@@ -11,13 +11,13 @@ from typing import cast
 
 from ...bus.outbox_sender import OutboxSender
 from ...channels.chat.channel import Channel
-from ...channels.http.access import is_loopback
 from ...channels.http.server import check_exposure, serve_http
-from ...channels.http.upstream import source_of
 from ...config.root import Config
 from ...core.errors import StorageError
+from ...core.system.loopback import is_loopback
 from ...storage.backends.presence import only_gateway
 from ..bootstrap.channels import chat_channels
+from ..bootstrap.memory import http_upstream
 from ..bootstrap.runtime import Runtime, open_runtime
 from ..bootstrap.schedules import heartbeat_is_on, job_store
 from ..telemetry.metrics import Metrics
@@ -28,8 +28,6 @@ from .schedules import run_schedules
 log = logging.getLogger(__name__)
 SWEEPS_BETWEEN_CLEANINGS = 20_000
 FLUSH_SECONDS = 3
-# OpenViking kills us 30 s after its SIGTERM, and the last deliveries, answers and sync follow the drain.
-MANAGED_DRAIN_SECONDS = 18
 
 
 async def run_gateway(config: Config, host: str, port: int) -> None:
@@ -53,32 +51,31 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         agent = await stack.enter_async_context(open_runtime(config))
         if not agent.store.is_shared:
             await stack.enter_async_context(only_gateway(config.paths.run))
-        link = agent.remembering.link
+        upstream = http_upstream(agent.spec.memory)
         metrics = Metrics(agent.store)
         agent.services.telemetry.watchers.append(metrics.watch)
         jobs = job_store(config, agent.store.transcripts.data_files)
-        http = serve_http(agent.bus, agent.store, config, host, port, link, metrics.routes(), jobs)
+        http = serve_http(agent.bus, agent.store, config, host, port, upstream, metrics.routes(), jobs)
         bound_port = await stack.enter_async_context(http)
         channels = await asyncio.to_thread(chat_channels, agent)
-        await stack.enter_async_context(_duties(agent, channels))
+        await stack.enter_async_context(_singletons(agent, channels))
         stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
         await stack.enter_async_context(in_background(_recover_and_clean(agent)))
-        if syncer := agent.remembering.syncer:
-            await stack.enter_async_context(in_background(syncer.sweep()))
+        await stack.enter_async_context(in_background(agent.spec.memory.catch_up()))
         yield agent, bound_port
 
 
 @asynccontextmanager
-async def _duties(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+async def _singletons(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
     if not agent.store.is_shared:
         async with _run_channels(agent, channels), in_background(run_schedules(agent)):
             yield
         return
-    from .singletons import Duty, SharedStore, share_duties
+    from .singletons import SharedStore, Singleton, share_singletons
 
-    duties: dict[str, Duty] = {channel.key: partial(_run_channels, agent, [channel]) for channel in channels}
-    duties["schedules"] = lambda: in_background(run_schedules(agent))
-    async with share_duties(cast(SharedStore, agent.store), duties, agent.config.bot.gateway.takeover_seconds):
+    singletons: dict[str, Singleton] = {channel.key: partial(_run_channels, agent, [channel]) for channel in channels}
+    singletons["schedules"] = lambda: in_background(run_schedules(agent))
+    async with share_singletons(cast(SharedStore, agent.store), singletons, agent.config.bot.gateway.takeover_seconds):
         yield
 
 
@@ -97,21 +94,17 @@ async def _run_channels(agent: Runtime, channels: Sequence[Channel]) -> AsyncGen
 
 
 def _summary(agent: Runtime, host: str) -> str:
-    bot, link = agent.config.bot, agent.remembering.link
-    if link:
-        mode = f"openviking_{source_of(link)} (auth mode {link.auth_mode})"
-    else:
-        mode = "standalone_local" if is_loopback(host) else "standalone_public"
-    channels = ", ".join(
-        dict.fromkeys(["openapi", *(each.type for each in bot.channels if each.enabled and each.type)])
-    )
+    bot, server = agent.config.bot, agent.spec.memory.server
+    mode = server.gateway_mode if server else "standalone_local" if is_loopback(host) else "standalone_public"
+    types = (each.type for each in bot.channels if each.enabled and each.type)
+    channels = ", ".join(dict.fromkeys(["openapi", *types]))
     heartbeat = f"every {bot.heartbeat.interval_seconds:g} s" if heartbeat_is_on(agent.config) else "off"
     return f"Mode: {mode}\nChannels: {channels}\nHeartbeat: {heartbeat}"
 
 
 def _drain_seconds(agent: Runtime) -> float:
-    wanted, link = agent.config.bot.gateway.drain_seconds, agent.remembering.link
-    return min(wanted, MANAGED_DRAIN_SECONDS) if link and link.source == "managed" else wanted
+    wanted, server = agent.config.bot.gateway.drain_seconds, agent.spec.memory.server
+    return min(wanted, server.max_drain_seconds) if server else wanted
 
 
 async def _recover_and_clean(agent: Runtime) -> None:

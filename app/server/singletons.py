@@ -1,4 +1,4 @@
-"""Work that one of the gateways on a database must do, and only one: a chat account, or the schedules."""
+"""Runs singletons: work that exactly one of the gateways on a database must do, such as a chat account."""
 
 import asyncio
 import hashlib
@@ -11,19 +11,23 @@ from ...storage.backends.postgres.store import SharedStore
 from .background import in_background
 
 log = logging.getLogger(__name__)
-Duty = Callable[[], AbstractAsyncContextManager[None]]
+Singleton = Callable[[], AbstractAsyncContextManager[None]]
 
 
 @asynccontextmanager
-async def share_duties(store: SharedStore, duties: Mapping[str, Duty], takeover_seconds: float) -> AsyncGenerator[None]:
-    """Each duty is a job that never ends, with a second one waiting behind its lock."""
+async def share_singletons(
+    store: SharedStore, singletons: Mapping[str, Singleton], takeover_seconds: float
+) -> AsyncGenerator[None]:
+    """Each singleton is a job that never ends, with a second one waiting behind its lock."""
     # A channel's key can hold a part of its token.
-    by_job = {f"duty-{hashlib.sha256(name.encode()).hexdigest()[:16]}": duty for name, duty in duties.items()}
+    by_job = {f"duty-{hashlib.sha256(name.encode()).hexdigest()[:16]}": work for name, work in singletons.items()}
 
-    async def hold(duty: str) -> None:
+    async def hold(duty: str) -> None:  # Stored jobs pass their name as `duty`.
         async with by_job[duty]():
             await _until_lost(store, takeover_seconds)
-        log.warning("This gateway has lost touch with the database, and leaves a duty to the others")
+        log.warning(
+            "This gateway has lost touch with the database, and leaves its accounts and schedules to the others"
+        )
 
     async def keep_offering() -> None:
         while True:

@@ -97,7 +97,7 @@ class PostgresQueue:
             self._on_event(submission.entry.id, submission.request, RESTARTING)
 
     def _queue_for(self, thread: SessionKey) -> str:
-        """A caller's OpenViking key is never stored, so their turn runs where the key is."""
+        """A caller's key for the memory server is never stored, so their turn runs where the key is."""
         keyed = (each for each in [*self._awaited.values()] if each.identity and each.identity.api_key)
         is_ours = TURNS not in self._queues or any(submission.request.thread == thread for submission in keyed)
         return self._store.signals.name if is_ours else TURNS

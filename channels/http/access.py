@@ -1,27 +1,18 @@
 """Decides which requests the gateway accepts at all."""
 
 import hmac
-from functools import lru_cache
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from aiohttp import web
 from aiohttp.typedefs import Middleware
 
 from ...config.gateway import GatewaySettings
+from ...core.system.loopback import is_loopback
 from .wire import Handler, Refusal
 
 TOKEN_HEADER = "X-Gateway-Token"
 # This header tells `ov chat` that the gateway wants a credential, and not the server behind it.
 _FROM_GATEWAY = {"X-VikingBot-Gateway": "true"}
-
-
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.removeprefix("::ffff:")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def same_secret(given: str, expected: str) -> bool:

@@ -9,7 +9,6 @@ from ...config.root import Config
 from ...core.session_key import SessionKey
 from ...storage.store import Store
 from .bot_channels import BotChannels
-from .callers import Identify
 from .session_names import SessionNames, session_in_path
 from .upstream import Upstream
 
@@ -19,15 +18,14 @@ class Api:
     bus: Bus
     store: Store
     config: Config
-    identify: Identify
     names: SessionNames
     channels: BotChannels
     version: str
-    upstream: Upstream | None
+    upstream: Upstream
 
     async def session_key(self, request: web.Request) -> SessionKey:
         """Returns the key of the caller's session whose id is in the request's path."""
-        return await self.names.key(await self.identify(request, None), session_in_path(request))
+        return await self.names.key(await self.upstream.identify(request), session_in_path(request))
 
 
 class RouteGroup:

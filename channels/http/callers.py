@@ -1,7 +1,6 @@
 """Describes who an accepted request acts as."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -10,9 +9,8 @@ from aiohttp.typedefs import Middleware
 from ...core.messages import Principal
 from ...core.text import storable
 from ...core.tool import MemoryIdentity
-from .access import bearer_token, is_loopback, same_secret
-from .requests import ProxiedIdentity
-from .wire import Handler, Refusal
+from .access import bearer_token, same_secret
+from .wire import Handler
 
 
 def digest(text: str) -> str:
@@ -36,11 +34,8 @@ class Caller:
     user_id: str = "anonymous"
     """It is the sender when the request names none."""
     principal: Principal | None = None
-    openviking: MemoryIdentity | None = None
+    identity: MemoryIdentity | None = None
     banned_tools: frozenset[str] = frozenset()
-
-
-Identify = Callable[[web.Request, ProxiedIdentity | None], Awaitable[Caller]]
 
 
 def hide_token(token: str) -> Middleware:
@@ -55,13 +50,3 @@ def hide_token(token: str) -> Middleware:
         return await handler(request)
 
     return without_token
-
-
-def check_proxy(request: web.Request, proxied: ProxiedIdentity | None) -> None:
-    if proxied and not is_loopback(request.remote or ""):
-        raise Refusal(403, "openviking_connection is accepted only from this machine.")
-
-
-async def standalone_caller(request: web.Request, proxied: ProxiedIdentity | None) -> Caller:
-    check_proxy(request, proxied)
-    return Caller(STANDALONE_SCOPE)

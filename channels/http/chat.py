@@ -23,6 +23,7 @@ from .requests import ChatRequest
 from .responses import ChatEvent, ChatResponse, Interrupted, Steered, StreamEvent
 from .session_names import SESSION_PATH, session_in_path
 from .sse import stream
+from .upstream import NO_SERVER_TO_ACT_ON
 from .wire import RETRY_LATER, Refusal, Route, read_body, reply
 
 MAX_TURN_SECONDS = 300.0
@@ -79,9 +80,9 @@ class ChatRoutes(RouteGroup):
         return reply(Interrupted(interrupted=await self._api.bus.stop(key)))
 
     async def _caller(self, request: web.Request, body: ChatRequest) -> Caller:
-        caller = await self._api.identify(request, body.openviking_connection)
-        if body.openviking_connection and not caller.openviking:
-            raise Refusal(503, "openviking_connection cannot be used: this gateway has no OpenViking server.")
+        caller = await self._api.upstream.identify(request, body.proxied)
+        if body.proxied and not caller.identity:
+            raise Refusal(503, NO_SERVER_TO_ACT_ON)
         return caller
 
     async def _bus_request(
@@ -128,7 +129,7 @@ class ChatRoutes(RouteGroup):
             channel.enter(feed)
         try:
             submission = await self._api.bus.submit(
-                message, if_busy="refuse", listener=listen, identity=caller.openviking
+                message, if_busy="refuse", listener=listen, identity=caller.identity
             )
         except BaseException:
             if channel:

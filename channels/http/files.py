@@ -33,7 +33,7 @@ class FileRoutes(RouteGroup):
 
     async def download(self, request: web.Request) -> web.StreamResponse:
         """Download an attachment. Its name cannot be guessed, and is known only from its session."""
-        await self._api.identify(request, None)
+        await self._api.upstream.identify(request)
         if (path := await asyncio.to_thread(self._find, request.match_info["name"])) is None:
             raise Refusal(404, "No file has this name.")
         # The agent chose the content, so a browser must never run it as a page of ours.

@@ -61,7 +61,7 @@ class ChatRequest(RequestBody):
     need_reply: bool = Field(default=True, description="On /chat/channel, false only stores the message.")
     channel_id: Id | None = None
     disabled_tools: list[Id] = Field(default=[], max_length=MAX_DISABLED_TOOLS)
-    openviking_connection: ProxiedIdentity | None = None
+    proxied: ProxiedIdentity | None = Field(default=None, alias="openviking_connection")
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -79,7 +79,7 @@ class FeedbackRequest(RequestBody):
     feedback_text: Remark | None = None
     user_id: Id | None = None
     channel_id: Id | None = None
-    openviking_connection: ProxiedIdentity | None = None
+    proxied: ProxiedIdentity | None = Field(default=None, alias="openviking_connection")
 
     @model_validator(mode="after")
     def _rating_has_score(self) -> Self:

@@ -11,12 +11,13 @@ from ...bus.bus import Bus
 from ...config.root import Config
 from ...core.errors import ConfigError
 from ...core.ports.job_store import JobStore
-from ...memory.openviking.connection import OpenVikingConnection
+from ...core.ports.memory_server import MemoryServer
+from ...core.system.loopback import is_loopback
 from ...storage.store import Store
-from .access import guard, is_loopback
+from .access import guard
 from .api import Api
 from .bot_channels import BotChannels
-from .callers import DEV_SCOPE, STANDALONE_SCOPE, hide_token, standalone_caller
+from .callers import hide_token
 from .chat import ChatRoutes
 from .completions.errors import answer_as_openai
 from .completions.routes import CompletionRoutes
@@ -24,20 +25,19 @@ from .files import FileRoutes
 from .health import HealthRoutes
 from .openapi import openapi_route
 from .page.routes import Page
-from .proxy import ProxyRoutes
 from .session_names import SessionNames
 from .sessions import SessionRoutes
 from .upstream import Upstream
 from .wire import MAX_BODY_BYTES, Route, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, FileRoutes, ProxyRoutes)
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, FileRoutes)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 
 
-def check_exposure(config: Config, host: str, link: OpenVikingConnection | None = None) -> None:
-    if not is_loopback(host) and link and link.auth_mode == "dev":
-        raise ConfigError(f"OpenViking's auth mode dev verifies nobody, so the gateway cannot listen on '{host}'.")
+def check_exposure(config: Config, host: str, server: MemoryServer | None = None) -> None:
+    if server:
+        server.check_exposure(host)
     if not is_loopback(host) and not config.bot.gateway.token.get_secret_value():
         raise ConfigError(f"Other machines can reach the address '{host}'. Set bot.gateway.token, or use 127.0.0.1.")
 
@@ -49,19 +49,17 @@ async def serve_http(
     config: Config,
     host: str,
     port: int,
-    link: OpenVikingConnection | None = None,
+    upstream: Upstream,
     more_routes: Sequence[Route] = (),
     jobs: JobStore | None = None,
 ) -> AsyncGenerator[int]:
     """Yields the bound port. Close the bus before leaving, so that every waiting request gets its answer."""
-    check_exposure(config, host, link)
-    upstream = Upstream(link) if link else None
-    identify = upstream.identify if upstream else standalone_caller
-    names = await SessionNames.load(store, config.paths.session_generations, DEV_SCOPE if link else STANDALONE_SCOPE)
+    check_exposure(config, host, upstream.server)
+    names = await SessionNames.load(store, config.paths.session_generations, upstream.open_scope)
     release = await asyncio.to_thread(version, "vikinggraph")
-    api = Api(bus, store, config, identify, names, BotChannels(config.bot.channels), release, upstream)
+    api = Api(bus, store, config, names, BotChannels(config.bot.channels), release, upstream)
     page = Page(api, jobs)
-    app = _application(api, [*page.routes(), *more_routes])
+    app = _application(api, [*upstream.routes(), *page.routes(), *more_routes])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
     await runner.setup()
     try:
@@ -73,8 +71,7 @@ async def serve_http(
     finally:
         page.close()
         await runner.cleanup()
-        if upstream:
-            await upstream.close()
+        await upstream.close()
 
 
 def _application(api: Api, more_routes: Sequence[Route]) -> web.Application:

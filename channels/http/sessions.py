@@ -35,7 +35,7 @@ class SessionRoutes(RouteGroup):
 
     async def list_sessions(self, request: web.Request) -> web.Response:
         """List the caller's sessions, oldest first."""
-        caller = await self._api.identify(request, None)
+        caller = await self._api.upstream.identify(request)
         stored = await self._api.names.sessions_of(caller)
         titles = await self._titles.of_latest([info for _, info in stored])
         sessions = [_summary(name, info, titles.get(info.key, "")) for name, info in stored]
@@ -45,7 +45,7 @@ class SessionRoutes(RouteGroup):
         """Create an empty session."""
         await read_body(request, NewSessionRequest)
         session_id = str(uuid.uuid4())
-        key = await self._api.names.key(await self._api.identify(request, None), session_id)
+        key = await self._api.names.key(await self._api.upstream.identify(request), session_id)
         await self._api.store.sessions.create(key)
         info = await self._api.store.sessions.find(key)
         return reply(SessionCreated(session_id=session_id, created_at=info.created_at if info else timestamp()))
@@ -53,7 +53,7 @@ class SessionRoutes(RouteGroup):
     async def show_session(self, request: web.Request) -> web.Response:
         """Show a session and the messages of its finished turns."""
         session_id = session_in_path(request)
-        key = await self._api.names.key(await self._api.identify(request, None), session_id)
+        key = await self._api.names.key(await self._api.upstream.identify(request), session_id)
         busy = await self._api.bus.queue.is_busy(key)
         if not (info := await self._api.store.sessions.find(key)):
             if not busy:
@@ -76,14 +76,14 @@ class SessionRoutes(RouteGroup):
     async def feedback(self, request: web.Request) -> web.Response:
         """Record what a person thought of an answer."""
         api, body = self._api, await read_body(request, FeedbackRequest)
-        caller = await api.identify(request, body.openviking_connection)
+        caller = await api.upstream.identify(request, body.proxied)
         channel = api.channels.authenticate(request, body.channel_id) if body.channel_id else None
         if channel and body.user_id:
             channel.check_sender(body.user_id)
         keys = [await api.names.key(caller, body.session_id, channel)]
         if caller.scope in OTHER_OPEN_SCOPE and not channel:
             keys.append(plain_key(body.session_id))  # VikingBot's oldest sessions have no scope.
-        feedback = Feedback(**body.model_dump(exclude={"channel_id", "openviking_connection"}))
+        feedback = Feedback(**body.model_dump(exclude={"channel_id", "proxied"}))
         for key in keys:
             if event := await record_feedback(api.store, key, feedback):
                 return reply(

@@ -1,4 +1,4 @@
-"""Long-term memory, as the graph and the bus see it."""
+"""Long-term memory, as the graph, the bus and the gateway see it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,8 @@ from ..errors import MemoryUnavailable
 from ..events import Listener
 from ..messages import Origin
 from ..session_key import SessionKey
-from ..tool import MemoryIdentity
+from ..tool import MemoryIdentity, Tool
+from .memory_server import MemoryServer
 from .models import Models
 from .turn import TurnContext
 from .workspace import Workspace
@@ -33,14 +34,14 @@ class MemoryTurn(TurnContext, Protocol):
 @dataclass(frozen=True, slots=True)
 class Recall:
     profile: str = ""
-    """Changes seldom, so it closes the system prompt."""
+    """The profile seldom changes, so it closes the system prompt."""
     memories: str = ""
-    """Memories and experiences that bear on this turn. They travel with its message and are never stored."""
+    """These memories and experiences travel with the turn's message, and are never stored."""
 
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    """A summary that memory has made of a conversation, up to and with the message `through`."""
+    """Is a summary that memory has made of a conversation, up to and including the message `through`."""
 
     text: str
     through: str
@@ -49,35 +50,47 @@ class Digest:
 class Memory:
     """Remembers nothing. A subclass overrides what it can do. Only `recall` and `advice` never raise."""
 
+    @property
+    def server(self) -> MemoryServer | None:
+        """Is the server that keeps this memory, if there is one."""
+        return None
+
+    def tools(self) -> Sequence[Tool]:
+        """Returns the tools with which the model reads and writes this memory."""
+        return ()
+
+    async def catch_up(self) -> None:
+        """Does the memory's background work. A gateway runs it until it stops."""
+
     async def recall(self, run: MemoryTurn, query: str, opens_session: bool) -> Recall:
         return Recall()
 
     async def advice(self, run: MemoryTurn, query: str, tools: Sequence[str], known: str) -> str | None:
-        """Experience beyond `known` to heed before calling these tools; None if they need no look-up."""
+        """Returns experience beyond `known` to heed before calling these tools, or None if they need no lookup."""
         return None
 
     async def inherited_summary(self, run: MemoryTurn) -> str:
-        """The summary of a conversation whose early messages another program kept only in memory."""
+        """Returns the summary of a conversation whose early messages VikingBot kept only on the memory server."""
         return ""
 
     async def digest(self, run: MemoryTurn, of_everything: bool) -> Digest | None:
-        """The newest summary that is safely stored. Raises `MemoryUnavailable`."""
+        """Returns the newest summary that is safely stored. Raises `MemoryUnavailable`."""
         return None
 
     async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
-        """Take note of turns that our own summary is replacing. Raises `MemoryUnavailable`."""
+        """Takes note of the turns that the graph's own summary is replacing. Raises `MemoryUnavailable`."""
 
     async def remember(self, run: MemoryTurn, conversation: str) -> str:
-        """Save the conversation now, and say where."""
+        """Saves the conversation now, and returns a sentence that says where."""
         raise MemoryUnavailable("Memory is off.")
 
     def turn_stored(self, run: MemoryTurn) -> None:
-        """Called on the reply's path, so it returns at once."""
+        """Is told that a turn was stored. The reply waits for it, so it must return at once."""
 
 
 @dataclass(slots=True)
 class SyncState:
-    """How far one conversation has got on the memory server."""
+    """Records how much of one conversation the memory server has received."""
 
     remote_id: str
     origin: Origin
@@ -105,13 +118,13 @@ class SyncQueue(Protocol):
     async def state_of(self, key: SessionKey) -> SyncState | None: ...
 
     async def unfinished(self, key: SessionKey, with_current: bool) -> list[str]:
-        """The session's remote ids that have messages waiting or a commit under way."""
+        """Returns the session's remote ids that have messages waiting or a commit under way."""
         ...
 
     async def unfinished_sessions(self) -> list[SessionKey]: ...
 
     async def take(self, remote_id: str) -> SyncState | None:
-        """None while another live process holds it."""
+        """Locks a conversation and returns its state, or returns None while another live process holds it."""
         ...
 
     async def release(self, remote_id: str) -> None: ...
@@ -121,5 +134,5 @@ class SyncQueue(Protocol):
     async def save(self, state: SyncState, sent: Sequence[Unsent] = ()) -> None: ...
 
     async def committed_elsewhere(self, key: SessionKey) -> str | None:
-        """The remote id, if VikingBot has committed a part of this conversation."""
+        """Returns the remote id, if VikingBot has committed a part of this conversation."""
         ...

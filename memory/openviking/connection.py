@@ -1,10 +1,10 @@
 """Finds the configured OpenViking server, and decides whom a turn acts as there."""
 
 import logging
+import math
 import os
 from collections import OrderedDict
 from dataclasses import replace
-from ipaddress import ip_address
 from typing import Literal
 
 from yarl import URL
@@ -12,6 +12,7 @@ from yarl import URL
 from ...config.root import Config
 from ...core.errors import ConfigError, MemoryUnavailable
 from ...core.messages import Origin
+from ...core.system.loopback import is_loopback
 from ...core.tool import MemoryIdentity
 from .client import Client, Identity, KeyRejected, Refused, Server, Unreachable, peer_id
 
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 Source = Literal["explicit", "inherited", "managed"]
 MODES = ("dev", "api_key", "trusted")
 CALLER_KEYS_HELD = 10_000
+# A server kills its gateway 30 s after SIGTERM, and the last deliveries, answers and sync come after the drain.
+MANAGED_DRAIN_SECONDS = 18
 
 
 class OpenVikingConnection:
@@ -26,8 +29,15 @@ class OpenVikingConnection:
         self.source: Source = source
         self.server = Server(url)
         self.auth_mode = config.server.effective_auth_mode if config.server and source != "explicit" else "dev"
+        self.max_drain_seconds = MANAGED_DRAIN_SECONDS if source == "managed" else math.inf
+        self.reported_source = "explicit" if source == "explicit" else "inherited"
+        """OpenViking's clients know no managed connection, so one is reported as inherited."""
         self._config = config
         self._caller_keys: OrderedDict[tuple[str | None, str | None], str] = OrderedDict()
+
+    @property
+    def gateway_mode(self) -> str:
+        return f"openviking_{self.reported_source} (auth mode {self.auth_mode})"
 
     @property
     def key_source(self) -> str:
@@ -52,6 +62,17 @@ class OpenVikingConnection:
             key = self._caller_key((caller.account_id, caller.user_id), given and given.api_key)
             identity = Identity(key, key_name="the caller's key (auth mode api_key)")
         return Client(self.server, replace(identity, peer=peer_id(origin.peer)))
+
+    def check_exposure(self, host: str) -> None:
+        if self.auth_mode == "dev" and not is_loopback(host):
+            raise ConfigError(f"OpenViking's auth mode dev verifies nobody, so the gateway cannot listen on '{host}'.")
+
+    async def probe(self) -> str:
+        try:
+            await self.verify()
+        finally:
+            await self.server.close()
+        return f"in auth mode {self.auth_mode} ({self.source} link)"
 
     async def verify(self) -> None:
         """Asks the server whether the settings work. Raises `ConfigError` if they cannot, or `Unreachable`."""
@@ -79,7 +100,7 @@ class OpenVikingConnection:
             log.warning("bot.ov_server.case_recall_limit has no effect: a case would show one person's task to others.")
         if self.auth_mode not in MODES:
             raise ConfigError(f"OpenViking's auth mode {self.auth_mode} is not supported. Use {', '.join(MODES)}.")
-        if self.auth_mode == "dev" and not _is_loopback(URL(self.server.url).host or ""):
+        if self.auth_mode == "dev" and not is_loopback(URL(self.server.url).host or ""):
             raise ConfigError("OpenViking's auth mode dev is allowed only with a server on loopback.")
         if self.auth_mode != "dev" and self.key_source == "none":
             needed = "the root key" if self.auth_mode == "trusted" else "a user or admin key"
@@ -125,10 +146,3 @@ async def establish(connection: OpenVikingConnection) -> bool:
         log.warning("Running without long-term memory. %s", error)
         return False
     return True
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

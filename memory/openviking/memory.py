@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from ...config.root import BotSettings
 from ...core.errors import MemoryUnavailable
 from ...core.events import ToolCalled, ToolFinished
-from ...core.messages import Origin, new_id
+from ...core.messages import Attachment, Origin, new_id
 from ...core.ports.memory import Digest, Memory, MemoryTurn, Recall, SyncQueue, SyncState
-from ...core.tool import MemoryIdentity
+from ...core.tool import MemoryIdentity, Tool
 from .client import Client
 from .connection import OpenVikingConnection
 from .recall import QUERY_CHARS, Recaller
@@ -27,9 +27,21 @@ class OpenVikingMemory(Memory):
     queue: SyncQueue
     syncer: Syncer
     settings: BotSettings
-    recalls_for: Callable[[Origin], bool]
+    save_image: Callable[[bytes, str], Attachment]
     local: Memory
     """It keeps the workspace's memory files too, if `use_local_memory` is set."""
+
+    @property
+    def server(self) -> OpenVikingConnection:
+        return self.connection
+
+    def tools(self) -> list[Tool]:
+        from .tools import openviking_tools
+
+        return openviking_tools(self.connection, self._is_enabled, self.settings.mode == "readonly", self.save_image)
+
+    async def catch_up(self) -> None:
+        await self.syncer.sweep()
 
     async def recall(self, run: MemoryTurn, query: str, opens_session: bool) -> Recall:
         local = await self.local.recall(run, query, opens_session)
@@ -91,6 +103,10 @@ class OpenVikingMemory(Memory):
     def _keeps_context(self) -> bool:
         return self.settings.agents.session_context_enabled
 
+    def _is_enabled(self, origin: Origin) -> bool:
+        channel = self.settings.channel_of(origin.key.channel_key())
+        return channel is None or channel.ov_tools_enable
+
     def _request_sync(self, run: MemoryTurn, commit: bool = False) -> None:
         if run.identity:
             self.connection.client_for(run.origin, run.identity)  # This keeps the caller's key for the sync.
@@ -106,7 +122,7 @@ class OpenVikingMemory(Memory):
 
     def _client(self, origin: Origin, identity: MemoryIdentity | None) -> Client | None:
         try:
-            return self.connection.client_for(origin, identity) if self.recalls_for(origin) else None
+            return self.connection.client_for(origin, identity) if self._is_enabled(origin) else None
         except MemoryUnavailable as error:
             log.warning("This turn has no memories. %s", error)
             return None

@@ -35,7 +35,10 @@ TOOL_NAMES = tuple(_TABLE)
 def openviking_tools(
     connection: OpenVikingConnection, is_enabled: Callable[[Origin], bool], readonly: bool, save_image: read.SaveImage
 ) -> list[Tool]:
-    def define(name: str, model: type[BaseModel], action: _Action, **traits: bool) -> Tool:
+    def define(name: str, model: type[BaseModel], action: _Action, traits: dict[str, bool]) -> Tool:
+        if action is read.multi_read:
+            action = partial(action, save_image=save_image)
+
         async def run(arguments: BaseModel, context: ToolContext) -> str | ToolResult:
             try:
                 return await action(arguments, await _scope(connection, context), context)
@@ -47,16 +50,7 @@ def openviking_tools(
         parameters = dict(made.parameters)
         return replace(made, description=parameters.pop("description"), parameters=parameters, **traits)
 
-    return [
-        define(
-            name,
-            model,
-            partial(read.multi_read, save_image=save_image) if action is read.multi_read else action,
-            **facts,
-        )
-        for name, (model, action, facts) in _TABLE.items()
-        if not (readonly and action is write.add_resource)
-    ]
+    return [define(name, *row) for name, row in _TABLE.items() if not (readonly and row[1] is write.add_resource)]
 
 
 async def _scope(connection: OpenVikingConnection, context: ToolContext) -> MemoryScope:

@@ -36,7 +36,7 @@ class HostView:
         settings = [path for pattern in _SETTINGS for path in sorted(Path("/etc").glob(pattern))]
         system = tuple(path for path in programs + settings if path.exists())
         ours = _own_paths(config)
-        # The folder of ov.conf also holds its backups and ovcli.conf, and that of our data holds OpenViking's.
+        # The folder of ov.conf also holds its backups and ovcli.conf, and that of our data holds the memory server's.
         beside = [config.paths.root.parent, *([config.path.parent] if config.path else [])]
         private = {*ours, *(path.resolve() for path in (Path.home(), *beside))}
         # A service's home can be / or /usr/sbin, and hiding that would hide the system's programs.

@@ -11,7 +11,8 @@ from support.api import key_of, serve_api
 from support.bot import until
 from support.model_server import calls, says, serving
 from support.replies import PNG
-from vikinggraph.channels.http import history, sse, upstream, wire
+from vikinggraph.channels.http import history, sse, wire
+from vikinggraph.channels.http.openviking import upstream
 from vikinggraph.channels.http.page import live
 from vikinggraph.core.messages import Origin, Outbound
 

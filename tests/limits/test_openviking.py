@@ -17,7 +17,7 @@ from vikinggraph.core.requests import (
     ChatMessage,
 )
 from vikinggraph.core.session_key import SessionKey
-from vikinggraph.memory.openviking import client, memory, sync, tools_read, tools_write
+from vikinggraph.memory.openviking import client, connection, memory, sync, tools_read, tools_write
 
 ROOT = "viking://resources"
 
@@ -163,7 +163,7 @@ async def test_sessions_being_sent(bot, syncing):
 
 
 async def test_draining_under_openviking(bot, server, shorten, monkeypatch):
-    shorten(gateway, "MANAGED_DRAIN_SECONDS", 18)
+    shorten(connection, "MANAGED_DRAIN_SECONDS", 18)
     monkeypatch.setenv("VIKINGBOT_WITH_OPENVIKING_SERVER", "1")
     monkeypatch.setenv("VIKINGBOT_MANAGED_OV_SERVER_URL", server.url)
     await bot.close()

@@ -143,7 +143,7 @@ async def test_a_killed_server_gets_each_message_once_also_after_our_restart(bot
     await bot.close()
     await asyncio.to_thread(trusted.start)
     await ov.start()
-    sweep = asyncio.create_task(bot.agent.remembering.syncer.sweep())
+    sweep = asyncio.create_task(bot.agent.spec.memory.catch_up())
     assert [text for _, text in await ov.messages()] == ["before", "ok", "during", "ok"]
     sweep.cancel()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from vikinggraph.app.bootstrap.memory import http_upstream
 from vikinggraph.channels.http.server import serve_http
 from vikinggraph.core.session_key import SessionKey
 
@@ -59,7 +60,7 @@ class ApiClient:
 @asynccontextmanager
 async def serve_api(bot):
     async with (
-        serve_http(bot.bus, bot.store, bot.agent.config, "127.0.0.1", 0, bot.agent.remembering.link) as port,
+        serve_http(bot.bus, bot.store, bot.agent.config, "127.0.0.1", 0, http_upstream(bot.agent.spec.memory)) as port,
         aiohttp.ClientSession(f"http://127.0.0.1:{port}", connector=aiohttp.TCPConnector(limit=0)) as http,
     ):
         yield ApiClient(port, http)

@@ -34,11 +34,11 @@ class CompletionRoutes(RouteGroup):
         """Run a turn, for a client of OpenAI's API."""
         api, body = self._api, await read_body(request, CompletionRequest)
         _check_model(body.model)
-        caller = await api.identify(request, None)
+        caller = await api.upstream.identify(request)
         message = await bus_request(request, body, caller, api)
         draft = Draft(f"{request.scheme}://{request.host}", streamed=bool(body.stream))
         try:
-            await api.bus.submit(message, if_busy="refuse", listener=draft.observe, identity=caller.openviking)
+            await api.bus.submit(message, if_busy="refuse", listener=draft.observe, identity=caller.identity)
         except SessionBusy as busy:
             raise FinalRefusal(409, "session_busy", f"{busy} Wait for its end, or interrupt it.") from busy
         if draft.ended == TurnEnded("answered"):

@@ -37,7 +37,7 @@ class OverviewRoutes:
 
     async def overview(self, request: web.Request) -> web.Response:
         """Show channels, jobs, pairing requests, failed deliveries and usage."""
-        await self._require_operator(request)
+        await self._api.upstream.require_operator(request)
         store, jobs = self._api.store, await self._read_jobs()
         days = [date.today() - timedelta(days=ago) for ago in reversed(range(USAGE_DAYS))]
         by_day = await store.usage.totals("day", days[0])
@@ -58,15 +58,10 @@ class OverviewRoutes:
 
     async def approve(self, request: web.Request) -> web.Response:
         """Admit the stranger who was given this code."""
-        await self._require_operator(request)
+        await self._api.upstream.require_operator(request)
         if not await self._api.store.pairings.approve(request.match_info["code"]):
             raise Refusal(404, "Nobody is waiting with that code. It may have expired; a new message gets a new one.")
         return reply(Approved(approved=True))
-
-    async def _require_operator(self, request: web.Request) -> None:
-        caller = await self._api.identify(request, None)
-        if caller.openviking and caller.openviking.role == "user":
-            raise Refusal(403, "Only the operator may do this. It needs an OpenViking admin's key.")
 
     async def _read_jobs(self) -> JobList:
         try:

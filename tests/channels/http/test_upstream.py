@@ -10,7 +10,7 @@ from aiohttp import web
 from support.api import serve_api
 from support.bot import until
 from support.model_server import serving
-from vikinggraph.channels.http import proxy, upstream
+from vikinggraph.channels.http.openviking import proxy, upstream
 from vikinggraph.channels.http.server import check_exposure
 from vikinggraph.core.errors import ConfigError
 
@@ -72,7 +72,7 @@ async def test_dev_mode_outlasts_an_outage_but_not_a_change_of_mode(bot, server,
 async def test_dev_mode_needs_loopback(bot, server):
     await bot.start(ov_server=server.link, gateway={"token": "sesame"})
     with pytest.raises(ConfigError, match="auth mode dev"):
-        check_exposure(bot.agent.config, "0.0.0.0", bot.agent.remembering.link)
+        check_exposure(bot.agent.config, "0.0.0.0", bot.agent.spec.memory.server)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -7,10 +7,9 @@ from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from ...core.system.proxy_connector import client_session
-from .access import TOKEN_HEADER
-from .api import Api
-from .wire import Refusal, Route, abort_connection
+from ....core.system.proxy_connector import client_session
+from ..access import TOKEN_HEADER
+from ..wire import Refusal, abort_connection
 
 MAX_PROXY_SECONDS = 300.0
 _HOP_BY_HOP = ("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "TE", "Trailer")
@@ -19,30 +18,17 @@ _HOP_BY_HOP += ("Transfer-Encoding", "Upgrade")
 _NOT_FORWARDED = ("Host", "Content-Length", "Content-Encoding", "Expect", TOKEN_HEADER, "X-Channel-Key")
 
 
-class ProxyRoutes:
-    def __init__(self, api: Api) -> None:
-        self._upstream = api.upstream
-
-    def routes(self) -> list[Route]:
-        return [Route(verb, "/api/v1/{path:.*}", self.forward) for verb in ("GET", "POST", "PUT", "PATCH", "DELETE")]
-
-    async def forward(self, request: web.Request) -> web.StreamResponse:
-        """OpenViking's own API. A standalone gateway answers 503."""
-        if not self._upstream:
-            raise Refusal(503, "This gateway has no OpenViking server.")
-        if ".." in request.path.split("/"):
-            raise Refusal(400, "The path must stay under /api/v1.")
-        await self._upstream.check_mode()
-        response = web.StreamResponse()
-        try:
-            async with asyncio.timeout(MAX_PROXY_SECONDS):
-                await _relay(request, self._upstream.link.server.url, response)
-        except (aiohttp.ClientError, web.RequestPayloadError, ConnectionError, TimeoutError) as error:
-            if not response.prepared:
-                status = 504 if isinstance(error, TimeoutError) else 502
-                raise Refusal(status, f"OpenViking gave no answer ({type(error).__name__}).") from error
-            abort_connection(request)
-        return response
+async def proxy(request: web.Request, server_url: str) -> web.StreamResponse:
+    response = web.StreamResponse()
+    try:
+        async with asyncio.timeout(MAX_PROXY_SECONDS):
+            await _relay(request, server_url, response)
+    except (aiohttp.ClientError, web.RequestPayloadError, ConnectionError, TimeoutError) as error:
+        if not response.prepared:
+            status = 504 if isinstance(error, TimeoutError) else 502
+            raise Refusal(status, f"OpenViking gave no answer ({type(error).__name__}).") from error
+        abort_connection(request)
+    return response
 
 
 async def _relay(request: web.Request, server_url: str, response: web.StreamResponse) -> None:
