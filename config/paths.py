@@ -5,50 +5,31 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class _UnderRoot:
+    """Is an attribute of `DataPaths` whose value is a fixed path inside the data folder."""
+
+    path: str
+
+    def __get__(self, paths: "DataPaths", owner: type) -> Path:
+        return paths.root / self.path
+
+
+@dataclass(frozen=True)
 class DataPaths:
     root: Path
     workspace_folder: str = "workspace"
 
-    @property
-    def sessions(self) -> Path:
-        return self.root / "sessions"
-
-    @property
-    def session_generations(self) -> Path:
-        return self.sessions / ".openapi-session-generations"
-
-    @property
-    def migration_note(self) -> Path:
-        return self.root / "migration.txt"
+    sessions = _UnderRoot("sessions")
+    session_generations = _UnderRoot("sessions/.openapi-session-generations")
+    migration_note = _UnderRoot("migration.txt")
+    media = _UnderRoot("workspace/media")
+    images = _UnderRoot("images")
+    cron_jobs = _UnderRoot("cron/jobs.json")
+    cli_history = _UnderRoot("history/cli_history")
+    log = _UnderRoot("log")
+    database = _UnderRoot("vikinggraph.sqlite3")
+    run = _UnderRoot("run")
 
     @property
     def workspaces(self) -> Path:
         return self.root / self.workspace_folder
-
-    @property
-    def media(self) -> Path:
-        return self.root / "workspace" / "media"
-
-    @property
-    def images(self) -> Path:
-        return self.root / "images"
-
-    @property
-    def cron_jobs(self) -> Path:
-        return self.root / "cron" / "jobs.json"
-
-    @property
-    def cli_history(self) -> Path:
-        return self.root / "history" / "cli_history"
-
-    @property
-    def log(self) -> Path:
-        return self.root / "log"
-
-    @property
-    def database(self) -> Path:
-        return self.root / "vikinggraph.sqlite3"
-
-    @property
-    def run(self) -> Path:
-        return self.root / "run"

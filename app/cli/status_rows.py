@@ -15,7 +15,7 @@ from ...workspace.skills import SkillFolder
 from ..bootstrap.first_run import choose_model
 from ..bootstrap.schedules import cron_is_on, heartbeat_is_on, job_store
 from ..bootstrap.storage import has_store, open_data_files
-from .commands.stored import with_store
+from .commands.shared import with_store
 
 PROBLEMS_SHOWN = 10
 SOURCES = {

@@ -10,7 +10,7 @@ from ...config.root import Config
 from ...core.errors import ConfigError, StorageError
 from ...tools.hooks import load_hooks
 from ..bootstrap.policy import checked_policy
-from ..cli.commands.stored import with_store
+from ..cli.commands.shared import with_store
 from .check import Check, Failed
 
 _HOOK_FIX = "Correct bot.hooks, or make its module importable, for example with PYTHONPATH."

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from ...bus.bus import Bus
 from ...config.root import Config
+from ...core.ports.job_store import JobStore
 from ...core.session_key import SessionKey
 from ...storage.store import Store
 from .bot_channels import BotChannels
@@ -22,6 +23,7 @@ class Api:
     channels: BotChannels
     version: str
     upstream: Upstream
+    jobs: JobStore | None
 
     async def session_key(self, request: web.Request) -> SessionKey:
         """Returns the key of the caller's session whose id is in the request's path."""

@@ -7,16 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from ...core.events import (
-    ContentDelta,
-    Iteration,
-    Posted,
-    ReasoningDelta,
-    ToolCalled,
-    ToolFinished,
-    TurnEnded,
-    TurnEvent,
-)
+from ...core import events
 from .files import links
 from .responses import EventName
 
@@ -29,43 +20,49 @@ _RECALL_TOOL = "auto_memory_search"
 Frame = tuple[EventName, str | dict[str, Any], str]
 
 
-class Feed:
-    def __init__(self, disabled_tools: Collection[str]) -> None:
-        self.ended: TurnEnded | None = None
-        self.memories: str | None = None
+class EventBuffer:
+    """Holds what a turn has reported until a reader takes it. A subclass decides in which form."""
+
+    def __init__(self) -> None:
+        self.ended: events.TurnEnded | None = None
         self.last_event_at = asyncio.get_running_loop().time()
-        self._disabled_tools = disabled_tools
-        self._frames: list[Frame] = []
         self._room = MAX_PENDING_CHARS
         self._changed = asyncio.Event()
 
-    def observe(self, event: TurnEvent) -> None:
+    async def wait(self, seconds: float) -> None:
+        """Returns once there is something to take or the turn has ended, or after this many seconds."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._changed.wait()
+
+
+class Feed(EventBuffer):
+    def __init__(self, disabled_tools: Collection[str]) -> None:
+        super().__init__()
+        self.memories: str | None = None
+        self._disabled_tools = disabled_tools
+        self._frames: list[Frame] = []
+
+    def observe(self, event: events.TurnEvent) -> None:
         self.last_event_at = asyncio.get_running_loop().time()
         match event:
-            case ContentDelta() | ReasoningDelta():
+            case events.ContentDelta() | events.ReasoningDelta():
                 self._progress(event.type, event.text)
-            case Iteration():
+            case events.Iteration():
                 self._progress(event.type, f"Iteration {event.number}/{event.limit}")
-            case ToolCalled():
+            case events.ToolCalled():
                 self._progress(event.type, f"{event.name}({json.dumps(event.arguments, ensure_ascii=False)})")
-            case ToolFinished():
+            case events.ToolFinished():
                 self._progress(event.type, event.text)
                 if event.name == _RECALL_TOOL:
                     self.memories = event.text
-            case Posted():
+            case events.Posted():
                 self._add(event.type, {"content": event.text, "files": links(event.attachments)})
-            case TurnEnded() if not self.ended:
+            case events.TurnEnded() if not self.ended:
                 self.ended = event
                 self._add(*self._final_frame(event))
             case _:
                 pass
-
-    async def wait(self, seconds: float) -> None:
-        """Returns once there are frames to take, or after this many seconds."""
-        if not self._frames:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await self._changed.wait()
 
     def take(self) -> list[Frame]:
         frames, self._frames, self._room = self._frames, [], MAX_PENDING_CHARS
@@ -82,7 +79,7 @@ class Feed:
         self._frames.append((name, data, datetime.now().isoformat()))
         self._changed.set()
 
-    def _final_frame(self, ended: TurnEnded) -> tuple[EventName, dict[str, Any]]:
+    def _final_frame(self, ended: events.TurnEnded) -> tuple[EventName, dict[str, Any]]:
         match ended.status:
             case "answered" | "capped":
                 return "response", {"content": ended.text, "response_id": ended.response_id}

@@ -24,13 +24,15 @@ from .completions.routes import CompletionRoutes
 from .files import FileRoutes
 from .health import HealthRoutes
 from .openapi import openapi_route
-from .page.routes import Page
+from .page.assets import asset_routes
+from .page.events import EventRoutes
+from .page.overview import OverviewRoutes
 from .session_names import SessionNames
 from .sessions import SessionRoutes
 from .upstream import Upstream
 from .wire import MAX_BODY_BYTES, Route, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, FileRoutes)
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, FileRoutes, OverviewRoutes)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 
@@ -57,9 +59,9 @@ async def serve_http(
     check_exposure(config, host, upstream.server)
     names = await SessionNames.load(store, config.paths.session_generations, upstream.open_scope)
     release = await asyncio.to_thread(version, "vikinggraph")
-    api = Api(bus, store, config, names, BotChannels(config.bot.channels), release, upstream)
-    page = Page(api, jobs)
-    app = _application(api, [*upstream.routes(), *page.routes(), *more_routes])
+    api = Api(bus, store, config, names, BotChannels(config.bot.channels), release, upstream, jobs)
+    events = EventRoutes(api)
+    app = _application(api, [*upstream.routes(), *asset_routes(), *events.routes(), *more_routes])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)
     await runner.setup()
     try:
@@ -69,7 +71,7 @@ async def serve_http(
             raise ConfigError(f"The gateway cannot listen on {host}:{port}: {error}") from error
         yield runner.addresses[0][1]
     finally:
-        page.close()
+        events.close()
         await runner.cleanup()
         await upstream.close()
 

@@ -4,9 +4,8 @@ from datetime import datetime
 
 import typer
 
-from .options import ConfigOption, read_config
 from .reports import print_table
-from .stored import with_store
+from .shared import ConfigOption, read_config, with_store
 
 channels = typer.Typer(help="Show the chat channels.", no_args_is_help=True)
 

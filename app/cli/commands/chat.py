@@ -8,7 +8,7 @@ import typer
 from ....channels.terminal.text import note
 from ....core.errors import BadInput
 from ....core.text import storable
-from .options import ConfigOption, read_config
+from .shared import ConfigOption, read_config
 
 if TYPE_CHECKING:
     from ....channels.terminal.conversation import ChatOptions

@@ -10,8 +10,8 @@ import typer
 
 from ....channels.terminal.text import note, one_line, printable
 from ....core.errors import BadInput, VikingError
-from .options import read_config
 from .reports import choose_session, print_table, reading_transcripts
+from .shared import read_config
 
 if TYPE_CHECKING:
     from ....config.root import Config

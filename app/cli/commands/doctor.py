@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import ConfigOption
+from .shared import ConfigOption
 
 
 def doctor(

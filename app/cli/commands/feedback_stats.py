@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import ConfigOption
 from .reports import print_json, reading_transcripts
+from .shared import ConfigOption
 
 
 class Output(StrEnum):

@@ -3,13 +3,12 @@
 import gc
 import logging
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ...server.readiness import reporting_failure
-from .options import ConfigOption, read_config
+from .shared import ConfigOption, read_config
 
 log = logging.getLogger(__name__)
 OPEN_FILES = 65_536
@@ -25,22 +24,18 @@ def gateway(
     """Serve the HTTP API and the configured channels until stopped."""
     gc.disable()  # Imports make many objects and no garbage.
     with reporting_failure():
-        _serve(port, host, config, verbose, log_format)
+        import asyncio
 
+        from ...server.gateway import run_gateway
+        from ...telemetry.logs import set_up_logging
 
-def _serve(port: int | None, host: str | None, config: Path | None, verbose: bool, log_format: str | None) -> None:
-    import asyncio
-
-    from ...server.gateway import run_gateway
-    from ...telemetry.logs import set_up_logging
-
-    settings = read_config(config)
-    defaults = settings.bot.gateway
-    set_up_logging(settings.paths.log, verbose=verbose, as_json=(log_format or defaults.log_format) == "json")
-    for notice in settings.notices:
-        log.warning("%s", notice)
-    _allow_many_sockets()
-    asyncio.run(run_gateway(settings, host or defaults.host, defaults.port if port is None else port))
+        settings = read_config(config)
+        defaults = settings.bot.gateway
+        set_up_logging(settings.paths.log, verbose=verbose, as_json=(log_format or defaults.log_format) == "json")
+        for notice in settings.notices:
+            log.warning("%s", notice)
+        _allow_many_sockets()
+        asyncio.run(run_gateway(settings, host or defaults.host, defaults.port if port is None else port))
 
 
 def _allow_many_sockets() -> None:

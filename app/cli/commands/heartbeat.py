@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from ....channels.terminal.text import one_line
-from .options import ConfigOption, read_config
 from .reports import choose_session, reading_transcripts
-from .stored import with_store
+from .shared import ConfigOption, read_config, with_store
 
 heartbeat = typer.Typer(no_args_is_help=True, help="Opt a session out of the heartbeat, or into it.")
 Session = Annotated[str, typer.Argument(metavar="SESSION", help="A session key, a chat id or an HTTP session id.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ....core.errors import BadInput, ConfigError
-from .options import ConfigOption
+from .shared import ConfigOption
 
 
 def init(

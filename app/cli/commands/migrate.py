@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import ConfigOption, read_config
+from .shared import ConfigOption, read_config
 
 
 class Target(StrEnum):

@@ -7,9 +7,8 @@ import typer
 
 from ....channels.terminal.text import one_line
 from ....core.errors import BadInput
-from .options import ConfigOption, read_config
 from .reports import print_table
-from .stored import with_store
+from .shared import ConfigOption, read_config, with_store
 
 if TYPE_CHECKING:
     from ....storage.records.pairings import Pairing

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ....channels.terminal.text import note, one_line
 from ....core.errors import BadInput, StorageError
-from .options import read_config
+from .shared import read_config
 
 if TYPE_CHECKING:
     from ....core.session_key import SessionKey

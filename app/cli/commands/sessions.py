@@ -8,8 +8,8 @@ import typer
 
 from ....channels.terminal.text import one_line, printable
 from ....core.text import clip
-from .options import ConfigOption
 from .reports import choose_session, print_json, print_table, reading_transcripts
+from .shared import ConfigOption
 
 if TYPE_CHECKING:
     from ....core.session_key import SessionKey

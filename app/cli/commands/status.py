@@ -1,7 +1,7 @@
 """`vikingbot status`: what a run would use. It prints no secret, and asks no server but that of the memory."""
 
 from ....channels.terminal.text import one_line
-from .options import ConfigOption
+from .shared import ConfigOption
 
 
 def status(config: ConfigOption = None) -> None:

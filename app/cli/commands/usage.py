@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from ....channels.terminal.text import one_line
-from .options import ConfigOption, read_config
-from .stored import with_store
+from .shared import ConfigOption, read_config, with_store
 
 COLUMNS = ("calls", "prompt", "cached", "completion", "tokens", "cost")
 

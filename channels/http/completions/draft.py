@@ -1,11 +1,10 @@
 """Collects a turn's events as the text of one assistant message. The turn never waits for the reader."""
 
 import asyncio
-from contextlib import suppress
 from typing import Literal
 
 from ....core.events import ContentDelta, Iteration, Posted, ReasoningDelta, TurnEnded, TurnEvent
-from ..feed import MAX_PENDING_CHARS
+from ..feed import MAX_PENDING_CHARS, EventBuffer
 from ..files import links
 
 Field = Literal["content", "reasoning_content"]
@@ -13,19 +12,16 @@ _PIECE_CHARS = 80
 """A buffered piece counts as this many characters besides its text."""
 
 
-class Draft:
+class Draft(EventBuffer):
     def __init__(self, gateway_url: str, streamed: bool) -> None:
         """Unless `streamed`, what the model says on its way to the answer is left out."""
-        self.ended: TurnEnded | None = None
-        self.last_event_at = asyncio.get_running_loop().time()
+        super().__init__()
         self._gateway_url, self._streamed = gateway_url, streamed
         self._pieces: list[tuple[Field, str]] = []
-        self._room = MAX_PENDING_CHARS
         self._gaps: dict[Field, str] = {}
         """For each field that has begun, this is the text that goes before its next piece."""
         self._paragraph: list[str] = []
         """This is the content since the last gap, which may turn out to be the answer."""
-        self._changed = asyncio.Event()
 
     def observe(self, event: TurnEvent) -> None:
         self.last_event_at = asyncio.get_running_loop().time()
@@ -47,12 +43,6 @@ class Draft:
                 self._changed.set()
             case _:
                 pass
-
-    async def wait(self, seconds: float) -> None:
-        """Returns once there is text to stream or the turn has ended, or after this many seconds."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._changed.wait()
 
     def take(self) -> list[tuple[Field, str]]:
         pieces, self._pieces = self._pieces, []

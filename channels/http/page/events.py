@@ -18,8 +18,14 @@ from .live import Frame, LiveTurns, Watcher
 
 
 class EventRoutes:
-    def __init__(self, api: Api, live: LiveTurns) -> None:
-        self._api, self._live = api, live
+    def __init__(self, api: Api) -> None:
+        self._api, self._live = api, LiveTurns()
+        api.bus.observers.append(self._live.observe)
+
+    def close(self) -> None:
+        """Ends the open streams, which the server would otherwise wait for."""
+        self._api.bus.observers.remove(self._live.observe)
+        self._live.close()
 
     def routes(self) -> list[Route]:
         return [Route("GET", f"{SESSION_PATH}/events", self.events, response=SessionEvent, streams=True)]

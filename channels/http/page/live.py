@@ -9,17 +9,8 @@ from dataclasses import dataclass, field
 from io import StringIO
 from typing import Any
 
+from ....core import events
 from ....core.errors import Overloaded
-from ....core.events import (
-    ContentDelta,
-    Iteration,
-    Posted,
-    ReasoningDelta,
-    ToolCalled,
-    ToolFinished,
-    TurnEnded,
-    TurnEvent,
-)
 from ....core.requests import ApprovalAnswer, Request
 from ....core.session_key import SessionKey
 from ....core.text import clip
@@ -92,14 +83,14 @@ class LiveTurns:
         self.running: dict[SessionKey, Running] = {}
         self._watchers: dict[SessionKey, set[Watcher]] = {}
 
-    def observe(self, message: Request, event: TurnEvent) -> None:
+    def observe(self, message: Request, event: events.TurnEvent) -> None:
         key = message.origin.key
         if key.type != "cli":  # No route can name any other session.
             return
         turn = self.running.get(key)
         if turn and turn.message.id != message.id:
             turn = None
-        if isinstance(event, TurnEnded):
+        if isinstance(event, events.TurnEnded):
             if turn:
                 del self.running[key]
             self._publish(key, "ended", _ending(message, event))
@@ -160,24 +151,24 @@ def _opening(message: Request) -> dict[str, Any]:
     }
 
 
-def _progress(event: TurnEvent) -> Frame | None:
+def _progress(event: events.TurnEvent) -> Frame | None:
     match event:
-        case ContentDelta() | ReasoningDelta():
+        case events.ContentDelta() | events.ReasoningDelta():
             return event.type, event.text
-        case Iteration():
+        case events.Iteration():
             return event.type, {"number": event.number, "limit": event.limit}
-        case ToolCalled():
+        case events.ToolCalled():
             arguments = clip(json.dumps(event.arguments, ensure_ascii=False), TOOL_CHARS)
             return event.type, {"id": event.call_id, "name": event.name, "arguments": arguments}
-        case ToolFinished():
+        case events.ToolFinished():
             return event.type, {"id": event.call_id, "result": clip(event.text, TOOL_CHARS), "failed": event.failed}
-        case Posted():
+        case events.Posted():
             return event.type, {"content": clip(event.text, MAX_TEXT_CHARS), "files": links(event.attachments)}
         case _:
             return None
 
 
-def _ending(message: Request, ended: TurnEnded) -> dict[str, Any]:
+def _ending(message: Request, ended: events.TurnEnded) -> dict[str, Any]:
     # What a side thread concludes is for the agent, which answers it in a turn of its own.
     is_private = message.side_thread and not ended.approval
     return {

@@ -9,13 +9,12 @@ from aiohttp import web
 
 from ....core.errors import StorageError
 from ....core.jobs import Job, JobList
-from ....core.ports.job_store import JobStore
 from ....core.text import clip
 from ....storage.queues.outbox import QueuedReply
 from ....storage.records.channel_states import unreported_state
 from ....storage.records.pairings import Pairing
 from ....storage.records.usage import Total
-from ..api import Api
+from ..api import RouteGroup
 from ..responses import Approved, Overview
 from ..wire import Refusal, Route, reply
 
@@ -25,10 +24,7 @@ TEXT_CHARS = 200
 Row = dict[str, Any]
 
 
-class OverviewRoutes:
-    def __init__(self, api: Api, jobs: JobStore | None) -> None:
-        self._api, self._jobs = api, jobs
-
+class OverviewRoutes(RouteGroup):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/bot/v1/overview", self.overview, response=Overview),
@@ -65,7 +61,7 @@ class OverviewRoutes:
 
     async def _read_jobs(self) -> JobList:
         try:
-            return await self._jobs.read() if self._jobs else JobList()
+            return await self._api.jobs.read() if self._api.jobs else JobList()
         except StorageError as error:
             return JobList(damaged=[str(error)])
 

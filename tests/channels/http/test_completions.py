@@ -12,7 +12,7 @@ from aiohttp import web
 from support.api import key_of, serve_api
 from support.bot import until
 from support.model_server import calls, says, script, serving
-from vikinggraph.channels.http import wire
+from vikinggraph.channels.http import feed, wire
 from vikinggraph.channels.http.completions import draft, exchange
 from vikinggraph.core.events import ContentDelta, Iteration, Posted, TurnEnded
 from vikinggraph.core.messages import Attachment
@@ -199,7 +199,8 @@ async def test_a_silent_turn_is_kept_alive_then_stopped(api, client, bot, monkey
 
 
 async def test_a_reader_that_fell_behind_gets_files_and_the_whole_answer(monkeypatch):
-    monkeypatch.setattr(draft, "MAX_PENDING_CHARS", 1)
+    for module in (feed, draft):
+        monkeypatch.setattr(module, "MAX_PENDING_CHARS", 1)
     behind = draft.Draft("http://bot", streamed=True)
     picture = Posted("", (Attachment("/images/a.png", "image/png"),))
     pieces = []
