@@ -36,6 +36,7 @@ class EmbeddedEndpoint:
         self.name = label(credential)
         self._credential = credential
         self._plan = plan
+        self._options = SMALL_MODEL_OPTIONS | credential.extra_request_body
         self._running: _Running | None = None
         self._starting = asyncio.Lock()
 
@@ -55,6 +56,8 @@ class EmbeddedEndpoint:
         if running.is_worth_saving and not running.has_saved:  # A process that is killed later has saved this much.
             running.has_saved, running.is_worth_saving = True, False
             await running.prompt.save(running.server)
+        if not self._options["parallel_tool_calls"]:  # llama.cpp lets a model write several calls all the same.
+            return reply.model_copy(update={"tool_calls": reply.tool_calls[:1]})
         return reply
 
     async def close(self) -> None:
@@ -95,10 +98,11 @@ class EmbeddedEndpoint:
                 api_base=f"{server.address}/v1",
                 api_key=server.key,
                 extra_headers={},
-                extra_request_body=SMALL_MODEL_OPTIONS | self._credential.extra_request_body,
+                extra_request_body=self._options,
                 max_tokens=self._credential.max_tokens or min(MAX_REPLY_TOKENS, window // 4),
             )
             client = DirectEndpoint(credential, self._plan)
+            client.name = self.name  # Usage and errors name the model as the settings do.
             await client.prepare()
         except BaseException:
             await server.stop()

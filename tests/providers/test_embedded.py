@@ -68,6 +68,7 @@ async def test_it_gets_the_whole_prompt_and_a_later_run_does_not_read_it_again(b
     assert [ended.text for ended in endings] == ["Hello.", "Hello."]
     assert first.prompt_tokens > len(system)  # The tiny model reads one token for each byte.
     assert first.cache_read_input_tokens == 0 and second.cache_read_input_tokens >= first.prompt_tokens
+    assert await bot.rows("SELECT DISTINCT model FROM daily_usage WHERE model LIKE '%gguf'") == [(f"embedded/{tiny}",)]
     await bot.close()
     assert not servers()
 
@@ -192,3 +193,12 @@ async def test_a_server_that_is_silent_for_longer_than_the_timeout_is_waited_for
         server.suspend()
         asyncio.get_running_loop().call_later(1.3, server.resume)
         assert (await ask(HumanMessage("hi"))).text == "Hello."
+
+
+@pytest.mark.parametrize(("options", "paths"), [({}, ["a"]), ({"parallel_tool_calls": True}, ["a", "b"])])
+async def test_only_the_first_call_of_a_step_is_kept_unless_more_are_allowed(tmp_path, options, paths):
+    call = '<function_call>\n{"name": "read_file", "arguments": {"path": "PATH"}}\n</function_call>'
+    model = write_model(tmp_path / "two.gguf", "\n".join(call.replace("PATH", path) for path in "ab"), "smollm3")
+    async with embedded(model, extra_request_body=options) as ask:
+        reply = await ask(HumanMessage("Read them."))
+    assert [each["args"]["path"] for each in reply.tool_calls] == paths
