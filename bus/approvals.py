@@ -33,7 +33,7 @@ def answer_in(
     if command.sent_at.timestamp() > approval.expires_at:
         approves, reason = False, EXPIRED
     said = command.origin, command.text, (), command.id, command.deliver, command.sent_at
-    return ApprovalAnswer(*said, approval.request.side_thread, approval.code, approves, reason)
+    return ApprovalAnswer(*said, approval.request.side_thread, approval.code, approves, reason, job_id=approval.job_id)
 
 
 def expiry_of(approval: Approval) -> ApprovalAnswer:
@@ -59,4 +59,5 @@ def _denial(approval: Approval, cause: str, reason: str, ends_turn: bool) -> App
         code=approval.code,
         reason=reason,
         ends_turn=ends_turn,
+        job_id=approval.job_id,
     )

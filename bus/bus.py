@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..core.errors import BadInput, NothingToSteer, ShuttingDown
 from ..core.events import Listener, TurnEnded, ignore
 from ..core.messages import Outbound
-from ..core.requests import ApprovalAnswer, ChatMessage, Request, SubagentTask
+from ..core.requests import ApprovalAnswer, ChatMessage, Request, ScheduledPrompt, SubagentTask
 from ..core.session_key import SessionKey
 from ..core.text import storable
 from ..core.tool import MemoryIdentity
@@ -76,6 +76,9 @@ class Bus:
 
     async def delete(self, key: SessionKey) -> None:
         await delete_session(key, self._deps, self.queue)
+
+    async def unfinished_firings(self, key: SessionKey) -> list[ScheduledPrompt]:
+        return await self._store.inbox.unfinished_firings(key)
 
     async def deny_expired(self, now: float | None = None) -> None:
         """Deny the calls that have waited too long for approval."""

@@ -17,7 +17,7 @@ from .commands import run_queued
 from .dependencies import TurnDependencies
 from .queue.backlog import SessionBacklog
 from .submission import Submission
-from .turn import Served, Turn, ended_by, internal_error, is_fault
+from .turn import Served, Turn, ended_by, internal_error, is_fault, with_reminder
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,8 @@ class TurnRunner:
             if not is_fault(error):
                 raise
             log.exception("A request on %s failed", submission.request.origin.key.type)
-            return await self._say(submission, internal_error(error), resets_thread=bool(start and start.attempt))
+            ended = with_reminder(submission.request, internal_error(error))
+            return await self._say(submission, ended, resets_thread=bool(start and start.attempt))
 
     async def _serve(self, backlog: SessionBacklog, submission: Submission, start: Start) -> Served | Held:
         request, paused, submission.attempt = submission.request, start.paused, start.attempt

@@ -14,8 +14,9 @@ from ..core.context import Run
 from ..core.errors import OverBudget, StorageError, TurnStopped, VikingError
 from ..core.events import Iteration, TurnEnded, TurnEvent
 from ..core.history import answered, notes, replies, usage_of
+from ..core.jobs import failure_preface
 from ..core.messages import Choice, Outbound
-from ..core.requests import ApprovalAnswer, ChatMessage, StatelessChat
+from ..core.requests import ApprovalAnswer, ChatMessage, Request, ScheduledPrompt, StatelessChat
 from ..core.telemetry import TurnWork
 from ..nodes.subagent import time_limit
 from ..storage.queues.approvals import Approval
@@ -47,6 +48,12 @@ def is_fault(error: BaseException) -> bool:
 
 def internal_error(error: BaseException) -> TurnEnded:
     return TurnEnded("failed", f"The turn failed with an internal error ({type(error).__name__}); see the log.")
+
+
+def with_reminder(request: Request, ended: TurnEnded) -> TurnEnded:
+    if isinstance(request, ScheduledPrompt) and ended.status in ("failed", "capped"):
+        return replace(ended, text=failure_preface(request.reminder or request.text) + ended.text)
+    return ended
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +107,8 @@ class Turn:
             reply, follow_up = side_threads.outcome_of(request, turn, ended)
             queued = await self._store.finish_side_turn(request, Answer(entries, ended, reply), follow_up)
             return Served(submissions, ended, queued)
+        if not any(notes(message).get("post") for message in turn):  # The `message` tool may have given the reminder.
+            ended = with_reminder(request, ended)
         answer = Answer(entries, ended, self._reply(ended), resets_thread=self._is_damaged)
         await self._store.finish_turn(request.origin, turn, answer, self._resumed or bool(self._paused))
         self._run.agent.memory.turn_stored(self._run)

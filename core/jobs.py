@@ -22,6 +22,11 @@ def local_time(at_ms: int | None) -> str:
     return "-" if at_ms is None else datetime.fromtimestamp(at_ms // 1000).astimezone().isoformat(" ")
 
 
+def failure_preface(message: str) -> str:
+    """Returns what stands before the reason when a job's turn fails, so that a reminder arrives without a model."""
+    return f"Reminder: {message}\n\nI could do no more with this scheduled job. "
+
+
 @dataclass(frozen=True, slots=True)
 class At:
     at_ms: int

@@ -60,6 +60,8 @@ class ApprovalAnswer(_Request):
     approved: bool = False
     reason: str = ""
     ends_turn: bool = False
+    job_id: str = ""
+    """It names the cron job whose turn is paused, if there is one."""
     kind: Literal["approval"] = "approval"
 
 
@@ -68,6 +70,8 @@ class ScheduledPrompt(_Request):
     """One firing of a cron job."""
 
     job_id: str = ""
+    reminder: str = ""
+    """The job's own message, which the person gets as it stands if the turn fails."""
     kind: Literal["scheduled"] = "scheduled"
 
 

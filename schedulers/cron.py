@@ -8,9 +8,9 @@ from functools import partial
 from ..bus.bus import Bus
 from ..core.errors import BadInput, Overloaded, StorageError
 from ..core.events import TurnEnded, TurnEvent
-from ..core.jobs import At, Clock, Every, Job, Schedule, local_time, now_ms
+from ..core.jobs import At, Clock, Every, Job, Schedule, failure_preface, local_time, now_ms
 from ..core.ports.job_store import Change, JobStore
-from ..core.requests import Request, ScheduledPrompt
+from ..core.requests import ApprovalAnswer, Request, ScheduledPrompt
 from ..core.session_key import SessionKey
 from .reports import Reports
 from .timing import next_run
@@ -20,6 +20,9 @@ GRACE_SECONDS = 300
 """A recurring run may start this late, so that a quick restart does not skip it."""
 TERMINAL_HEAD_START_MS = 300
 """A gateway delays a terminal session's job this long, so that a running `chat` can take it and show the answer."""
+SWEEP_MS = 60_000
+FAILED_JOB_DAYS = 7
+"""A job that would be deleted after its only run is kept this long if that run failed."""
 
 
 def firing(job: Job, due_ms: int) -> Request:
@@ -29,28 +32,37 @@ def firing(job: Job, due_ms: int) -> Request:
         f"and report.]\n{job.message}"
     )
     deliver = job.deliver and job.origin.key.is_on_a_platform
-    return ScheduledPrompt(
-        replace(job.origin, cause="cron"), text, id=f"cron:{job.id}:{due_ms}", deliver=deliver, job_id=job.id
-    )
+    origin, firing_id = replace(job.origin, cause="cron"), f"cron:{job.id}:{due_ms}"
+    return ScheduledPrompt(origin, text, id=firing_id, deliver=deliver, job_id=job.id, reminder=job.message)
 
 
-def with_outcome(ended: TurnEnded, job: Job) -> Job:
+def with_outcome(ended: TurnEnded, job: Job) -> Job | None:
+    if ended.status == "answered" and _is_spent(job):
+        return None
     if ended.status in ("answered", "paused"):
         return replace(job, last_status="ok", last_error=None)
-    return replace(job, last_status="error", last_error=ended.text or "The turn was stopped.")
+    reason = ended.text.removeprefix(failure_preface(job.message))
+    return replace(job, last_status="error", last_error=reason or "The turn was stopped.")
 
 
-def after_firing(job: Job, now: int) -> Job | None:
+def after_firing(job: Job, now: int) -> Job:
+    """A one-time job is only disabled here, because its turn may yet fail."""
     if not isinstance(job.schedule, At):
         return replace(job, last_run_ms=now)
-    return None if job.delete_after_run else replace(job, last_run_ms=now, enabled=False, next_run_ms=None)
+    return replace(job, last_run_ms=now, enabled=False, next_run_ms=None)
+
+
+def _is_spent(job: Job) -> bool:
+    """Whether the job is to be deleted after its only run, and has been fired."""
+    return job.delete_after_run and isinstance(job.schedule, At) and not job.enabled and job.last_run_ms is not None
 
 
 class CronScheduler:
     def __init__(self, store: JobStore, bus: Bus, only: SessionKey | None = None, clock: Clock = now_ms) -> None:
         self._store, self._bus, self._only, self._clock = store, bus, only, clock
         self._planned: dict[str, Schedule] = {}
-        self._unanswered: set[str] = set()
+        self._next_sweep = 0
+        self._ended_unseen: set[str] = set()
         self._outcomes: dict[str, TurnEnded] = {}
         self._reports = Reports()
 
@@ -71,6 +83,7 @@ class CronScheduler:
             await self._record_outcomes()
             stored = await self._store.read()
             problems += stored.damaged
+            await self._sweep(stored.jobs)
             jobs = await self._plan(self._own(stored.jobs))
             if await self._fire_due(jobs, problems):
                 jobs = self._own((await self._store.read()).jobs)
@@ -84,14 +97,12 @@ class CronScheduler:
 
     def observe(self, request: Request, event: TurnEvent) -> None:
         """Follows every firing's turn, also one that an earlier process submitted."""
-        if not isinstance(request, ScheduledPrompt):
+        if not isinstance(event, TurnEnded) or event.status == "postponed":
             return
-        job_id = request.job_id
-        if isinstance(event, TurnEnded) and event.status != "postponed":
-            self._unanswered.discard(job_id)
-            self._outcomes[job_id] = event
-        else:
-            self._unanswered.add(job_id)
+        if isinstance(request, ApprovalAnswer) and event.status == "answered" and not event.response_id:
+            return  # The answer came too late and ran no turn.
+        if isinstance(request, ScheduledPrompt | ApprovalAnswer) and request.job_id:
+            self._outcomes[request.job_id] = event
 
     def _own(self, jobs: Sequence[Job]) -> list[Job]:
         return [job for job in jobs if job.enabled and self._only in (None, job.origin.key)]
@@ -105,6 +116,22 @@ class CronScheduler:
         if outcomes := dict(self._outcomes):
             await self._store.change({job_id: partial(with_outcome, ended) for job_id, ended in outcomes.items()})
             self._outcomes = {key: ended for key, ended in self._outcomes.items() if outcomes.get(key) is not ended}
+
+    async def _sweep(self, jobs: Sequence[Job]) -> None:
+        """Delete the spent jobs that failed long ago, and those whose outcome no scheduler was there to record."""
+        if (now := self._clock()) < self._next_sweep:
+            return
+        spent = [job for job in jobs if _is_spent(job)]
+        failed_before = now - FAILED_JOB_DAYS * 86_400_000
+        old = {job.id for job in spent if job.last_status == "error" and (job.last_run_ms or 0) < failed_before}
+        ended = {job.id for job in spent if job.last_status != "error" and not await self._unfinished(job)}
+        # Another process may be about to record the outcome, so it gets until the next sweep.
+        if gone := old | (ended & self._ended_unseen):
+            await self._store.change(dict.fromkeys(gone, lambda job: None if _is_spent(job) else job))
+        self._ended_unseen, self._next_sweep = ended, now + SWEEP_MS
+
+    async def _unfinished(self, job: Job) -> set[str]:
+        return {each.id for each in await self._bus.unfinished_firings(job.origin.key) if each.job_id == job.id}
 
     async def _plan(self, jobs: list[Job]) -> list[Job]:
         """Make the next run of each new or edited job agree with its schedule."""
@@ -134,26 +161,16 @@ class CronScheduler:
         return True
 
     async def _fire(self, job: Job, due_ms: int, now: int) -> Change:
+        request = firing(job, due_ms)
         if not isinstance(job.schedule, At):
             if now - due_ms > GRACE_SECONDS * 1000:
                 return partial(replace, last_status="skipped", last_error="It was due while nothing was running.")
-            if job.id in self._unanswered and await self._bus.queue.is_busy(job.origin.key):
+            if await self._unfinished(job) - {request.id}:  # Another process may have just submitted this very run.
                 return partial(replace, last_status="skipped", last_error="Its previous run had not ended.")
-
-        def release(event: TurnEvent) -> None:
-            # A firing that another process has taken ends at once, unseen by observers.
-            if isinstance(event, TurnEnded) and event.status != "postponed":
-                self._unanswered.discard(job.id)
-
-        self._unanswered.add(job.id)
         try:
-            await self._bus.submit(firing(job, due_ms), listener=release)
+            await self._bus.submit(request)
         except BadInput as error:
-            self._unanswered.discard(job.id)
             return partial(replace, last_status="error", last_error=str(error))
-        except (Overloaded, StorageError):
-            self._unanswered.discard(job.id)
-            raise
         return partial(after_firing, now=now)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ...core.requests import Request
+from ...core.requests import Request, ScheduledPrompt
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
 from ..codec import Shape
@@ -21,8 +21,12 @@ class Approval:
     stopped: bool = False
     """Someone has stopped the turn, so any answer only ends it."""
 
+    @property
+    def job_id(self) -> str:
+        return self.request.job_id if isinstance(self.request, ScheduledPrompt) else ""
 
-_APPROVAL = Shape[Approval]("approval", Approval)
+
+APPROVAL = Shape[Approval]("approval", Approval)
 
 
 class Approvals:
@@ -44,7 +48,7 @@ def of_thread(db: Connection, thread: SessionKey) -> Approval | None:
 def put(db: Connection, approval: Approval) -> None:
     request = approval.request
     remove(db, request.thread)
-    row = (str(request.thread), str(request.origin.key), approval.expires_at, _APPROVAL.encode(approval))
+    row = (str(request.thread), str(request.origin.key), approval.expires_at, APPROVAL.encode(approval))
     db.execute("INSERT INTO approvals (thread, session, expires_at, approval) VALUES (?, ?, ?, ?)", row)
 
 
@@ -54,4 +58,4 @@ def remove(db: Connection, thread: SessionKey) -> None:
 
 def _select(db: Connection, condition: str, value: object) -> list[Approval]:
     rows = db.execute(f"SELECT approval, stopped FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
-    return [replace(_APPROVAL.decode(approval), stopped=bool(stopped)) for approval, stopped in rows]
+    return [replace(APPROVAL.decode(approval), stopped=bool(stopped)) for approval, stopped in rows]

@@ -10,7 +10,7 @@ from pydantic import Field
 from ...core.errors import SessionBusy
 from ...core.events import TurnEnded
 from ...core.messages import Outbound
-from ...core.requests import ApprovalAnswer, Request
+from ...core.requests import ApprovalAnswer, Request, ScheduledPrompt
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
 from ..backends.presence import Presence
@@ -94,6 +94,22 @@ class Inbox:
         query = "SELECT 1 FROM seen WHERE account = ? AND message_id = ?"
         identity = (request.origin.key.channel_key(), request.id)
         return bool(await self._database.read(lambda db: db.execute(query, identity).fetchone()))
+
+    async def unfinished_firings(self, key: SessionKey) -> list[ScheduledPrompt]:
+        """Lists the session's cron firings that wait, run or are paused, in any process."""
+
+        def read(db: Connection) -> list[Request]:
+            # A turn moves between the two tables, so one statement reads both.
+            query = (
+                "SELECT message, 0 FROM inbox WHERE session = ?"
+                " UNION ALL SELECT approval, 1 FROM approvals WHERE thread = ?"
+            )
+            rows = db.execute(query, (str(key), str(key))).fetchall()
+            return [
+                approvals.APPROVAL.decode(body).request if paused else REQUEST.decode(body) for body, paused in rows
+            ]
+
+        return [request for request in await self._database.read(read) if isinstance(request, ScheduledPrompt)]
 
     async def begin(self, entry: Entry, counted: bool) -> Start | Literal["wait", "gone"]:
         """Count an attempt at the entry, unless another process is ahead in its thread or the entry was deleted.

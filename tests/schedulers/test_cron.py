@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from support.bot import KEY, until
+from support.bot import KEY, Bot, until
 from support.model_server import calls, says, script
 from vikinggraph.app.bootstrap.schedules import job_store
 from vikinggraph.core.events import TurnEnded
@@ -77,7 +77,8 @@ async def test_a_crash_between_submitting_and_advancing_repeats_nothing(rig, bot
     await rig.after(60)
     rig.file.write_bytes(before)
     rig = Rig(await bot.start(), clock)
-    await rig.after(1)
+    for seconds in (1, 60, 60):
+        await rig.after(seconds)
     assert (len(bot.model.seen), await rig.jobs()) == (1, [])
 
 
@@ -106,6 +107,55 @@ async def test_a_failed_turn_is_recorded_and_not_fired_again(rig):
     await rig.after(60)
     (job,) = await rig.jobs()
     assert job.last_status == "error" and job.last_error and job.next_run_ms == rig.clock() + 60_000
+
+
+ASKING = {"approval": {"ask": ["exec"]}}
+RISKY = script(calls("exec", command="true"), says("Done."))
+
+
+@pytest.mark.parametrize("job_asks", [False, True])
+async def test_one_firing_waits_for_an_approval_across_restarts_and_processes(bot, clock, job_asks):
+    rig = Rig(await bot.start(tools=ASKING), clock)
+    await rig.add(When(60), RISKY if job_asks else "stretch")
+    if not job_asks:
+        assert (await bot.hear(RISKY, key=CHAT)).status == "paused"
+    other = Bot(bot.folder, bot.model)
+    try:
+        for process in (bot, bot, other, bot):
+            rig = Rig(await process.start(), clock)
+            for _ in range(2):
+                clock.advance(60)
+                await rig.scheduler.tick()
+                await until(lambda: bot.rows("SELECT 1 FROM approvals"))
+    finally:
+        await other.close()
+    assert await bot.rows("SELECT count(*) FROM inbox") == [(0 if job_asks else 1,)]
+    assert (await rig.jobs())[0].last_status == "skipped"
+
+
+@pytest.mark.parametrize("is_capped", [False, True])
+async def test_a_reminder_arrives_once_and_its_job_shows_why_the_turn_failed(bot, clock, is_capped):
+    rig = Rig(await bot.start(agents={"budget": {"tokens_per_day": 1}} if is_capped else {}), clock)
+    await bot.hear("hello")
+    await rig.add(When(at=rig.soon()), "Call Ann " + script({"fail": [401, 99]}))
+    for _ in range(4):
+        await rig.after(60)
+    (text,), (job,) = await bot.outbox(), await rig.jobs()
+    assert text.count("Call Ann") == 1 and text.endswith(job.last_error) and "Call Ann" not in job.last_error
+    assert (job.enabled, job.last_status, "daily limit" in text) == (False, "error", is_capped)
+    await rig.after(8 * 86400)
+    assert await rig.jobs() == []
+
+
+async def test_a_failure_after_an_approval_shows_in_the_job(bot, clock):
+    rig = Rig(await bot.start(tools=ASKING), clock)
+    await rig.add(When(at=rig.soon()), "Call Ann " + script(calls("exec", command="true"), {"fail": [401, 99]}))
+    for _ in range(4):
+        await rig.after(60)
+    rig = Rig(await bot.start(), clock)
+    assert (await bot.hear("/approve", key=CHAT)).status == "failed"
+    await rig.after(1)
+    assert (await rig.jobs())[0].last_status == "error" and "Call Ann" in (await bot.outbox())[-1]
 
 
 async def test_an_edited_schedule_takes_effect(rig, bot):

@@ -116,7 +116,7 @@ class Run:
             await asyncio.sleep(3)
             if (
                 all(call.done() for call in self.calls)
-                and not (await gateway.jobs.read()).jobs
+                and not any(job.enabled for job in (await gateway.jobs.read()).jobs)
                 and not world.query(pending)
             ):
                 return

@@ -33,7 +33,8 @@ def cron_tool(planner: Planner) -> Tool:
                 return await _add(planner, arguments, context.origin)
             own = [job for job in (await planner.listing()).jobs if job.origin.key == context.origin.key]
             if arguments.action == "list":
-                return "\n".join(f"- {_line(job)}" for job in own if job.enabled) or "No scheduled jobs."
+                shown = [job for job in own if job.enabled or job.last_status == "error"]
+                return "\n".join(f"- {_line(job)}" for job in shown) or "No scheduled jobs."
             if not any(job.id == arguments.job_id for job in own) or not arguments.job_id:
                 raise ToolFailure("remove needs the job_id of one of this chat's jobs. The action list shows them.")
             await planner.remove(arguments.job_id)
@@ -53,4 +54,5 @@ async def _add(planner: Planner, arguments: CronArguments, origin: Origin) -> st
 
 
 def _line(job: Job) -> str:
-    return f"'{job.name}' (id: {job.id}, {job.schedule}). Next run: {local_time(job.next_run_ms)}."
+    failure = f" Its last run failed: {job.last_error}" if job.last_status == "error" else ""
+    return f"'{job.name}' (id: {job.id}, {job.schedule}). Next run: {local_time(job.next_run_ms)}.{failure}"
