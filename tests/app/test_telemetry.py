@@ -17,7 +17,7 @@ from support.bot import until
 from support.command import Command
 from support.gateway import gateway
 from support.model_server import calls, says, script, serving
-from vikinggraph.app.telemetry.logs import _HandOver
+from vikinggraph.app.telemetry.logs import _Enqueuer
 from vikinggraph.core.errors import ConfigError
 from vikinggraph.core.session_key import SessionKey
 
@@ -149,7 +149,7 @@ async def test_one_message_from_the_command_line_is_traced(tmp_path, model, coll
 
 async def test_records_carry_the_turn_and_no_part_of_a_token(bot, caplog):
     await bot.start()
-    hand_over = _HandOver()
+    hand_over = _Enqueuer()
     with caplog.at_level("INFO", "vikinggraph"):
         logger = logging.getLogger("vikinggraph")
         logger.addHandler(hand_over)

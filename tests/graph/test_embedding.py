@@ -3,6 +3,7 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 from langchain_core.language_models.fake_chat_models import FakeMessagesListChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -36,6 +37,7 @@ def test_a_program_without_asyncio_can_invoke_it():
     assert [message.text for message in state["messages"][-2:]] == ["42", "It is 42."]
 
 
+@pytest.mark.slow
 async def test_the_example_runs(model, tmp_path):
     question = script(calls("order_status", order_id=17), calls("write_file", path="o.txt", content="x"), says("Sent."))
     environment = os.environ | {

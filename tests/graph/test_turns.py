@@ -150,6 +150,7 @@ async def test_each_request_starts_with_the_one_before(bot):
     assert bot.last_request["messages"][-1]["content"].startswith("[20")
 
 
+@pytest.mark.slow
 async def test_stored_state_stays_bounded_and_holds_no_prompt(bot):
     await bot.start()
     await bot.hear("hello")

@@ -136,6 +136,7 @@ async def test_unusable_settings_are_refused_at_once(connect, provider, base):
         connect(base, provider)
 
 
+@pytest.mark.slow
 async def test_a_program_that_never_closes_its_model_exits_quietly(model):
     program = f"""
 import asyncio, sys
