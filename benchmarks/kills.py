@@ -5,6 +5,7 @@ Prints its findings as JSON, and exits 1 if a promise was broken.
 
 import argparse
 import asyncio
+import os
 import random
 import sys
 import tempfile
@@ -12,10 +13,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from workload import Json, conclude, open_workload
+from workload import Json, Workload, conclude, open_workload
+
+# isort: split
+from support.command import Command, until
+from support.fork_server import fork_server
 
 DURING_START_UP = 0.1
-LONGEST_LIFE_SECONDS = 2.0
+LONGEST_LIFE_STEPS = 30
+LONGEST_LIFE_SECONDS = 20
+LONGEST_PAUSE_SECONDS = 0.1
 WITHOUT_CLAIMS = """
 from vikinggraph.storage.queues.claims import Claims
 
@@ -26,12 +33,17 @@ Claims.claim = claim
 """
 
 
+async def live(workload: Workload, steps: int, chance: random.Random) -> None:
+    """A life is counted in model requests, so that a slow machine gets as far in one as a fast machine does."""
+    last, pause = workload.steps + steps, chance.random() * LONGEST_PAUSE_SECONDS
+    with suppress(TimeoutError):
+        await until(lambda: workload.steps >= last, LONGEST_LIFE_SECONDS)
+    await asyncio.sleep(pause)
+
+
 async def run(options: argparse.Namespace, folder: Path) -> Json:
     chance, began, start_up = random.Random(options.seed), time.monotonic(), 0.0
-    async with open_workload(folder, options.seed) as workload:
-        if options.no_claims:
-            (folder / "sitecustomize.py").write_text(WITHOUT_CLAIMS)
-            workload.command.environment["PYTHONPATH"] = str(folder)
+    async with open_workload(folder, options.seed) as workload, workload.with_terminals():
         people = asyncio.create_task(workload.converse())
         for kill in range(options.kills):
             early, share, started = chance.random() < DURING_START_UP, chance.random(), time.monotonic()
@@ -41,8 +53,10 @@ async def run(options: argparse.Namespace, folder: Path) -> Json:
                 else:
                     await workload.listening(process)
                     start_up = time.monotonic() - started
-                    await asyncio.sleep(share * LONGEST_LIFE_SECONDS)
-            if kill % 50 == 49:
+                    await live(workload, round(share * LONGEST_LIFE_STEPS), chance)
+            if people.done():
+                people.result()
+            if kill % 10 == 9:
                 print(f"{kill + 1} kills, {len(workload.acknowledged)} messages", file=sys.stderr)
         async with workload.gateway() as process:
             await workload.listening(process)
@@ -58,10 +72,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--patience", type=int, default=60, help="seconds for the last gateway to finish everything")
+    parser.add_argument("--patience", type=int, default=120, help="seconds for the last gateway to finish everything")
     parser.add_argument("--no-claims", action="store_true", help="take the claims out, to see the audit fail")
     options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="kills-"))
-    conclude(asyncio.run(run(options, folder)), folder)
+    if options.no_claims:
+        (folder / "sitecustomize.py").write_text(WITHOUT_CLAIMS)
+        os.environ["PYTHONPATH"] = str(folder)
+    with fork_server("vikinggraph.channels.telegram.adapter") as server:
+        Command.get_fork_server = lambda: server
+        findings = asyncio.run(run(options, folder))
+    conclude(findings, folder)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,14 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 from rig import free_port
+
+from vikinggraph.channels.http.callers import STANDALONE_SCOPE
 
 sys.path.insert(0, str(Path(__file__).absolute().parents[1] / "tests"))
 from support.command import Command
@@ -26,9 +28,14 @@ from support.telegram_platform import PEOPLE, open_platform
 
 Json = dict[str, Any]
 KINDS = ("talk", "command", "pair", "delegate", "background", "approve", "deny")
+STOPPED_KINDS = ("stop", "withdraw")
+"""A terminal stops the first while it runs, and the second while it waits for approval."""
+NEVER = {"say": "too late", "delay": 600}
 OVER_HTTP = 6
 OVER_TELEGRAM = ("alice", "bob")
 POLL_SECONDS = 0.05
+LONGEST_LAG_SECONDS = 0.3
+"""A terminal that races with the gateway waits up to this long, or else it would always win."""
 TAIL_BYTES = 2**15
 
 
@@ -37,7 +44,7 @@ def append(name: str) -> list[Any]:
 
 
 def steps_for(text: str) -> list[Json]:
-    if found := re.search(r"Subagent \[(\S+)\]", text):
+    if found := re.search(r"Subagent \[(\S+)\] (?:finished|did not)", text):
         return [says(f"noted {found[1]}")]
     if found := re.search(r"Scheduled job .*?due (\S+) (\S+?)\.", text):
         return [{"call": [append(f"job-{found[1]}-{found[2]}")]}, says("fired")]
@@ -52,8 +59,23 @@ def steps_for(text: str) -> list[Json]:
         "background": [calls("spawn", task=task, label=name)],
         "approve": [{"call": [*edit["call"], append(f"{name}-beside")]}],
         "deny": [edit],
+        "stop": [{"call": [append(name)]}, NEVER],
+        "withdraw": [edit],
     }
     return [*work[kind], says(f"done {name}")]
+
+
+class Terminal:
+    """A `vikingbot chat` on the session of someone who talks over HTTP: a second process on the gateway's data."""
+
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+
+    async def say(self, text: str) -> str:
+        """Returns what it printed. The help text marks the end of that."""
+        assert self._process.stdin and self._process.stdout
+        self._process.stdin.write(f"{text}\n/help\n".encode())
+        return (await self._process.stdout.readuntil(b"show this list")).decode()
 
 
 class Workload:
@@ -71,7 +93,13 @@ class Workload:
         self.workspace = self.command.data / "bot/workspace/shared"
         self.acknowledged: list[tuple[str, str, str]] = []
         """Who asked, the kind, and the name."""
-        self.summaries = 0
+        self.summaries = self.steps = self.gateways = 0
+        self.terminals: dict[str, Terminal] = {}
+        self.from_terminals = Counter[str]()
+        self.begun: set[str] = set()
+        """The turns to be stopped that have reached the model."""
+        self.stopped: dict[str, int] = {}
+        """For each acknowledged stop, how many gateways had been started by then."""
         self.is_over = False
         model.override = self.next_step
 
@@ -81,11 +109,30 @@ class Workload:
             return None
         roles = [message["role"] for message in body["messages"]]
         asked = len(roles) - 1 - roles[::-1].index("user")
-        return steps_for(text_of(body["messages"][asked]))[roles[asked:].count("assistant")] | {"delay": 0.02}
+        text, step = text_of(body["messages"][asked]), roles[asked:].count("assistant")
+        self.steps += 1
+        if found := re.search(r"do stop (\S+)\s*$", text):
+            self.begun.add(name := found[1])
+            if self.gateways > self.stopped.get(name, self.gateways):
+                return says(f"done {name}") if step > 1 else {"call": [append(f"{name}-after-its-stop")]}
+        return {"delay": 0.02} | steps_for(text)[step]
+
+    @asynccontextmanager
+    async def with_terminals(self) -> AsyncGenerator[None]:
+        """Gives everyone who talks over HTTP a terminal, from which they approve, deny and stop."""
+        async with AsyncExitStack() as stack:
+            log = stack.enter_context((self.command.folder / "terminals.log").open("ab"))
+            for who in self.people()[len(OVER_TELEGRAM) :]:
+                arguments = "chat", "--no-markdown", "--sender", "anonymous", "-s", f"{STANDALONE_SCOPE}:{who}"
+                process = await stack.enter_async_context(self.command.started(*arguments, stderr=log))
+                self.terminals[who] = Terminal(process)
+            await asyncio.gather(*(terminal.say("") for terminal in self.terminals.values()))
+            yield
 
     @asynccontextmanager
     async def gateway(self) -> AsyncGenerator[asyncio.subprocess.Process]:
         """Leaving sends it SIGKILL."""
+        self.gateways += 1
         with (self.command.folder / "gateway.log").open("ab") as log:
             async with self.command.started("gateway", "--port", str(self.port), stderr=log) as process:
                 yield process
@@ -113,17 +160,52 @@ class Workload:
 
     async def _converse(self, who: str) -> None:
         chance, turn = random.Random(f"{self.seed} {who}"), 0
+        kinds = KINDS + STOPPED_KINDS if who in self.terminals else KINDS
         while not self.is_over:
-            kind, name, turn = chance.choice(KINDS), f"{who}-{turn}", turn + 1
+            kind, name, turn = chance.choice(kinds), f"{who}-{turn}", turn + 1
+            route = chance.choice(("gateway", "terminal", "both", "both")) if who in self.terminals else "gateway"
+            lag = chance.random() * LONGEST_LAG_SECONDS if route == "both" else 0
             await self._send(who, text := f"do {kind} {name}", name)
             self.acknowledged.append((who, kind, name))
+            if kind == "stop":
+                await self._stop_running(who, text, name)
+                continue
             decided = False
             while not self._has_reached(who, _answer_to(text, lines := self._lines(who, TAIL_BYTES))):
                 codes = [line["approval"] for line in _from(text, lines) if "approval" in line]
                 if codes and not decided and await self._is_asked(who, codes[0]):
-                    await self._send(who, f"/{kind}", f"{name}-verdict")
+                    if kind == "withdraw":
+                        await self._stop(who, name)
+                        await self._send(who, f"/approve {codes[0]}", f"{name}-verdict")
+                        break
+                    await self._decide(who, f"/{kind} {codes[0]}", f"{name}-verdict", route, lag)
                     decided = True
                 await asyncio.sleep(POLL_SECONDS)
+
+    async def _decide(self, who: str, verdict: str, key: str, route: str, lag: float) -> None:
+        async with asyncio.TaskGroup() as racing:
+            if route != "terminal":
+                racing.create_task(self._send(who, verdict, key))
+            if route != "gateway":
+                await asyncio.sleep(lag)
+                printed = await self.terminals[who].say(verdict)
+                outcome = "too_late" if "No call is waiting" in printed else "taken"
+                self.from_terminals[f"verdicts_{'racing' if route == 'both' else 'alone'}_{outcome}"] += 1
+
+    async def _stop(self, who: str, name: str) -> None:
+        if "Stopped." in await self.terminals[who].say("/stop"):
+            self.stopped[name] = self.gateways
+            self.from_terminals["stops"] += 1
+
+    async def _stop_running(self, who: str, text: str, name: str) -> None:
+        """The model never ends such a turn. It is over once its request is in the transcript."""
+        is_sent = False
+        while not _from(text, self._lines(who, TAIL_BYTES)):
+            if name in self.begun and not is_sent:
+                await self._stop(who, name)
+                is_sent = True
+            await asyncio.sleep(POLL_SECONDS)
+        self.from_terminals["stops_followed_by_a_restart"] += self.gateways > self.stopped.get(name, self.gateways)
 
     def _has_reached(self, who: str, answer: str | None) -> bool:
         """Someone who did not wait for it would ask faster than Telegram lets a bot answer."""
@@ -174,23 +256,29 @@ class Workload:
         effects = Counter(name for path in self.workspace.glob("ledger*") for name in path.read_text().split())
         del effects["END"]
         heard = Counter(line["content"] for lines in said.values() for line in lines)
-        reports = Counter(re.findall(r"Subagent \[(\S+)\] (?:finished|did not)", "\n".join(heard.elements())))
+        endings = re.findall(r"Subagent \[(\S+)\] (finished|did not|was stopped)", "\n".join(heard.elements()))
+        reports = Counter(name for name, _ in endings)
         places = {line["content"]: at for lines in said.values() for at, line in enumerate(lines)}
         delivered, records = set(self.telegram.texts), [call for lines in said.values() for call in _calls(lines)]
         broken: dict[str, list[str]] = {
             "repeated_side_effects": [name for name, count in effects.items() if count > 1],
             "rejected_histories": self.model.rejections,
             "successes_without_effect": [name for name in _reported_effects(records) if name not in effects],
+            "stopped_unasked": [name for name, how in endings if how == "was stopped" and not self._stops_after(name)],
         }
         reasons = {line["failure"] for lines in said.values() for line in lines if "failure" in line}
         failures = Counter[str]()
         for who, kind, name in self.acknowledged:
             text = f"do {kind} {name}"
             answer = _answer_to(text, said[who][places[text] :][:50]) if text in places else None
+            if is_stopped := name in self.stopped and text in places:  # The next answer is a later turn's.
+                answer = said[who][places[text]].get("failure")
             failed = answer in reasons
             failures.update([re.sub(r"\d{4,}", "N", answer)[:100]] if answer and failed else [])
             faults = {
-                "unanswered": not failed and answer != f"done {name}",
+                "unanswered": not (failed or is_stopped) and answer != f"done {name}",
+                "went_on_after_a_stop": name in self.stopped
+                and (heard[f"done {name}"] or (name if kind == "withdraw" else f"{name}-after-its-stop") in effects),
                 "answered_twice": max(heard[text], heard[f"done {name}"], reports[name]) > 1,
                 "undelivered": answer and who in OVER_TELEGRAM and answer not in delivered,
                 "denied_but_run": kind == "deny" and name in effects,
@@ -206,8 +294,14 @@ class Workload:
             "job_firings": sum(name.startswith("job-") for name in effects),
             "summaries": self.summaries,
             "calls_of_unknown_outcome": sum("outcome unknown" in call["result"] for call in records),
+            "from_terminals": self.from_terminals,
             "broken": broken,
         }
+
+    def _stops_after(self, name: str) -> bool:
+        """A stop also ends the subagents that the same person started earlier."""
+        who, turn = name.split("-")
+        return any(each.startswith(f"{who}-") and int(each.partition("-")[2]) > int(turn) for each in self.stopped)
 
 
 def _from(text: str, lines: list[Json]) -> list[Json]:

@@ -21,14 +21,14 @@ with fork_server() as server:
 """
 
 
-async def findings_of(name, *options):
-    command = [sys.executable, "-c", WITH_FORKED_GATEWAYS, ROOT / "benchmarks" / name, *options]
+async def findings_of(name, *options, wrapper=("-c", WITH_FORKED_GATEWAYS)):
+    command = [sys.executable, *wrapper, ROOT / "benchmarks" / name, *options]
     process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
     return json.loads((await process.communicate())[0])
 
 
 async def test_a_few_kills_break_no_promise():
-    findings = await findings_of("kills.py", "--kills", "8")
+    findings = await findings_of("kills.py", "--kills", "8", wrapper=())  # It has a fork server of its own.
     assert not any(findings["broken"].values()), findings
     assert findings["acknowledged"] >= 8 and findings["side_effects"] and findings["job_firings"]
 

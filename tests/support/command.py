@@ -23,7 +23,7 @@ class Command:
     """`Command(tmp_path, model.url, mode="debug")`: keyword arguments become the `bot` section of its ov.conf."""
 
     get_fork_server = None
-    """The tests set this. Benchmarks leave it unset, and so start a new interpreter each time."""
+    """The tests and the kill benchmark set this. Without it, each command starts a new interpreter."""
 
     def __init__(self, folder, model_url, **bot):
         self.folder = folder

@@ -104,15 +104,15 @@ class ForkServer:
 
 
 @contextmanager
-def fork_server():
-    """Yield the server, or None where forking is unsafe, as it is on macOS."""
+def fork_server(*modules):
+    """Yield the server, or None where forking is unsafe, as it is on macOS. It imports `modules` too."""
     if sys.platform != "linux":
         yield None
         return
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
         # Standard output is a pipe, as it is for the commands, so that Python sets it up in the same way.
-        command = [sys.executable, "-P", __file__, str(theirs.fileno())]
+        command = [sys.executable, "-P", __file__, str(theirs.fileno()), *modules]
         process = subprocess.Popen(command, pass_fds=[theirs.fileno()], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     with process, ours:
         yield ForkServer(ours, dict(os.environ))
@@ -132,9 +132,9 @@ def _next_request(requests):
             os.close(descriptor)
 
 
-def _serve(descriptor):
+def _serve(descriptor, modules):
     gc.disable()
-    for module in PRELOADED:
+    for module in (*PRELOADED, *modules):
         import_module(module)
     gc.freeze()
     gc.enable()
@@ -164,4 +164,4 @@ def _serve(descriptor):
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve(int(sys.argv[1]), sys.argv[2:])
