@@ -88,7 +88,6 @@ class OpenViking:
         (self.folder / "ov.conf").write_text(json.dumps(self.config))
         command = [PROGRAMS / "openviking-server", "--config", self.folder / "ov.conf", *arguments]
         environment = os.environ | {"HOME": str(self.folder), "LITELLM_LOCAL_MODEL_COST_MAP": "True"} | environment
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # only what the server imports is compiled, at its first start
         with (self.folder / "server.log").open("ab") as log:
             self.process = subprocess.Popen(
                 command, env=environment, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
