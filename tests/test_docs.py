@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its examples of ov.conf load."""
+"""The manual's links lead somewhere, the source paths that it names exist, and its examples of ov.conf load."""
 
 import json
 import re
@@ -15,8 +15,13 @@ from vikinggraph.config.root import Config
 from vikinggraph.config.unknown_keys import unknown_keys
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PROGRAM_OUTPUT_KEYS = {"token_usage", "logger", "extractor"}
+SOURCE_FOLDERS = {path.name for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith(".")}
+# These are in the data folder or in a workspace, under names that source folders have too.
+DATA_PATHS = {"workspace/media", "memory/HISTORY.md", "memory/MEMORY.md"}
+# The page on extending asks its reader to create these.
+EXAMPLE_PATHS = {"tools/builtin/count.py", "sandboxes/host/nice.py"}
 
 
 @cache
@@ -43,6 +48,16 @@ def resolves(page, address):
     return bool(parts.scheme) or (target.exists() and (not parts.fragment or parts.fragment in anchors(target)))
 
 
+def source_paths(page):
+    """Yields each path in code that starts with a folder of the repository, or that names a Python file in a folder."""
+    for token in tokens(page):
+        for code in (token, *(token.children or ())):
+            if code.type == "code_inline" or code.info == "sh":
+                for path in re.findall(r"(?<!\S)\w+/[\w./-]*(?=$|[\s:])", code.content):
+                    if path.partition("/")[0] in SOURCE_FOLDERS or path.endswith(".py"):
+                        yield path.rstrip("/")
+
+
 def configurations():
     """A json block is a whole file, one entry of `bot.channels`, or something that the program prints."""
     for page in PAGES:
@@ -56,6 +71,12 @@ def test_every_relative_link_and_anchor_resolves():
     found = [(page, address) for page in PAGES for address in links(page)]
     assert len(found) > 100
     assert [(page.name, address) for page, address in found if not resolves(page, address)] == []
+
+
+def test_every_source_path_that_the_manual_names_exists():
+    named = {(page.name, path) for page in PAGES for path in set(source_paths(page)) - DATA_PATHS - EXAMPLE_PATHS}
+    assert {("concepts.md", "bus/turn.py"), ("tutorial.md", "tests/support/scripted_model.py")} <= named
+    assert sorted((page, path) for page, path in named if not (ROOT / path).exists()) == []
 
 
 def test_the_readme_leads_to_every_topic():
