@@ -132,7 +132,7 @@ class Inbox:
             if not (found := db.execute(raised, (int(not counted), *row)).fetchone()):
                 return "gone"
             attempt, stopped = found
-            if attempt == 1 and not counted and not paused:  # A resumed turn must keep its checkpoint.
+            if attempt == 1 and not counted and not isinstance(request, ApprovalAnswer):  # It begins a new turn.
                 self._sessions.catch_up(db, request.thread)
             return Start(
                 attempt, paused, chosen_model(db, request.origin.key), bool(stopped or (paused and paused.stopped))
@@ -201,12 +201,21 @@ class Inbox:
         await self._database.write(lambda db: db.execute("DELETE FROM seen WHERE at < ?", (cutoff,)).rowcount)
 
     def _waits_for_another(self, db: Connection, entry: Entry, is_paused: bool) -> bool:
-        """A thread's order is: the entry that has begun, then the answers to approvals, then the rest by age."""
-        query = "SELECT attempts, message, position FROM inbox WHERE session = ? AND owner <> ?"
+        """A thread's order is: the entry that has begun, then the answers to approvals, then the rest by age.
+
+        Our own older entries count too, since the queue may not have heard yet of one that was just taken over.
+        """
         own = not isinstance(entry.request, ApprovalAnswer), entry.position
-        for attempts, body, position in db.execute(query, (str(entry.request.thread), self._presence.name)).fetchall():
+        if not own[0] and not is_paused:
+            return False  # It answers nothing, and so runs no turn.
+        query = (
+            "SELECT attempts, message, position FROM inbox"
+            " WHERE session = ? AND (position < ? OR attempts > 0 OR owner <> ?)"
+        )
+        values = str(entry.request.thread), entry.position, self._presence.name
+        for attempts, body, position in db.execute(query, values).fetchall():
             is_answer = isinstance(REQUEST.decode(body), ApprovalAnswer)
-            # During a pause, the other process's ordinary messages are held too, and so hold up nothing.
+            # During a pause, ordinary messages are held, and so hold up nothing.
             if attempts or ((is_answer or not is_paused) and (not is_answer, position) < own):
                 return True
         return False

@@ -7,6 +7,7 @@ import pytest
 
 from support.bot import KEY, Bot, until
 from support.model_server import calls, says, script
+from vikinggraph.core.requests import ChatMessage
 
 ASK = {"approval": {"ask": ["exec"]}}
 GATE = calls("exec", command="touch started; while [ ! -e go ]; do sleep 0.01; done")
@@ -85,6 +86,17 @@ async def test_a_turn_that_is_stopped_as_it_pauses_asks_nothing(bot, monkeypatch
     monkeypatch.setattr(bot.store, "pause_turn", stop_first)
     assert (await bot.hear(script(GATE))).status == "stopped"
     assert await bot.store.approvals.of_session(KEY) == []
+
+
+@pytest.mark.only_on("sqlite")
+async def test_a_new_message_waits_for_a_turn_that_its_process_has_only_just_taken_over(bot):
+    await bot.start()
+    await bot.send(script(GATE))
+    await until((bot.workspace / "started").exists)
+    await bot.start()
+    await bot.store.inbox.adopt()  # The queue has not been handed the result yet.
+    entry = await bot.store.inbox.accept("new", ChatMessage(bot.origin(), "hello"), steers=False)
+    assert await bot.store.inbox.begin(entry, counted=False) == "wait"
 
 
 @pytest.mark.only_on("sqlite")
