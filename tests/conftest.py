@@ -32,6 +32,8 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """Sends the tests that share a costly server to one worker, and puts slow tests first so none ends late."""
     for item in items:
+        if item.path.parent.name in ("limits", "properties", "simulation"):  # large inputs, or many of them
+            item.add_marker(pytest.mark.slow)
         if {"trusted", "dev"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group("openviking"))
     items.sort(key=lambda item: not item.get_closest_marker("slow"))

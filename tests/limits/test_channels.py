@@ -42,13 +42,13 @@ async def connect(bot, tmp_path):
 
 async def test_attachments(bot, connect):
     platform = await connect("discord")
-    files = {"edge.bin": bytes(20 * MIB), "past.bin": bytes(20 * MIB + 1), "large.png": PNG.ljust(10 * MIB + 1)}
+    files = {"edge.bin": bytes(20 * MIB), "past.bin": bytes(20 * MIB + 1), "large.png": PNG.ljust(20 * MIB)}
     await platform.say("here", files=files | {f"{number}.txt": b"x" for number in range(8)})
     (reply,) = await until(lambda: platform.texts)
     assert "past.bin (it is larger than 20 MiB), 1 more file(s)" in reply
     saved = {file.name.partition("-")[2] for file in (bot.workspace / "attachments").iterdir()}
     assert saved == {"edge.bin", "large.png", *(f"{number}.txt" for number in range(7))}
-    assert "data:image" not in bot.model.seen[-1]
+    assert "data:image" in bot.model.seen[-1]
 
 
 async def test_an_attachments_time(connect, monkeypatch):

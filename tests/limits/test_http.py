@@ -36,7 +36,7 @@ def upload(size):
 async def test_fields_of_a_chat_request(api):
     for edge, fields in [
         (4, lambda n: {"images": [upload(0)] * n}),
-        (10 * MIB, lambda n: {"images": [upload(n)]}),
+        (20 * MIB, lambda n: {"images": [upload(n)]}),
         (8192, lambda n: {"images": [image("https://example.invalid/".ljust(n, "x"))]}),
         (512, lambda n: {"session_id": "😀" * n}),
         (512, lambda n: {"user_id": "x" * n}),

@@ -17,6 +17,8 @@ from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.chat.admission import Admission
 from vikinggraph.config.loading import load_config
 
+pytestmark = pytest.mark.slow  # messages go out at each platform's real pace
+
 CHATS = [kind for kind in TYPES if kind != "email"]
 AWKWARD = "`a` ``` *b* `````\n```\n[c](https://d.test) <b>e</b> <!here> <https://f.test|g> ||h|| &amp;"
 on_all = pytest.mark.parametrize("kind", TYPES)
