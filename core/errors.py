@@ -86,6 +86,10 @@ class MemoryUnavailable(VikingError):
     """Long-term memory could not be read or written. A turn goes on without it."""
 
 
+class MemoryOff(MemoryUnavailable):
+    """This kind of memory is not set up, which is no failure if another kind is."""
+
+
 class ShuttingDown(Overloaded):
     """The process takes no new message."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from ..core.errors import MemoryUnavailable, ModelError, OverBudget
+from ..core.errors import MemoryOff, MemoryUnavailable, ModelError, OverBudget
 from ..core.ports.memory import Memory, MemoryTurn, Recall
 from ..core.system.safe_paths import PinnedPath, pinned_path
 from ..core.text import clip
@@ -50,7 +50,7 @@ class LocalMemory(Memory):
 
     async def remember(self, run: MemoryTurn, conversation: str) -> str:
         if not self._keeps_facts:
-            raise MemoryUnavailable("No long-term memory is set up: set bot.use_local_memory, or link OpenViking.")
+            raise MemoryOff("No long-term memory is set up: set bot.use_local_memory, or link OpenViking.")
         await self._rewrite(run, conversation)
         return "Saved what matters from this conversation to memory/MEMORY.md."
 

@@ -10,8 +10,9 @@ from ...core.errors import MemoryUnavailable
 from ...core.messages import Origin
 from ...core.ports.memory import Memory
 from ...core.tool import MemoryIdentity
+from ...memory.combined import CombinedMemory
 from ...memory.local import LocalMemory
-from ...memory.openviking.connection import configured_connection, establish
+from ...memory.openviking.connection import OpenVikingConnection, configured_connection, establish
 from ...memory.openviking.memory import OpenVikingMemory
 from ...memory.openviking.sync import Syncer
 from ...storage.sessions.media import save_image
@@ -27,6 +28,13 @@ LAST_SYNC_SECONDS = 3
 
 @asynccontextmanager
 async def open_memory(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Memory]:
+    async with _open_long_term(config, store, hooks, evaluating) as long_term:
+        parts: list[Memory] = [long_term]
+        yield CombinedMemory(parts)
+
+
+@asynccontextmanager
+async def _open_long_term(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Memory]:
     bot = config.bot
     if (connection := configured_connection(config)) is None:
         yield Memory() if evaluating else HookedLocalMemory(bot.use_local_memory, hooks, store)
@@ -56,7 +64,7 @@ def http_upstream(memory: Memory) -> "Upstream":
     """Returns what identifies the gateway's HTTP callers. Only a gateway needs these imports."""
     from ...channels.http.openviking.upstream import OpenVikingUpstream, Upstream
 
-    return OpenVikingUpstream(memory.connection) if isinstance(memory, OpenVikingMemory) else Upstream()
+    return OpenVikingUpstream(memory.server) if isinstance(memory.server, OpenVikingConnection) else Upstream()
 
 
 class _SkillExperience(Hook):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..errors import MemoryUnavailable
+from ..errors import MemoryOff
 from ..events import Listener
 from ..messages import Origin
 from ..session_key import SessionKey
@@ -82,7 +82,7 @@ class Memory:
 
     async def remember(self, run: MemoryTurn, conversation: str) -> str:
         """Saves the conversation now, and returns a sentence that says where."""
-        raise MemoryUnavailable("Memory is off.")
+        raise MemoryOff("Memory is off.")
 
     def turn_stored(self, run: MemoryTurn) -> None:
         """Is told that a turn was stored. The reply waits for it, so it must return at once."""
