@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from langchain_core.runnables import RunnableConfig
 
+from ..config.paths import DataPaths
 from ..core.agent import AgentSpec
 from ..core.context import Services
 from ..core.messages import Origin
@@ -33,6 +34,7 @@ class TurnDependencies:
     store: Store
     meter: Meter
     jobs: JobStore
+    paths: DataPaths
     rules: Rules = field(default_factory=Rules)
 
 

@@ -7,6 +7,19 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, Secret
 from .section import NO_SECRET, AnyCase, Port, Section
 
 
+class RetentionSettings(Section):
+    media_days: NonNegativeFloat = 30
+    """How long an incoming, sent or generated file that nothing mentions is kept; 0 keeps it for ever."""
+    tool_result_days: NonNegativeFloat = 7
+    """How long a saved long tool result that nothing mentions is kept; 0 keeps it for ever."""
+    log_days: NonNegativeFloat = 7
+    """How long a file in `log/` is kept after its last line; 0 keeps it for ever."""
+    failed_reply_days: NonNegativeFloat = 30
+    """How long a reply that could not be delivered is kept; 0 sets no age limit."""
+    damaged_row_days: NonNegativeFloat = 90
+    """How long an unreadable row is kept in the table `damaged`; 0 keeps it for ever."""
+
+
 class GatewaySettings(Section):
     host: str = "127.0.0.1"
     """The address to listen on; any but a loopback address needs a `token`."""
@@ -34,6 +47,8 @@ class GatewaySettings(Section):
     """A Postgres URL, which replaces SQLite and lets several gateways share the work."""
     takeover_seconds: float = Field(default=10, ge=1, le=3600)
     """How long a silent gateway keeps its work before another takes it over."""
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
+    """How long old data is kept, by the gateway and by `vikingbot chat`."""
 
 
 class HeartbeatSettings(Section):

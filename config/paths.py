@@ -33,3 +33,7 @@ class DataPaths:
     @property
     def workspaces(self) -> Path:
         return self.root / self.workspace_folder
+
+    @property
+    def last_cleaning(self) -> Path:
+        return self.run / "last-cleaning"

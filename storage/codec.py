@@ -8,6 +8,7 @@ import json
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 from functools import cache
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import orjson
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import StorageError
 from ..core.text import storable
+from .locations import absolute, relative, with_locations
 from .upgrades import UPGRADES
 
 T = TypeVar("T")
@@ -29,23 +31,31 @@ class Unreadable(StorageError):
 
 
 class Shape(Generic[T]):
-    """Encodes one kind of stored value. Its `name` is its key in `UPGRADES`."""
+    """Encodes one kind of stored value. Its `name` is its key in `UPGRADES`.
+
+    Pass the `data_folder` for a value that can hold attachments, so that their paths are stored relative to it.
+    """
 
     def __init__(self, name: str, kind: type[T] | Any) -> None:
         self._name, self._upgrades = name, UPGRADES.get(name, ())
         self._version = len(self._upgrades) + 1
         self._adapter = cache(lambda: TypeAdapter[T](kind))  # Building one takes milliseconds, so it waits for a use.
 
-    def encode(self, value: T) -> str:
-        return f'{{"v":{self._version},{to_json(value)[1:]}'
+    def encode(self, value: T, data_folder: Path | None = None) -> str:
+        text = to_json(value)
+        if data_folder and '"location"' in text:
+            text = to_json(with_locations(json.loads(text), relative, data_folder))
+        return f'{{"v":{self._version},{text[1:]}'
 
-    def decode(self, text: str) -> T:
+    def decode(self, text: str, data_folder: Path | None = None) -> T:
         try:
             fields = json.loads(text)
             if (version := fields.get("v", 1)) > self._version:
                 raise Unreadable(self._name, text, "was written by a newer release")
             for upgrade in self._upgrades[version - 1 :]:
                 fields = upgrade(fields)
+            if data_folder:
+                fields = with_locations(fields, absolute, data_folder)
             return self._adapter().validate_python(fields)
         except (ValidationError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise Unreadable(self._name, text, "is damaged") from error

@@ -10,7 +10,7 @@ from ..core.errors import StorageError
 from ..core.ports.sandbox import Sandbox
 from ..core.text import storable
 from .documents import Documents, Problem, as_saved
-from .seeding import delete_old_results, seed
+from .seeding import seed
 from .skills import Skill, SkillFolder, SkillListing
 
 BOOTSTRAP_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md")
@@ -31,9 +31,9 @@ class PromptFiles:
         self._missing_expires = 0.0
 
     async def prepare(self, skills: Collection[str] | None = None) -> None:
-        """Seeds the workspace, delivers new built-in skills (those named, or all) and deletes old saved results."""
+        """Seeds the workspace, and delivers new built-in skills (those named, or all)."""
         try:
-            await asyncio.to_thread(lambda: (seed(self.root, skills), delete_old_results(self.root)))
+            await asyncio.to_thread(seed, self.root, skills)
         except OSError as error:
             raise StorageError(f"The workspace {self.root} could not be prepared: {error}.") from error
 

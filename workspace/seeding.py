@@ -2,17 +2,14 @@
 
 import errno
 import os
-import stat
-import time
 from collections.abc import Collection, Generator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.system.safe_paths import PinnedPath, pinned_folder, pinned_path
+from ..core.system.safe_paths import pinned_path
 from .documents import as_saved
 
 TEMPLATE = Path(__file__).parent.parent / "workspace_template"
-RESULT_RETENTION_SECONDS = 7 * 24 * 3600
 
 _PROMPT_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md")
 # Any prompt file marks a workspace as seeded, so those come last.
@@ -35,20 +32,6 @@ def seed(root: Path, skills: Collection[str] | None = None) -> None:
             if not os.path.lexists(root / "skills" / name):
                 _create(root, f"skills/{name}/SKILL.md", source.read_bytes())
             _create(root, receipt, b"")
-
-
-def delete_old_results(root: Path) -> None:
-    oldest = time.time() - RESULT_RETENTION_SECONDS
-    # The path is taken as resolved, so that a link in its place is not followed even within the workspace.
-    with (
-        _unless_in_the_way(),
-        suppress(FileNotFoundError),
-        pinned_folder(root, ".tool-results", resolved=True) as folder,
-    ):
-        for pinned in (PinnedPath(folder, name) for name in os.listdir(folder) if name.endswith(".txt")):  # noqa: PTH208
-            with suppress(FileNotFoundError):
-                if stat.S_ISREG((status := pinned.status()).st_mode) and status.st_mtime < oldest:
-                    pinned.delete()
 
 
 def _create(root: Path, name: str, data: bytes) -> None:

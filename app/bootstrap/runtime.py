@@ -84,7 +84,7 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         spec = AgentSpec(models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=memory)
         services = Services(store.transcripts, store.claims, subagents, telemetry)
         graph = wire(limits, store.checkpoints)
-        deps = TurnDependencies(graph, spec, services, store, meter, jobs, _rules(config, policy))
+        deps = TurnDependencies(graph, spec, services, store, meter, jobs, config.paths, _rules(config, policy))
         bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(bus.close)
         yield Runtime(config, plan, spec, services, store, bus)

@@ -56,4 +56,6 @@ def postgres_database(config: Config) -> "PostgresDatabase":
     except ImportError as error:
         raise MissingExtra("bot.gateway.database_url", "postgres") from error
     settings = config.bot.gateway
-    return store.PostgresDatabase(settings.database_url.get_secret_value().strip(), settings.takeover_seconds)
+    return store.PostgresDatabase(
+        settings.database_url.get_secret_value().strip(), settings.takeover_seconds, config.paths.root
+    )

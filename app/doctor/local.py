@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
-from tempfile import TemporaryFile
 
 from ...channels.http.server import check_exposure
 from ...config.root import Config
-from ...core.errors import ConfigError, StorageError
+from ...core.errors import ConfigError
+from ...storage.health import NeedsRepair, check_pages, check_room
 from ...tools.hooks import load_hooks
 from ..bootstrap.policy import checked_policy
 from ..cli.commands.shared import with_store
 from .check import Check, Failed
 
+_DAMAGED = "SELECT source, count(*) FROM damaged GROUP BY source ORDER BY source"
 _HOOK_FIX = "Correct bot.hooks, or make its module importable, for example with PYTHONPATH."
 
 
@@ -50,11 +51,17 @@ def store_checks(config: Config) -> Iterator[Check]:
 
 
 def _try_store(config: Config) -> str:
-    with_store(config, lambda store: store.database.write(lambda db: None))
     try:
-        config.paths.root.mkdir(parents=True, exist_ok=True)
-        with TemporaryFile(dir=config.paths.root, buffering=0) as file:
-            file.write(b"room")
-    except OSError as error:
-        raise StorageError(f"The data folder {config.paths.root} cannot be written: {error.strerror}.") from error
+        check_room(config.paths.root)
+        if not config.bot.gateway.database_url and config.paths.database.exists():
+            check_pages(config.paths.database)
+        damaged = with_store(config, lambda store: store.database.write(lambda db: db.execute(_DAMAGED).fetchall()))
+    except NeedsRepair as error:
+        raise Failed(str(error)) from error
+    if damaged:
+        counts = ", ".join(f"{count} from {source}" for source, count in damaged)
+        raise Failed(
+            f"Rows that could not be read were set aside, and their work was not done: {counts}. Read them with"
+            " 'SELECT * FROM damaged' in the database, send again what matters, then run 'DELETE FROM damaged'."
+        )
     return f"The store opens, and {config.paths.root} is writable."

@@ -23,10 +23,10 @@ from ..bootstrap.schedules import heartbeat_is_on, job_store
 from ..telemetry.metrics import Metrics
 from .background import in_background
 from .readiness import report
+from .retention import keep_cleaning
 from .schedules import run_schedules
 
 log = logging.getLogger(__name__)
-SWEEPS_BETWEEN_CLEANINGS = 20_000
 FLUSH_SECONDS = 3
 
 
@@ -60,7 +60,8 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         channels = await asyncio.to_thread(chat_channels, agent)
         await stack.enter_async_context(_singletons(agent, channels))
         stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
-        await stack.enter_async_context(in_background(_recover_and_clean(agent)))
+        await stack.enter_async_context(in_background(_keep_recovering(agent)))
+        await stack.enter_async_context(in_background(keep_cleaning(agent, at_start=True)))
         await stack.enter_async_context(in_background(agent.spec.memory.catch_up()))
         yield agent, bound_port
 
@@ -107,18 +108,13 @@ def _drain_seconds(agent: Runtime) -> float:
     return min(wanted, server.max_drain_seconds) if server else wanted
 
 
-async def _recover_and_clean(agent: Runtime) -> None:
-    """Finishes what dead processes left, such as an earlier gateway or a killed `chat`, and removes old records."""
-    sweeps = 0
+async def _keep_recovering(agent: Runtime) -> None:
+    """Finishes what dead processes left, such as an earlier gateway or a killed `chat`."""
     while True:
         try:
             if recovered := await agent.bus.queue.recover():
                 log.warning("Taking up %d unfinished message(s)", recovered)
             await agent.bus.deny_expired()
-            if sweeps % SWEEPS_BETWEEN_CLEANINGS == 1:
-                await agent.store.inbox.forget_old_ids()
-                await agent.store.usage.forget_old_calls()
         except StorageError as error:
             log.error("%s", error)
-        sweeps += 1
         await asyncio.sleep(min(agent.config.bot.gateway.takeover_seconds / 5, 5))

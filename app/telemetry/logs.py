@@ -4,8 +4,6 @@ import atexit
 import json
 import logging
 import os
-import time
-from contextlib import suppress
 from datetime import UTC, datetime
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
@@ -18,7 +16,6 @@ from .turn_log import turn_ids
 
 ROTATE_BYTES = 10 * 10**6
 ROTATED_FILES = 5
-KEEP_SECONDS = 7 * 24 * 3600
 QUEUED_RECORDS = 10_000
 
 
@@ -95,16 +92,7 @@ def _debug_file(folder: Path) -> logging.Handler:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
         handler = RotatingFileHandler(path, maxBytes=ROTATE_BYTES, backupCount=ROTATED_FILES, encoding="utf-8")
-        _remove_old_logs(folder)
     except OSError as error:
         raise StorageError(f"Cannot write the log {path}: {error.strerror}.") from error
     handler.setFormatter(_Json())
     return handler
-
-
-def _remove_old_logs(folder: Path) -> None:
-    oldest = time.time() - KEEP_SECONDS
-    for log in folder.glob("vikingbot.debug.*"):
-        with suppress(FileNotFoundError):  # Another process has removed it.
-            if log.stat().st_mtime < oldest:
-                log.unlink()

@@ -1,7 +1,9 @@
 """Maps a caller's session ids to session keys and back. Deleting a session moves its id to a new generation."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+import logging
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -18,6 +20,7 @@ from .callers import OTHER_OPEN_SCOPE, Caller, digest
 from .requests import check_id
 from .wire import invalid
 
+log = logging.getLogger(__name__)
 SESSION_PATH = "/bot/v1/sessions/{session_id:[^/]+}"
 
 
@@ -87,22 +90,27 @@ class SessionNames:
         name = self._without_generation(key.chat_id)
         return name.partition(":")[2] if self._with_generation(name) == key.chat_id else None
 
-    async def delete(self, key: SessionKey, erase: Callable[[SessionKey], Awaitable[None]]) -> bool:
-        """Erases an idle session, and tells whether it existed. Requests for it wait meanwhile."""
+    @asynccontextmanager
+    async def deleting(self, key: SessionKey) -> AsyncGenerator[None]:
+        """Makes requests for the session wait until the block ends."""
         name = self._without_generation(key.chat_id)
         self._deleting[name] = asyncio.Event()
         try:
-            if not await self._store.sessions.find(key):
-                return False
-            await erase(key)
-            marker, generation = self._marker(name), new_id()
+            yield
+        finally:
+            self._deleting.pop(name).set()
+
+    async def start_generation(self, key: SessionKey) -> None:
+        """Gives the id of an erased session a new key. The old key serves on if that fails, since it is empty."""
+        marker, generation = self._marker(self._without_generation(key.chat_id)), new_id()
+        try:
             await self._store.database.write(
                 lambda db: self._data_files.replace(marker, generation.encode()), about=key
             )
+        except StorageError as error:
+            log.warning("A deleted session's id keeps its stored name: %s", error)
+        else:
             self._generations[marker.stem] = generation
-            return True
-        finally:
-            self._deleting.pop(name).set()
 
     def _read(self, open_scope: str) -> None:
         self._read_markers(self._data_files.listing(self._folder))

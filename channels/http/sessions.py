@@ -14,7 +14,7 @@ from .history import Titles, messages_of, title_of
 from .requests import FeedbackRequest, NewSessionRequest
 from .responses import Deleted, FeedbackResponse, SessionCreated, SessionDetail, SessionList, SessionSummary
 from .session_names import SESSION_PATH, plain_key, session_in_path
-from .wire import Refusal, Route, read_body, reply
+from .wire import Refusal, Route, invalid, read_body, reply
 
 _NO_SESSION = "No session has this id."
 
@@ -65,12 +65,18 @@ class SessionRoutes(RouteGroup):
         return reply(SessionDetail(session=summary, messages=messages_of(transcript), approvals=waiting))
 
     async def delete_session(self, request: web.Request) -> web.Response:
-        """Erase a session's history. Its id can be used again."""
-        key = await self._api.session_key(request)
-        if await self._api.bus.queue.is_busy(key):
-            raise SessionBusy("The session has a turn under way. Interrupt it first.")
-        if not await self._api.names.delete(key, self._api.bus.delete):
-            raise Refusal(404, _NO_SESSION)
+        """Erase a session with its jobs and files. With `?force=true`, a running turn is stopped first."""
+        if (force := request.query.get("force", "false").lower()) not in ("true", "false"):
+            raise invalid(("query", "force"), "It must be true or false.")
+        api, key = self._api, await self._api.session_key(request)
+        async with api.names.deleting(key):
+            is_busy = await api.bus.queue.is_busy(key)
+            if is_busy and force != "true":
+                raise SessionBusy("The session has a turn under way. Interrupt it first, or add ?force=true.")
+            if not (is_busy or await api.store.sessions.find(key)):
+                raise Refusal(404, _NO_SESSION)
+            await api.bus.delete(key)
+            await api.names.start_generation(key)
         return reply(Deleted(deleted=True))
 
     async def feedback(self, request: web.Request) -> web.Response:

@@ -1,6 +1,7 @@
 """Defines the interface to SQLite and Postgres. Statements use the SQL that both accept, with `?` placeholders."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -18,6 +19,9 @@ class Rows(Protocol):
 
 
 class Connection(Protocol):
+    data_folder: Path
+    """The paths in stored values are relative to this folder."""
+
     def execute(self, statement: str, values: Sequence[Any] = ..., /) -> Rows: ...
 
     def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> object: ...

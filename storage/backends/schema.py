@@ -141,6 +141,8 @@ _MESSAGE_ROWS_AND_STOPS = Step(
             content {text} NOT NULL,
             at {real} NOT NULL
         )""",
+        "CREATE INDEX damaged_by_session ON damaged (session)",
+        "CREATE INDEX outbox_by_session ON outbox (session)",
         "ALTER TABLE approvals ADD COLUMN stopped {integer} NOT NULL DEFAULT 0",
     )
 )

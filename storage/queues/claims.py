@@ -28,7 +28,7 @@ class Claims:
                 return None
             (result,) = db.execute("SELECT result FROM claims WHERE session = ? AND call_id = ?", call).fetchone()
             with suppress(Unreadable):
-                return _RESULT.decode(result or "")
+                return _RESULT.decode(result or "", db.data_folder)
             return UNKNOWN
 
         return await self._database.write(take, flushed=True)
@@ -36,7 +36,7 @@ class Claims:
     async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
         def store(db: Connection) -> None:
             statement = "UPDATE claims SET result = ? WHERE session = ? AND call_id = ?"
-            db.execute(statement, (_RESULT.encode(result), str(key), call_id))
+            db.execute(statement, (_RESULT.encode(result, db.data_folder), str(key), call_id))
             if post:
                 outbox.put(db, post)
 

@@ -79,7 +79,7 @@ class Inbox:
             return None
         insert = "INSERT INTO inbox (id, session, chat, message, steers, owner) VALUES (?, ?, ?, ?, ?, ?)"
         thread, chat = str(request.thread), str(request.origin.key)
-        row = (entry_id, thread, chat, REQUEST.encode(request), int(steers), self._presence.name)
+        row = (entry_id, thread, chat, REQUEST.encode(request, db.data_folder), int(steers), self._presence.name)
         (position,) = db.execute(f"{insert} RETURNING position", row).fetchone()
         return Entry(position, entry_id, request, steers)
 
@@ -106,7 +106,8 @@ class Inbox:
             )
             rows = db.execute(query, (str(key), str(key))).fetchall()
             return [
-                approvals.APPROVAL.decode(body).request if paused else REQUEST.decode(body) for body, paused in rows
+                approvals.APPROVAL.decode(body).request if paused else REQUEST.decode(body, db.data_folder)
+                for body, paused in rows
             ]
 
         return [request for request in await self._database.read(read) if isinstance(request, ScheduledPrompt)]
@@ -175,7 +176,9 @@ class Inbox:
         rows = db.execute(dropped, (str(key),)).fetchall()
         if any(attempts for *_, attempts in rows):
             raise SessionBusy("The session has a turn that has not stopped yet. Try again shortly.")
-        entries = [Entry(position, id_, REQUEST.decode(body), False) for position, id_, body, *_ in rows]
+        entries = [
+            Entry(position, id_, REQUEST.decode(body, db.data_folder), False) for position, id_, body, *_ in rows
+        ]
         self.close(db, Answer(entries, TurnEnded("stopped")))
         return {thread for *_, thread, _ in rows}
 
@@ -192,7 +195,10 @@ class Inbox:
                 if not self._presence.is_alive(owner)
                 for row in db.execute(taken, (self._presence.name, owner, *values)).fetchall()
             ]
-            return [Entry(at, id_, REQUEST.decode(body), bool(steers)) for at, id_, body, steers in sorted(rows)]
+            return [
+                Entry(at, id_, REQUEST.decode(body, db.data_folder), bool(steers))
+                for at, id_, body, steers in sorted(rows)
+            ]
 
         return await self._database.write(take)
 
@@ -214,7 +220,7 @@ class Inbox:
         )
         values = str(entry.request.thread), entry.position, self._presence.name
         for attempts, body, position in db.execute(query, values).fetchall():
-            is_answer = isinstance(REQUEST.decode(body), ApprovalAnswer)
+            is_answer = isinstance(REQUEST.decode(body, db.data_folder), ApprovalAnswer)
             # During a pause, ordinary messages are held, and so hold up nothing.
             if attempts or ((is_answer or not is_paused) and (not is_answer, position) < own):
                 return True

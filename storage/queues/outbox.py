@@ -64,12 +64,15 @@ class Outbox:
     async def _select(self, condition: str, *values: object) -> list[QueuedReply]:
         query = f"SELECT position, message, queued_at, attempts, parts_sent, failure FROM outbox WHERE {condition}"
         return await self._database.read(
-            lambda db: [QueuedReply(at, _REPLY.decode(body), *rest) for at, body, *rest in db.execute(query, values)]
+            lambda db: [
+                QueuedReply(at, _REPLY.decode(body, db.data_folder), *rest)
+                for at, body, *rest in db.execute(query, values)
+            ]
         )
 
 
 def put(db: Connection, message: Outbound) -> None:
     db.execute(
         "INSERT INTO outbox (session, message, queued_at) VALUES (?, ?, ?)",
-        (str(message.origin.key), _REPLY.encode(message), time.time()),
+        (str(message.origin.key), _REPLY.encode(message, db.data_folder), time.time()),
     )

@@ -20,6 +20,7 @@ from langchain_core.messages import BaseMessage
 from ...core.errors import StorageError
 from ...core.session_key import SessionKey, portable_name
 from ...core.text import storable
+from ..locations import absolute, relative, with_locations
 from .files import LOCAL_FILES, DataFiles
 from .transcript_lines import Line, message_of, moment, timestamp
 
@@ -81,10 +82,13 @@ class Transcripts:
         """Lists the conversations that `/new` closed, oldest first."""
         return self._listing(self._archive, f"{self.path(key).stem}.")
 
+    def archived_files(self) -> list[Path]:
+        return self._listing(self._archive)
+
     def archives(self) -> dict[Path, list[Path]]:
         """Lists the archived conversations of all sessions, by the path of each session's live file."""
         found: dict[Path, list[Path]] = {}
-        for path in self._listing(self._archive):
+        for path in self.archived_files():
             found.setdefault(self.folder / f"{path.stem.rpartition('.')[0]}.jsonl", []).append(path)
         return found
 
@@ -116,7 +120,7 @@ class Transcripts:
         for number, line in _parse(self.data_files.read(path).split(b"\n")):
             if line.get("_type") == "metadata":
                 transcript.header = line
-            elif message := _message(line):
+            elif message := self._message(line):
                 transcript.lines.append(message)
             else:
                 transcript.damaged.append(number)
@@ -147,15 +151,16 @@ class Transcripts:
         if not (path := self.existing(key)):
             return
         for _, line in _parse(self.data_files.last_lines(path)):
-            if message := _message(line):
+            if message := self._message(line):
                 yield message
             elif line.get("_type") != "metadata":
                 log.warning("%s: skipped a damaged line near the end; the file is kept", path)
 
     def append(self, key: SessionKey, lines: Iterable[Line]) -> None:
         path = self._ensure(key)
+        stored = (with_locations(line, relative, self.folder.parent) for line in lines)
         header = [] if any(self.data_files.first_lines(path)) else [_new_header(key)]
-        self.data_files.append(path, b"".join(map(_dump, (*header, *lines))))
+        self.data_files.append(path, b"".join(map(_dump, (*header, *stored))))
 
     def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
         """Rewrite the first line and keep every other byte, damaged lines included."""
@@ -179,6 +184,14 @@ class Transcripts:
             self.data_files.remove(path)
         while path := self.existing(key):
             self.data_files.remove(path)
+
+    def _message(self, line: Line) -> Line | None:
+        content = line.get("content") or ""
+        if line.get("role") not in ("user", "assistant") or not isinstance(content, str):
+            return None
+        if "attachments" in line:
+            line = with_locations(line, absolute, self.folder.parent)
+        return line | {"content": storable(content)}
 
     def _header_only(self, path: Path) -> Transcript:
         _, first = next(_parse(self.data_files.first_lines(path)), (0, {}))
@@ -208,13 +221,6 @@ def _key_named(name: str) -> SessionKey | None:
         return SessionKey.parse(name)
     except ValueError:
         return None
-
-
-def _message(line: Line) -> Line | None:
-    content = line.get("content") or ""
-    if line.get("role") in ("user", "assistant") and isinstance(content, str):
-        return line | {"content": storable(content)}
-    return None
 
 
 def _parse(raw_lines: Iterable[bytes]) -> Iterator[tuple[int, Line]]:

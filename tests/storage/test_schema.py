@@ -37,7 +37,7 @@ def opened(tmp_path, database_url):
         STEPS.extend(later)
         try:
             opening = (
-                open_shared_store(PostgresDatabase(database_url, 30), paths)
+                open_shared_store(PostgresDatabase(database_url, 30, paths.root), paths)
                 if database_url
                 else open_local_store(paths)
             )

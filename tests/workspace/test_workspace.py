@@ -79,13 +79,10 @@ async def test_an_existing_workspace_gains_only_the_skills_it_never_had(desk):
     assert b"requires" in await desk.sandbox.read("skills/skill-creator/SKILL.md", 9999)
 
 
-async def test_seeding_overwrites_nothing_and_deletes_only_old_results(desk):
-    for path in ("memory/MEMORY.md", ".tool-results/a.txt", ".tool-results/b.txt"):
-        desk.put(path, "Mine")
-    os.utime(desk.root / ".tool-results/a.txt", (0, 0))
+async def test_seeding_overwrites_nothing(desk):
+    desk.put("memory/MEMORY.md", "Mine")
     await desk.workspace.prepare()
     assert (desk.root / "memory/MEMORY.md").read_text() == "Mine"
-    assert [path.name for path in desk.root.glob(".tool-results/*")] == ["b.txt"]
 
 
 async def test_a_workspace_that_cannot_be_made_is_named(desk):

@@ -72,6 +72,7 @@ async def _run(config: "Config", options: "ChatOptions") -> int:
     from ....channels.terminal.signals import cancel_on_termination
     from ...bootstrap.runtime import open_runtime
     from ...server.background import in_background
+    from ...server.retention import clean_if_due, keep_cleaning
     from ...server.schedules import run_schedules
 
     with cancel_on_termination():
@@ -82,6 +83,12 @@ async def _run(config: "Config", options: "ChatOptions") -> int:
                 first = agent.plan.credentials[0]
                 note(f"No model is configured: using {first.model} with the {first.provider} key in the environment.")
             if options.message is not None:
-                return await answer_once(agent.bus, options, options.message)
-            async with in_background(run_schedules(agent, only=options.origin.key)):
-                return await converse(agent.bus, options, config.paths.cli_history)
+                code = await answer_once(agent.bus, options, options.message)
+            else:
+                async with (
+                    in_background(run_schedules(agent, only=options.origin.key)),
+                    in_background(keep_cleaning(agent)),
+                ):
+                    code = await converse(agent.bus, options, config.paths.cli_history)
+            await clean_if_due(agent)  # It comes last, so that it delays no answer.
+            return code

@@ -9,6 +9,7 @@ from langgraph.checkpoint.postgres import PostgresSaver
 
 from ..database import Connection
 from ..saver import Saver, ThreadedSaver
+from ..serializer import CheckpointSerializer
 from .database import PostgresDatabase, storable_in_text
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ class PostgresCheckpoints(ThreadedSaver):
     get_next_version = PostgresSaver.get_next_version  # pyright: ignore[reportAssignmentType]
 
     def __init__(self, database: PostgresDatabase) -> None:
-        super().__init__()
+        super().__init__(serde=CheckpointSerializer(database.data_folder))
         self._database = database
 
     async def aput(

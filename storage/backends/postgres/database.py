@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import psycopg
@@ -51,8 +52,8 @@ def fenced_by(job_id: int) -> Generator[None]:
 class PostgresConnection:
     """Wraps a connection so that it takes the `?` placeholders of SQLite."""
 
-    def __init__(self, raw: psycopg.Connection[Any]) -> None:
-        self.raw = raw
+    def __init__(self, raw: psycopg.Connection[Any], data_folder: Path) -> None:
+        self.raw, self.data_folder = raw, data_folder
 
     def execute(self, statement: str, values: Sequence[Any] = (), /) -> Rows:
         return self.raw.execute(_for_psycopg(statement), [*map(storable_in_text, values)])
@@ -62,7 +63,8 @@ class PostgresConnection:
 
 
 class PostgresDatabase:
-    def __init__(self, url: str, takeover_seconds: float) -> None:
+    def __init__(self, url: str, takeover_seconds: float, data_folder: Path) -> None:
+        self.data_folder = data_folder
         self.conninfo, self.takeover_seconds = _conninfo(url), takeover_seconds
         self._threads = ThreadPoolExecutor(CONNECTIONS, "database")
         self._local = threading.local()
@@ -133,7 +135,7 @@ class PostgresDatabase:
             raise
 
     def _connect(self, broken: PostgresConnection | None) -> PostgresConnection:
-        connection = PostgresConnection(psycopg.connect(self.conninfo, autocommit=True))
+        connection = PostgresConnection(psycopg.connect(self.conninfo, autocommit=True), self.data_folder)
         # A frozen gateway must not hold its locks for longer than its jobs.
         connection.execute(f"SET idle_in_transaction_session_timeout = {int(self.takeover_seconds * 1000)}")
         self._connections -= {broken}

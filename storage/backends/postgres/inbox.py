@@ -65,7 +65,7 @@ class SharedInbox(Inbox):
         query = "SELECT position, id, message, steers, stopped FROM inbox WHERE session = ?"
         return await self._database.read(
             lambda db: [
-                (Entry(position, id_, REQUEST.decode(request), bool(steers)), bool(stopped))
+                (Entry(position, id_, REQUEST.decode(request, db.data_folder), bool(steers)), bool(stopped))
                 for position, id_, request, steers, stopped in db.execute(query, (str(thread),))
             ]
         )

@@ -7,6 +7,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from ..database import Connection
 from ..saver import Saver, ThreadedSaver
+from ..serializer import CheckpointSerializer
 from .database import SqliteDatabase
 
 T = TypeVar("T")
@@ -16,7 +17,7 @@ class SqliteCheckpoints(ThreadedSaver, SqliteSaver):
     """The library's async saver changes thread for every statement; this one does so once per operation."""
 
     def __init__(self, database: SqliteDatabase) -> None:
-        super().__init__(database.connection)
+        super().__init__(database.connection, serde=CheckpointSerializer(database.connection.data_folder))
         self._database = database
 
     def _reading(self, work: Callable[[Saver, Connection], T]) -> Awaitable[T]:

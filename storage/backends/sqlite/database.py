@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 from filelock import FileLock
 
 from ....core.errors import StorageError
+from ...health import repair_for
 from ..database import Connection
 from ..dialects import steps_after
 from ..message_rows import delete_old_checkpoints
@@ -24,10 +25,14 @@ LOG_BYTES = 2**20
 """The write-ahead log is emptied into the database, and cut back, at this size."""
 
 
+class SqliteConnection(sqlite3.Connection):
+    data_folder: Path
+
+
 class SqliteDatabase:
     """Work runs in the order it was asked for. A transaction also excludes every other process's writes."""
 
-    connection: sqlite3.Connection
+    connection: SqliteConnection
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -86,7 +91,8 @@ class SqliteDatabase:
             return StorageError(
                 f"Another program has held the write lock of {self._path} for over {BUSY_SECONDS:g} s. Close it."
             )
-        return StorageError(f"The data folder {self._path.parent} cannot be used: {error}")
+        unusable = StorageError(f"The data folder {self._path.parent} cannot be used: {error}")
+        return repair_for(error, self._path) or unusable
 
     def _connect(self) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -94,7 +100,10 @@ class SqliteDatabase:
         with FileLock(self._path.with_suffix(".lock")):
             if not self._path.exists():
                 self._path.touch(0o600)
-            self.connection = sqlite3.connect(self._path, timeout=BUSY_SECONDS, isolation_level="IMMEDIATE")
+            self.connection = sqlite3.connect(
+                self._path, timeout=BUSY_SECONDS, isolation_level="IMMEDIATE", factory=SqliteConnection
+            )
+            self.connection.data_folder = self._path.parent
             self.connection.execute("PRAGMA journal_mode=WAL")
             self.connection.execute("PRAGMA synchronous=NORMAL")
             (page_bytes,) = self.connection.execute("PRAGMA page_size").fetchone()

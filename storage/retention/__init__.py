@@ -1,0 +1,1 @@
+"""Deletes the files and rows that are no longer needed."""
