@@ -142,6 +142,7 @@ _MESSAGE_ROWS_AND_STOPS = Step(
             at {real} NOT NULL
         )""",
         "CREATE INDEX damaged_by_session ON damaged (session)",
+        "ALTER TABLE outbox ADD COLUMN failed_at {real}",
         "CREATE INDEX outbox_by_session ON outbox (session)",
         "ALTER TABLE approvals ADD COLUMN stopped {integer} NOT NULL DEFAULT 0",
     )

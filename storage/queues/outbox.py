@@ -51,7 +51,9 @@ class Outbox:
         await self._change("DELETE FROM outbox WHERE position = ?", reply.position)
 
     async def record_failure(self, reply: QueuedReply, reason: str) -> None:
-        await self._change("UPDATE outbox SET failure = ? WHERE position = ?", reason, reply.position)
+        await self._change(
+            "UPDATE outbox SET failure = ?, failed_at = ? WHERE position = ?", reason, time.time(), reply.position
+        )
         await self._change(
             "DELETE FROM outbox WHERE failure IS NOT NULL AND position <="
             " (SELECT position FROM outbox WHERE failure IS NOT NULL ORDER BY position DESC LIMIT 1 OFFSET ?)",

@@ -25,8 +25,9 @@ async def delete_expired(store: Store, paths: DataPaths, settings: RetentionSett
     """Raises `StorageError` or `OSError`. Files go last, since the rows that go first may have kept some of them."""
 
     def delete_rows(db: Connection) -> None:
-        failed = "DELETE FROM outbox WHERE failure IS NOT NULL AND queued_at < ?"
-        db.execute(failed, (_oldest_kept(settings.failed_reply_days),))
+        # The first release did not note when a reply failed. Its period starts now, so an upgrade deletes none.
+        db.execute("UPDATE outbox SET failed_at = ? WHERE failure IS NOT NULL AND failed_at IS NULL", (time.time(),))
+        db.execute("DELETE FROM outbox WHERE failed_at < ?", (_oldest_kept(settings.failed_reply_days),))
         db.execute("DELETE FROM damaged WHERE at < ?", (_oldest_kept(settings.damaged_row_days),))
 
     def expired_files() -> list[SavedFile]:

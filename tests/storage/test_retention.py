@@ -129,15 +129,16 @@ async def test_only_old_files_of_ours_that_nothing_mentions_are_deleted(bot, tmp
 async def test_the_settings_decide_how_long_rows_and_files_stay(bot, days, left):
     settings = dict.fromkeys(("media_days", "failed_reply_days", "damaged_row_days"), days)
     await bot.start(gateway={"retention": settings})
-    queue = "INSERT INTO outbox (session, message, queued_at, failure) VALUES ('s', '', ?, ?)"
-    await execute(bot, queue, 0, None)
+    queue = "INSERT INTO outbox (session, message, queued_at, failed_at, failure) VALUES ('s', '', 0, ?, ?)"
+    await execute(bot, queue, None, None)
+    await execute(bot, queue, None, "refused by the first release")
     for age in (10, 100):
         generated(bot, age)
         at = time.time() - age * DAY
         await execute(bot, queue, at, "refused")
         await execute(bot, "INSERT INTO damaged (source, session, content, at) VALUES ('inbox', 's', '', ?)", at)
     await retention.clean(bot.agent)
-    counts = await bot.rows("SELECT (SELECT count(*) FROM outbox) - 1, (SELECT count(*) FROM damaged)")
+    counts = await bot.rows("SELECT (SELECT count(*) FROM outbox) - 2, (SELECT count(*) FROM damaged)")
     assert (counts, len(names(bot.data / "images"))) == ([(left, left)], left)
 
 
