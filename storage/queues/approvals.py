@@ -48,7 +48,7 @@ def of_thread(db: Connection, thread: SessionKey) -> Approval | None:
 def put(db: Connection, approval: Approval) -> None:
     request = approval.request
     remove(db, request.thread)
-    row = (str(request.thread), str(request.origin.key), approval.expires_at, APPROVAL.encode(approval))
+    row = (str(request.thread), str(request.origin.key), approval.expires_at, APPROVAL.encode(approval, db.data_folder))
     db.execute("INSERT INTO approvals (thread, session, expires_at, approval) VALUES (?, ?, ?, ?)", row)
 
 
@@ -58,4 +58,4 @@ def remove(db: Connection, thread: SessionKey) -> None:
 
 def _select(db: Connection, condition: str, value: object) -> list[Approval]:
     rows = db.execute(f"SELECT approval, stopped FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
-    return [replace(APPROVAL.decode(approval), stopped=bool(stopped)) for approval, stopped in rows]
+    return [replace(APPROVAL.decode(approval, db.data_folder), stopped=bool(stopped)) for approval, stopped in rows]

@@ -106,7 +106,9 @@ class Inbox:
             )
             rows = db.execute(query, (str(key), str(key))).fetchall()
             return [
-                approvals.APPROVAL.decode(body).request if paused else REQUEST.decode(body, db.data_folder)
+                approvals.APPROVAL.decode(body, db.data_folder).request
+                if paused
+                else REQUEST.decode(body, db.data_folder)
                 for body, paused in rows
             ]
 

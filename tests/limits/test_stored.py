@@ -93,7 +93,7 @@ async def test_deliveries_that_hang_and_failures_kept(bot, monkeypatch):
 
 
 def test_log_records_waiting():
-    handler = logs._HandOver()
+    handler = logs._Enqueuer()
     for number in range(10_001):
         handler.handle(logging.makeLogRecord({"msg": str(number)}))
     assert (handler.records.qsize(), handler.records.get().msg) == (10_000, "0")
@@ -135,7 +135,7 @@ async def test_the_wait_for_sqlites_lock(bot, shorten):
     await bot.start()
     with closing(sqlite3.connect(bot.agent.config.paths.database)) as other:
         other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(StorageError, match="locked"):
+        with pytest.raises(StorageError, match="write lock"):
             await bot.hear("hi", id="same")
     assert (await bot.hear("hi", id="same")).text == "ok"
 
