@@ -58,7 +58,7 @@ async def test_everything_goes_in_and_comes_back(bot, postgres):
     await bot.hear("again", key=PAUSED)
     assert (len(bot.said(THEIRS)), len(bot.tool_results()), (await bot.outbox())[-1]) == (6, 1, "written")
     tables = {name for (name,) in await bot.rows("SELECT name FROM sqlite_schema WHERE type = 'table'")}
-    assert tables == {*TABLES, "checkpoints", "writes", "channel_states"}
+    assert tables == {*TABLES, "checkpoints", "checkpoint_messages", "writes", "channel_states"}
 
 
 async def test_a_copy_never_silently_overwrites_and_an_interrupted_one_is_repeated(bot, postgres):
