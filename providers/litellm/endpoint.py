@@ -145,6 +145,7 @@ def load_litellm() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True  # Otherwise counting the tokens of a Llama model downloads a file.
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # Its failures reach the user as our errors.
     follow_proxy_variables(litellm)
     return litellm
