@@ -8,6 +8,8 @@ from support.vendors.anthropic_api import thinking_in
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.requests import ChatMessage, Note
 
+pytestmark = pytest.mark.slow
+
 LOOK = calls("list_dir", path=".") | {"think": "I should look."}
 JOB = script(LOOK, says("Done.", think="That is all."))
 HOLD = calls("exec", command="touch held; until [ -e go ]; do sleep 0.01; done")

@@ -11,6 +11,8 @@ from support.vendors.conversation import opened
 from vikinggraph.channels.terminal.images import attach_images
 from vikinggraph.core.requests import ChatMessage, Note
 
+pytestmark = pytest.mark.slow
+
 
 async def goes_on(bot, vendor):
     """Later messages are answered with the earlier conversation known, and in the end at the first attempt."""
