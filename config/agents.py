@@ -10,6 +10,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    field_validator,
     model_validator,
 )
 
@@ -156,6 +157,8 @@ class AgentSettings(NamedModelSettings):
     """The image model's own API key."""
     gen_image_api_base: str = ""
     """The image model's own address."""
+    people: dict[str, list[str]] = {}
+    """Each person's identities, such as `telegram:12345` and `cli:user`, whose private chats then share one memory."""
     session_context_enabled: bool = True
     """Whether each turn is sent to OpenViking as it ends, and not only at a compaction or a command."""
     session_context_token_budget: NonNegativeInt = 3000
@@ -178,6 +181,28 @@ class AgentSettings(NamedModelSettings):
                 raise ValueError(f"{key} is '{name}', but no entry of models has that name")
         return self
 
+    @field_validator("people")
+    @classmethod
+    def _check_identities(cls, people: dict[str, list[str]]) -> dict[str, list[str]]:
+        people = {name: [*dict.fromkeys(map(_identity, identities))] for name, identities in people.items()}
+        owners: dict[str, str] = {}
+        for name, identities in people.items():
+            for identity in identities:
+                if owners.setdefault(identity, name) != name:
+                    raise ValueError(f"'{identity}' is listed for both '{owners[identity]}' and '{name}'")
+        return people
+
     @property
     def has_own_model(self) -> bool:
         return bool(self.model or self.credentials)
+
+
+def _identity(written: str) -> str:
+    realm, _, sender = (part.strip() for part in written.partition(":"))
+    channel, slash, account = realm.partition("/")
+    channel = channel.lower()
+    if not (channel and sender):
+        raise ValueError(f"'{written}' is not an identity: write <channel type>:<sender id>, as in telegram:12345")
+    if channel == "telegram" and not (sender := sender.partition("|")[0]).isdecimal():
+        raise ValueError(f"'{written}' must give Telegram's numeric id, since a user name can change hands")
+    return f"{channel}{slash}{account}:{sender.lower() if channel == 'email' else sender}"
