@@ -20,6 +20,10 @@ UNQUOTED = "\ufdd1"  # It starts a reference that had no quotes around it.
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\$\{\w+\}|\$\w+|NaN|Infinity|[\[\]{}]')
 
 
+class _DuplicateKey(Exception):
+    """Its argument is the key's dotted path."""
+
+
 def read_document(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
@@ -34,6 +38,8 @@ def read_document(path: Path) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         problem = error.msg.removesuffix(" at")
         raise ConfigError(f"{path}, line {error.lineno}, column {error.colno}: not valid JSON: {problem}.") from None
+    except _DuplicateKey as key:
+        raise ConfigError(f"{path}: {key}: Duplicate key. Keep only one.") from None
     except ValueError:
         raise ConfigError(f"{path} holds a number with too many digits.") from None
     if not isinstance(document, dict):
@@ -63,7 +69,21 @@ def _parse(text: str) -> Any:
 
     plain = _TOKEN.sub(disguise, text)
     references = iter(unquoted)
-    return json.loads(plain, parse_constant=lambda _: next(references))
+    return _with_unique_keys(json.loads(plain, parse_constant=lambda _: next(references), object_pairs_hook=tuple), ())
+
+
+def _with_unique_keys(value: Any, keys: tuple[str, ...]) -> Any:
+    """Turns each object, which the parser gave as a tuple of pairs, into a dict."""
+    if isinstance(value, list):
+        return [_with_unique_keys(item, (*keys, str(index))) for index, item in enumerate(value)]
+    if not isinstance(value, tuple):
+        return value
+    entries: dict[str, Any] = {}
+    for key, item in value:
+        if key in entries:
+            raise _DuplicateKey(".".join((*keys, key)))
+        entries[key] = _with_unique_keys(item, (*keys, key))
+    return entries
 
 
 def write_document(path: Path, document: dict[str, Any]) -> None:

@@ -70,7 +70,7 @@ def _validate(document: dict[str, Any], fallbacks: dict[KeyPath, str]) -> Config
         return Config.model_validate(document)
     except ValidationError as error:
         problems = [
-            f"{fallbacks.get(each['loc']) or _dotted(each['loc'])}: "
+            f"{fallbacks.get(each['loc']) or _dotted(each['loc']) or 'top level'}: "
             + _PLAINER.get(each["type"], each["msg"].removeprefix("Value error, "))
             + (_suggestion(document, each["loc"]) if each["type"] == "extra_forbidden" else "")
             for each in error.errors(include_input=False)[:MAX_PROBLEMS_SHOWN]

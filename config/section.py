@@ -54,4 +54,8 @@ class Section(BaseModel):
     def _normalise_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        spellings: dict[str, str] = {}
+        for key in data:
+            if (first := spellings.setdefault(key_of(cls, key), key)) != key:
+                raise ValueError(f"Duplicate key: {first!r} and {key!r} are the same. Keep only one")
         return {key_of(cls, key): value for key, value in data.items() if value is not None}
