@@ -1,16 +1,19 @@
 """Finds the adapter of each entry of `bot.channels`."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 
-from ...channels.chat.adapter import Adapter
+from pydantic import SecretStr, ValidationError
+
+from ...channels.chat.adapter import Adapter, ChannelRefused
 from ...channels.chat.attachments import Unpacker
 from ...channels.chat.channel import Channel
 from ...config.channels import PLUGIN_GROUP, ChannelSettings
 from ...config.root import Config
 from ...core.errors import ConfigError, MissingExtra
+from ...core.text import clip, storable
 from .runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -19,6 +22,7 @@ BUILT_IN = {
     for kind in ("telegram", "slack", "discord", "feishu", "email")
 }
 OVER_HTTP = ("bot_api", "openapi")
+SHORTEST_SECRET = 6
 
 
 def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Adapter]]]:
@@ -54,3 +58,26 @@ def _build(source: EntryPoint, settings: ChannelSettings) -> Adapter:
         if settings.type in BUILT_IN:
             raise MissingExtra(f"The {settings.type} channel", settings.type) from error
         raise ConfigError(f"The plugin {source.value} cannot be imported: {error}") from error
+    except (ChannelRefused, ConfigError):
+        raise
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - A plugin may raise anything.
+        raise ConfigError(f"{source.value} could not be set up: {_reason(error, settings)}") from None
+
+
+def _reason(error: BaseException, settings: ChannelSettings) -> str:
+    """We cannot tell which of a plugin's settings are secret, so the text shows the value of none."""
+    text = str(error)
+    if isinstance(error, ValidationError):
+        text = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+    for value in sorted(_texts(settings.model_dump(exclude={"type"})), key=len, reverse=True):
+        if len(value) >= SHORTEST_SECRET:
+            text = text.replace(value, "***")
+    return storable(clip(" ".join(f"{type(error).__name__}: {text}".split()), 300))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str | SecretStr):
+        yield value if isinstance(value, str) else value.get_secret_value()
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

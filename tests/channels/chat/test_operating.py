@@ -3,6 +3,7 @@
 import asyncio
 import re
 import tomllib
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from support.bot import KEY, until
 from support.command import Command
 from support.gateway import gateway
 from support.studio import free_port
+from vikinggraph.app.bootstrap import channels
 from vikinggraph.core.messages import Origin
 from vikinggraph.storage.records.pairings import CODE_SECONDS, PENDING_PER_ACCOUNT, Pairings
 
@@ -61,6 +63,20 @@ async def test_a_stranger_on_a_plugin_channel_is_paired_served_and_revoked(tmp_p
         writer.close()
     assert "connected" not in (await command.run("channels", "status")).stdout
     assert (tmp_path / "gateway.log").read_text().count("'qq' is not supported") == 1
+
+
+def faulty_plugin(settings):
+    raise ValueError(f"no region for {settings.model_extra['token']}")
+
+
+async def test_a_plugin_whose_constructor_raises_shows_as_failed_with_the_reason(bot, monkeypatch, caplog):
+    plugin = EntryPoint("faulty", f"{__name__}:faulty_plugin", "")
+    monkeypatch.setattr(channels, "entry_points", lambda group: [plugin])
+    await bot.start(channels=[{"type": "faulty", "token": "hunter2"}])
+    (channel,) = channels.chat_channels(bot.agent)
+    await channel.run()
+    ((detail,),) = await until(lambda: bot.rows("SELECT detail FROM channel_states WHERE state = 'failed'"))
+    assert detail.endswith("ValueError: no region for ***") and "hunter2" not in caplog.text
 
 
 async def test_codes_expire_and_are_limited(bot):
