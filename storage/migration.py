@@ -27,6 +27,7 @@ TABLES = {
     "synced": "remote_id",
     "unsent": "position",
     "damaged": "position",
+    "held_events": "position",
     "model_calls": "position",
     "daily_usage": "day, sender, model, purpose",
 }

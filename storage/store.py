@@ -18,6 +18,7 @@ from .backends.presence import LockPresence, Presence
 from .backends.sqlite.checkpoints import SqliteCheckpoints
 from .backends.sqlite.database import SqliteDatabase
 from .queues import approvals, claims, inbox, outbox, sync_queue
+from .queues.held_events import HeldEvents
 from .queues.sync_queue import SyncQueue
 from .records.channel_states import ChannelStates
 from .records.pairings import Pairings
@@ -50,6 +51,7 @@ class Store:
         self.inbox = inbox.Inbox(database, presence, self.sessions)
         self.outbox = outbox.Outbox(database)
         self.approvals = approvals.Approvals(database)
+        self.held_events = HeldEvents(database)
         self.usage = UsageLog(database)
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)

@@ -1,7 +1,7 @@
 """Defines what a platform's adapter provides, and what it is given. Everything here is public."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -109,6 +109,18 @@ class Host(Protocol):
 
     async def receive(self, message: Incoming) -> None:
         """Returns once the message is stored or turned away: acknowledge it then. Calls may overlap."""
+        ...
+
+    async def hold(self, events: Mapping[str, Any]) -> None:
+        """Store JSON events by id, so that they can be acknowledged while `receive` is still at work on them."""
+        ...
+
+    async def release(self, event_id: str) -> None:
+        """Forget a held event, once `receive` has returned for it."""
+        ...
+
+    async def held(self) -> dict[str, Any]:
+        """Returns the account's held events by id, oldest first. Pass them on before any new ones."""
         ...
 
     async def recent_chats(self, count: int) -> list[str]:

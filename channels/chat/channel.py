@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ...bus.bus import Bus
 from ...config.channels import ChannelSettings
@@ -75,6 +76,15 @@ class Channel:
     async def receive(self, message: Incoming) -> None:
         await self._admission.receive(message)
 
+    async def hold(self, events: Mapping[str, Any]) -> None:
+        await self._store.held_events.add(self.key, events)
+
+    async def release(self, event_id: str) -> None:
+        await self._store.held_events.remove(self.key, event_id)
+
+    async def held(self) -> dict[str, Any]:
+        return await self._store.held_events.of(self.key)
+
     async def recent_chats(self, count: int) -> list[str]:
         sessions = await self._store.sessions.starting_with(str(self._session("")))
         return [each.key.chat_id for each in sorted(sessions, key=lambda each: each.last_active, reverse=True)[:count]]
@@ -103,7 +113,7 @@ class Channel:
                 await adapter.listen(self)
             except ChannelRefused as refusal:
                 return self._give_up(refusal)
-            except ChannelDown as error:
+            except (ChannelDown, StorageError) as error:
                 cause = str(error)
             except Exception as error:  # noqa: BLE001
                 cause = describe_safely(error)

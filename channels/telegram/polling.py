@@ -9,6 +9,8 @@ from telegram import Bot, Message
 from telegram.error import RetryAfter, TelegramError
 
 from ..chat.adapter import Host, Incoming
+from ..chat.intake import Intake
+from .backlog import Backlog
 from .client import REQUEST_SECONDS, seconds_asked
 from .reading import Reader, read_press
 
@@ -20,21 +22,26 @@ Update = dict[str, Any]
 
 
 async def poll(bot: Bot, reader: Reader, host: Host) -> None:
-    offset = None
-    while True:
-        updates = await _batch(bot, offset)
-        chats: dict[str, list[Incoming]] = {}
-        for album in _albums(updates):
-            press = album[0].get("callback_query")
-            if incoming := read_press(press) if press else _read([update["message"] for update in album], reader):
-                chats.setdefault(incoming.chat_id, []).append(incoming)
-        async with asyncio.TaskGroup() as group:
-            for press in filter(None, (update.get("callback_query") for update in updates)):
-                group.create_task(_acknowledge(bot, press["id"]))
-            for messages in chats.values():
-                group.create_task(_pass_on(messages, host))
-        # An offset is not kept once used: after a quiet week Telegram starts its numbers anywhere.
-        offset = updates[-1]["update_id"] + 1 if updates else None
+    intake, offset = Intake("Telegram"), None
+    backlog = Backlog(host, intake)
+    try:
+        for message_id, album in (await host.held()).items():
+            if incoming := _read(album, reader):
+                backlog.add(incoming, album, is_held=True)
+            else:
+                await host.release(message_id)
+        while True:
+            updates = await _batch(bot, offset)
+            for album in _albums(updates):
+                if press := album[0].get("callback_query"):
+                    intake.start(_acknowledge(bot, press["id"]))
+                if incoming := _read(album, reader):
+                    backlog.add(incoming, album)
+            await backlog.store()
+            # An offset is not kept once used: after a quiet week Telegram starts its numbers anywhere.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+    finally:
+        await intake.close()  # What is unfinished is held or unconfirmed, so the next connection takes it up.
 
 
 async def _acknowledge(bot: Bot, press_id: str) -> None:
@@ -44,11 +51,6 @@ async def _acknowledge(bot: Bot, press_id: str) -> None:
             await bot.answer_callback_query(press_id)
     except (TelegramError, TimeoutError) as error:
         log.debug("A Telegram press was not acknowledged: %s", type(error).__name__)
-
-
-async def _pass_on(messages: list[Incoming], host: Host) -> None:
-    for message in messages:
-        await host.receive(message)
 
 
 async def _batch(bot: Bot, offset: int | None) -> list[Update]:
@@ -82,7 +84,10 @@ def _albums(updates: list[Update]) -> list[list[Update]]:
     return [*albums.values()]
 
 
-def _read(album: list[Update], reader: Reader) -> Incoming | None:
+def _read(updates: list[Update], reader: Reader) -> Incoming | None:
+    if press := updates[0].get("callback_query"):
+        return read_press(press)
+    album = [update["message"] for update in updates]
     try:
         return reader.read([Message.de_json(message) for message in album])
     except (TypeError, KeyError, ValueError, AttributeError) as error:

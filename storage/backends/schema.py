@@ -148,5 +148,17 @@ _MESSAGE_ROWS_AND_STOPS = Step(
     )
 )
 
-STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS]
+_HELD_EVENTS = Step(
+    shared=(
+        """CREATE TABLE held_events (
+            position {serial} PRIMARY KEY,
+            account {text} NOT NULL,
+            id {text} NOT NULL,
+            event {text} NOT NULL,
+            UNIQUE (account, id)
+        )""",
+    )
+)
+
+STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS]
 """A database's schema version is the number of these steps that it has had."""

@@ -36,15 +36,26 @@ def chat(number, **fields):
 
 class Host:
     def __init__(self):
-        self.messages, self.held = [], {}
+        self.messages, self.delays, self.stored = [], {}, {}
+        self.may_store = asyncio.Event()
 
     def connected(self):
         pass
 
     async def receive(self, message):
-        if hold := self.held.get(message.text):
+        if hold := self.delays.get(message.text):
             await hold.wait()
         self.messages.append(message)
+
+    async def hold(self, events):
+        await self.may_store.wait()
+        self.stored |= events
+
+    async def release(self, event_id):
+        del self.stored[event_id]
+
+    async def held(self):
+        return dict(self.stored)
 
     async def got(self, count):
         await until(lambda: len(self.messages) >= count)
@@ -89,10 +100,13 @@ async def test_the_backlog_is_confirmed_only_once_stored_and_chats_go_side_by_si
     for sender, text in (("alice", "slow"), ("alice", "next"), ("bob", "quick")):
         telegram.post(sender=sender, text=text)
     host = listen()
-    host.held["slow"] = asyncio.Event()
+    host.delays["slow"] = asyncio.Event()
     assert ([message.text for message in await host.got(1)], len(telegram.pending)) == (["quick"], 3)
-    host.held["slow"].set()
+    host.may_store.set()
     await until(lambda: not telegram.pending)
+    assert len(host.stored) == 2
+    host.delays["slow"].set()
+    await until(lambda: not host.stored)
     assert [message.text for message in host.messages] == ["quick", "slow", "next"]
     assert (host.messages[0].sender_id, host.messages[0].aliases) == ("12|bob", ("12", "bob", "@bob"))
     assert telegram.menu == ["new", "compact", "remember", "stop", "model", "usage", "approve", "deny", "help"]

@@ -58,6 +58,8 @@ class TelegramPlatform(Platform):
         self._chats = {GROUP["id"], *(person["id"] for person in PEOPLE.values())}
         self._sent, self._last, self._poll = {}, None, None
         self._news = asyncio.Event()
+        self.serving_files = asyncio.Event()
+        self.serving_files.set()
 
     def push(self, **update):
         self.pending.append({"update_id": next(self._updates), **update})
@@ -182,6 +184,7 @@ class TelegramPlatform(Platform):
         if request.match_info["token"] != TOKEN:
             raise web.HTTPNotFound
         self.downloads += 1
+        await self.serving_files.wait()
         return web.Response(body=self.files[request.match_info["id"]])
 
     async def _on_sendchataction(self, form, request):

@@ -74,6 +74,37 @@ async def replies(platform, count):
     return platform.texts
 
 
+@pytest.mark.parametrize("kind", ["telegram"])
+async def test_a_stalled_download_holds_up_only_its_chat_and_a_restart_loses_nothing(bot, platform, start):
+    await start(platform.settings | {"group_policy": "mention"})
+    platform.serving_files.clear()
+    platform.post(group=True, caption="@viking_bot first", document=platform.upload(b"x", file_name="a.txt"))
+    await until(lambda: platform.downloads)
+    later = [f"line {number}" for number in range(110)]  # One poll returns no more than a hundred.
+    for text in later:
+        platform.post(group=True, text=text)
+    place = await platform.say("hello", sender="bob")
+    await until(lambda: platform.seen and not platform.pending)
+    assert {seen.place for seen in platform.seen} == {place}
+
+    agent = await start(platform.settings | {"group_policy": "mention"})
+    heard = []
+    submit = agent.bus.submit
+
+    async def record(request, **options):
+        heard.append(request.text.partition("\n")[0])
+        return await submit(request, **options) if len(heard) == 1 else None
+
+    agent.bus.submit = record
+    platform.serving_files.set()
+
+    async def is_all_passed_on():
+        return not await agent.store.held_events.of("telegram__4242")
+
+    await until(is_all_passed_on)
+    assert heard == ["first", *later]
+
+
 @on_all
 async def test_pictures_and_documents_go_in_and_out(bot, platform, start):
     agent = await start()
