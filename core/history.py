@@ -42,6 +42,8 @@ class Notes(TypedDict, total=False):
     only_for: str
     """Only the turns of this peer may see the result."""
     duration_ms: float
+    source: dict[str, Any]
+    """Says where in a file a tool's result begins, as a `TextPosition`."""
     post: dict[str, Any]
     """The call sent this to the chat."""
     usage: list[UsageMetadata]

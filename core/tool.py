@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from .messages import Attachment, Origin, Post
-from .ports.sandbox import CommandOutput, Sandbox
+from .ports.sandbox import CommandOutput, Sandbox, TextPosition
 
 Arguments = dict[str, Any]
 LOAD_TOOLS = "load_tools"
@@ -46,6 +46,8 @@ class ToolResult:
     """This is sent to the chat. It is queued together with the result, so it goes out once."""
     delegated: bool = False
     """A subagent will give the real result."""
+    source: TextPosition | None = field(default=None, compare=False)
+    """The text is a file's own from this position on, so shortening it saves no copy."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,8 @@ class ToolFacts:
     """Running it twice is harmless. Any other call is claimed durably before it starts."""
     changes_workspace: bool = False
     """It can change the workspace, so read-only mode withholds it."""
+    reads: str | None = None
+    """This argument names the file or files that a call reads, so that it keeps its place among a step's writes."""
     writes: str | None = None
     """This argument names the file that a call changes. A sender who may use no such tool may not write at all."""
     runs_commands: bool = False

@@ -10,6 +10,7 @@ from ..core.context import Run
 from ..core.errors import MemoryUnavailable, ModelError
 from ..core.history import current_turn, notes, opens_turn
 from ..core.ports.memory import Digest
+from ..core.ports.sandbox import Sandbox, TextPosition
 from ..core.state import SessionState, SessionUpdate
 from ..tools.long_results import shorten
 from .context.request import fitting
@@ -78,10 +79,11 @@ async def _shrunk_results(turn: Sequence[BaseMessage], room: int, run: Run) -> l
     while limit > MIN_RESULT_CHARS and sum(text_size(result.text[:limit]) for result in results) > allowed:
         limit = max(limit * 3 // 4, MIN_RESULT_CHARS)
     sandbox = (await run.workspace()).sandbox
-    return [
-        result.model_copy(
-            update={"content": await shorten(result.text, sandbox, limit, save="only_for" not in notes(result))}
-        )
-        for result in results
-        if len(result.text) > limit
-    ]
+    return [await _shrunk(result, sandbox, limit) for result in results if len(result.text) > limit]
+
+
+async def _shrunk(result: ToolMessage, sandbox: Sandbox, limit: int) -> ToolMessage:
+    facts = notes(result)
+    source = TextPosition(**facts["source"]) if "source" in facts else None
+    text = await shorten(result.text, sandbox, limit, save="only_for" not in facts, source=source)
+    return result.model_copy(update={"content": text})

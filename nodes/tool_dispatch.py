@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import cast
 
@@ -71,26 +70,42 @@ async def _run_all(calls: Sequence[_Call], run: Run) -> None:
     if len(calls) == 1:
         return await _run_one(calls[0], run)
     slots = asyncio.Semaphore(CALLS_AT_ONCE)
-    files: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+    work: list[asyncio.Task[None]] = []
+    latest: dict[str, asyncio.Task[None]] = {}
 
-    async def in_order(call: _Call, file: AbstractAsyncContextManager[None]) -> None:
-        async with file, slots:
+    async def after(earlier: set[asyncio.Task[None]], call: _Call) -> None:
+        if earlier:
+            await asyncio.wait(earlier)
+        async with slots:
             await _run_one(call, run)
 
-    targets = [await _written_file(call) for call in calls]
-    work = [in_order(call, files[path] if path else nullcontext()) for call, path in zip(calls, targets, strict=True)]
+    for call, files in zip(calls, await _contested_files(calls), strict=True):
+        work.append(asyncio.create_task(after({latest[file] for file in files if file in latest}, call)))
+        latest.update(dict.fromkeys(files, work[-1]))
     # Every call ends before a failure of storage or an interrupt is passed on.
     for outcome in await asyncio.gather(*work, return_exceptions=True):
         if outcome is not None:
             raise outcome
 
 
-async def _written_file(call: _Call) -> str | None:
-    path = call.request["args"].get(call.tool.writes) if call.tool and call.tool.writes else None
-    try:
-        return await call.context.sandbox.canonical(path) if isinstance(path, str) else None
-    except SandboxError:
-        return None  # The tool will refuse the path and say why.
+async def _contested_files(calls: Sequence[_Call]) -> list[set[str]]:
+    """Lists for each call the files that it touches and that some call of the step writes."""
+    written = [await _files(call, call.tool and call.tool.writes) for call in calls]
+    if not (contested := set[str]().union(*written)):
+        return written
+    return [
+        own | (await _files(call, call.tool and call.tool.reads) & contested)
+        for call, own in zip(calls, written, strict=True)
+    ]
+
+
+async def _files(call: _Call, argument: str | None) -> set[str]:
+    named, found = call.request["args"].get(argument) if argument else None, set[str]()
+    for path in named if isinstance(named, list) else [named]:
+        if isinstance(path, str):
+            with suppress(SandboxError):  # The tool will refuse the path and say why.
+                found.add(await call.context.sandbox.canonical(path))
+    return found
 
 
 async def _run_one(call: _Call, run: Run) -> None:
@@ -123,10 +138,12 @@ async def _within_total(calls: Sequence[_Call]) -> list[ToolResult]:
     if sum(len(result.text) for result in results) <= STEP_RESULT_CHARS:
         return results
     share = max(STEP_RESULT_CHARS // len(results), MIN_RESULT_CHARS)
-    return [
-        replace(result, text=await shorten(result.text, call.context.sandbox, share, save=not _is_private(call)))
-        for call, result in zip(calls, results, strict=True)
-    ]
+    return [await _shortened(call, result, share) for call, result in zip(calls, results, strict=True)]
+
+
+async def _shortened(call: _Call, result: ToolResult, limit: int) -> ToolResult:
+    text = await shorten(result.text, call.context.sandbox, limit, save=not _is_private(call), source=result.source)
+    return replace(result, text=text)
 
 
 def _is_private(call: _Call) -> bool:
@@ -139,6 +156,8 @@ def _message(call: _Call, result: ToolResult, is_personal: bool) -> ToolMessage:
         facts["only_for"] = call.context.origin.peer
     if result.images:
         facts["attachments"] = [*map(asdict, result.images)]
+    if result.source:
+        facts["source"] = asdict(result.source)
     if result.post:
         facts["post"] = asdict(result.post)
     return ToolMessage(

@@ -4,29 +4,39 @@ import hashlib
 import logging
 
 from ..core.errors import SandboxError
-from ..core.ports.sandbox import Sandbox
+from ..core.ports.sandbox import Sandbox, TextPosition
 
 RESULT_LIMIT = 8000
 
 log = logging.getLogger(__name__)
 
 
-async def shorten(text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT, *, save: bool = True) -> str:
+async def shorten(
+    text: str, sandbox: Sandbox, limit: int = RESULT_LIMIT, *, save: bool = True, source: TextPosition | None = None
+) -> str:
     """Saves a text of over `limit` characters, and returns its start, where to find the rest, and its end."""
     if len(text) <= limit:
         return text
     head, tail = text[: limit // 2], text[len(text) - limit // 4 :]
+    if source:
+        advice = f"Full text: {source.path} (read_file with {position_after(head, source.line, source.column)})"
+    elif save and (path := await _saved(text, sandbox)):
+        advice = f"Full text: {path} (read_file with {position_after(head)})"
+    else:
+        advice = "The full text is not saved; ask for less at a time"
+    return f"{head}\n[{len(text) - len(head) - len(tail)} characters left out. {advice}]\n{tail}"
+
+
+async def _saved(text: str, sandbox: Sandbox) -> str | None:
     data = text.encode(errors="replace")
-    # The name comes from the content, so a text always shortens alike and reading a saved file makes no second copy.
+    # The name comes from the content, so a text always shortens alike.
     path = f".tool-results/{hashlib.sha256(data).hexdigest()[:16]}.txt"
-    advice = "The full text is not saved; ask for less at a time"
     try:
-        if save:
-            await sandbox.write(path, data)
-            advice = f"Full text: {path} (read_file with {position_after(head)})"
+        await sandbox.write(path, data)
     except SandboxError as error:
         log.warning("A long tool result could not be saved: %s", error)
-    return f"{head}\n[{len(text) - len(head) - len(tail)} characters left out. {advice}]\n{tail}"
+        return None
+    return path
 
 
 def position_after(text: str, line: int = 1, column: int = 1) -> str:

@@ -1,11 +1,11 @@
 """Wraps a sandbox for a sender who may not change the workspace."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..core.errors import SandboxError
-from ..core.ports.sandbox import CommandOutput, DirectoryEntry, Sandbox
+from ..core.ports.sandbox import CommandOutput, DirectoryEntry, Sandbox, TextPosition
 
 _OUR_FOLDERS = (".tool-results", "attachments")
 
@@ -24,11 +24,16 @@ class ReadOnly:
     async def read(self, path: str, max_bytes: int) -> bytes:
         return await self.sandbox.read(path, max_bytes)
 
+    async def excerpt(self, start: TextPosition, length: int, max_bytes: int) -> str | None:
+        return await self.sandbox.excerpt(start, length, max_bytes)
+
     async def write(self, path: str, data: bytes) -> None:
-        root, target = [PurePosixPath(await self.sandbox.canonical(each)) for each in (".", path)]
-        if not any(target.parent == root / folder for folder in _OUR_FOLDERS):
-            raise SandboxError("This person may not change the workspace.")
+        await self._check_ours(path)
         await self.sandbox.write(path, data)
+
+    async def update(self, path: str, max_bytes: int, change: Callable[[bytes], bytes]) -> None:
+        await self._check_ours(path)
+        await self.sandbox.update(path, max_bytes, change)
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await self.sandbox.entries(path)
@@ -41,3 +46,8 @@ class ReadOnly:
 
     async def close(self) -> None:
         """Does nothing, because the sandbox belongs to the workspace and not to this view."""
+
+    async def _check_ours(self, path: str) -> None:
+        root, target = [PurePosixPath(await self.sandbox.canonical(each)) for each in (".", path)]
+        if not any(target.parent == root / folder for folder in _OUR_FOLDERS):
+            raise SandboxError("This person may not change the workspace.")

@@ -1,6 +1,6 @@
 """An agent reaches files and runs commands only through a sandbox."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -48,6 +48,15 @@ class DirectoryEntry:
     is_directory: bool
 
 
+@dataclass(frozen=True, slots=True)
+class TextPosition:
+    """Names a place in a text file. Lines and columns count from 1."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+
+
 class Sandbox(Protocol):
     """Gives access to one workspace, in which relative paths start. Every failure is a `SandboxError`."""
 
@@ -64,8 +73,22 @@ class Sandbox(Protocol):
         """Returns the whole file. One that is larger than `max_bytes` is refused."""
         ...
 
+    async def excerpt(self, start: TextPosition, length: int, max_bytes: int) -> str | None:
+        """Returns up to `length` characters with LF line ends, or None if the file is not UTF-8 text up to there.
+
+        It never holds the whole file in memory. One that is larger than `max_bytes` is refused.
+        """
+        ...
+
     async def write(self, path: str, data: bytes) -> None:
         """Replaces the file, creating its folders."""
+        ...
+
+    async def update(self, path: str, max_bytes: int, change: Callable[[bytes], bytes]) -> None:
+        """Reads, changes and writes the file, with no other `write` or `update` in between.
+
+        `change` runs in a thread. If it raises, the file stays as it was.
+        """
         ...
 
     async def entries(self, path: str) -> list[DirectoryEntry]: ...

@@ -3,14 +3,14 @@
 import asyncio
 import os
 import shutil
-from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from ...config.root import Config
 from ...core.errors import ConfigError, SandboxError
-from ...core.ports.sandbox import CommandOutput, DirectoryEntry
+from ...core.ports.sandbox import CommandOutput, DirectoryEntry, TextPosition
 from ..host.direct import DirectSandbox
 from .command import run_command
 from .container import OWNER_LABEL, WORKSPACE, Container, stop
@@ -53,8 +53,14 @@ class DockerSandbox:
     async def read(self, path: str, max_bytes: int) -> bytes:
         return await self._files.read(_relative(path), max_bytes)
 
+    async def excerpt(self, start: TextPosition, length: int, max_bytes: int) -> str | None:
+        return await self._files.excerpt(replace(start, path=_relative(start.path)), length, max_bytes)
+
     async def write(self, path: str, data: bytes) -> None:
         await self._files.write(_relative(path), data)
+
+    async def update(self, path: str, max_bytes: int, change: Callable[[bytes], bytes]) -> None:
+        await self._files.update(_relative(path), max_bytes, change)
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await self._files.entries(_relative(path))

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from ...config.root import Config
 from ...core.errors import ConfigError, SandboxError
-from ...core.ports.sandbox import Backend, CommandOutput, DirectoryEntry
+from ...core.ports.sandbox import Backend, CommandOutput, DirectoryEntry, TextPosition
 from ...core.system.environment import child_environment
 from ...core.text import clip
 from .bubblewrap import ADVICE, Bubblewrap, find_bubblewrap
@@ -37,6 +37,8 @@ class DirectSandbox:
     ) -> None:
         self._files = files or HostFiles(root, extra_root)
         self._processes = Processes()
+        self._updating = asyncio.Lock()
+        """Updates wait here, so that they do not fill the thread pool."""
         self._extra_root = extra_root
         self._pass_env = tuple(pass_env)
         self._confinement = confinement
@@ -59,8 +61,15 @@ class DirectSandbox:
     async def read(self, path: str, max_bytes: int) -> bytes:
         return await _in_thread(path, lambda: self._files.read(path, max_bytes))
 
+    async def excerpt(self, start: TextPosition, length: int, max_bytes: int) -> str | None:
+        return await _in_thread(start.path, lambda: self._files.excerpt(start, length, max_bytes))
+
     async def write(self, path: str, data: bytes) -> None:
         await _in_thread(path, lambda: self._files.write(path, data))
+
+    async def update(self, path: str, max_bytes: int, change: Callable[[bytes], bytes]) -> None:
+        async with self._updating:
+            await _in_thread(path, lambda: self._files.update(path, max_bytes, change))
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await _in_thread(path, lambda: self._files.entries(path))

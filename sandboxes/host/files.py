@@ -1,18 +1,23 @@
 """Reads and writes files only inside given folders, even while commands change them. Call it from a thread."""
 
+import fcntl
 import os
 import stat
+import time
 import uuid
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Generator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from ...core.errors import SandboxError
-from ...core.ports.sandbox import DirectoryEntry
+from ...core.ports.sandbox import DirectoryEntry, TextPosition
 from ...core.system.safe_paths import PinnedPath, pinned_folder, pinned_path
+from ..remote.guest_text import excerpt
 
 MAX_ENTRIES = 50_000
+LOCK_SECONDS = 10
 
 
 class HostFiles:
@@ -40,27 +45,22 @@ class HostFiles:
 
     def read(self, path: str, max_bytes: int) -> bytes:
         with pinned_path(*self._resolve(path), resolved=True) as pinned:
-            if (size := _regular_file(pinned, path).st_size) <= max_bytes:
-                with pinned.open("rb") as file:
-                    data = file.read(max_bytes + 1)
-                if (size := len(data)) <= max_bytes:
-                    return data
-        raise SandboxError(
-            f"{path} has {size} bytes, over the limit of {max_bytes}. Use a command such as head or grep on it."
-        )
+            return _content(pinned, path, max_bytes)
+
+    def excerpt(self, start: TextPosition, length: int, max_bytes: int) -> str | None:
+        with (
+            pinned_path(*self._resolve(start.path), resolved=True) as pinned,
+            _open(pinned, start.path, max_bytes) as file,
+        ):
+            return excerpt(file, start.line, start.column, length)
 
     def write(self, path: str, data: bytes) -> None:
-        top, real = self._resolve(path)
-        if _matches(real, self._deny_write):
-            raise SandboxError(f"The sandbox's rules forbid changing {path}.")
-        with pinned_path(top, real, create=True, resolved=True) as pinned:
-            try:
-                previous = _regular_file(pinned, path)
-            except FileNotFoundError:
-                previous = None
-            if previous and not os.access(pinned.name, os.W_OK, dir_fd=pinned.folder):
-                raise SandboxError(f"{path} is read-only.")
-            _replace(pinned, data, previous)
+        with self._changing(path, create=True) as pinned:
+            _replace(pinned, path, data)
+
+    def update(self, path: str, max_bytes: int, change: Callable[[bytes], bytes]) -> None:
+        with self._changing(path, create=False) as pinned:
+            _replace(pinned, path, change(_content(pinned, path, max_bytes)))
 
     def entries(self, path: str) -> list[DirectoryEntry]:
         self.folder(path)
@@ -71,6 +71,18 @@ class HostFiles:
         if len(found) > MAX_ENTRIES:
             raise SandboxError(f"{path} has over {MAX_ENTRIES} entries. Use a command such as find on it.")
         return found
+
+    @contextmanager
+    def _changing(self, path: str, create: bool) -> Generator[PinnedPath]:
+        top, real = self._resolve(path)
+        if _matches(real, self._deny_write):
+            raise SandboxError(f"The sandbox's rules forbid changing {path}.")
+        with pinned_path(top, real, create=create, resolved=True) as pinned:
+            _lock_folder(pinned, path)
+            try:
+                yield pinned
+            finally:  # Closing is not enough, since a child that was just forked shares the descriptor.
+                fcntl.flock(pinned.folder, fcntl.LOCK_UN)
 
     def _resolve(self, path: str) -> tuple[Path, Path]:
         """Return the allowed folder that holds the path, and the path itself, with links resolved in both."""
@@ -96,7 +108,42 @@ def _matches(real: Path, rules: Collection[Path]) -> bool:
     return any(real.is_relative_to(os.path.realpath(rule)) for rule in rules)
 
 
-def _replace(pinned: PinnedPath, data: bytes, previous: os.stat_result | None) -> None:
+def _lock_folder(pinned: PinnedPath, path: str) -> None:
+    """Keeps other threads and processes out. A lock on the file itself would be lost when the file is replaced."""
+    deadline = time.monotonic() + LOCK_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(pinned.folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.002)
+    raise SandboxError(f"{path} was not changed, because its folder has been locked for {LOCK_SECONDS} s.")
+
+
+def _open(pinned: PinnedPath, path: str, max_bytes: int) -> IO[bytes]:
+    _check_size(path, _regular_file(pinned, path).st_size, max_bytes)
+    return pinned.open("rb")
+
+
+def _content(pinned: PinnedPath, path: str, max_bytes: int) -> bytes:
+    with _open(pinned, path, max_bytes) as file:
+        data = file.read(max_bytes + 1)
+    _check_size(path, len(data), max_bytes)  # It may have grown since it was opened.
+    return data
+
+
+def _check_size(path: str, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise SandboxError(
+            f"{path} has {size} bytes, over the limit of {max_bytes}. Use a command such as head or grep on it."
+        )
+
+
+def _replace(pinned: PinnedPath, path: str, data: bytes) -> None:
+    try:
+        previous = _regular_file(pinned, path)
+    except FileNotFoundError:
+        previous = None
+    if previous and not os.access(pinned.name, os.W_OK, dir_fd=pinned.folder):
+        raise SandboxError(f"{path} is read-only.")
     draft = PinnedPath(pinned.folder, f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:

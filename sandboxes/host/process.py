@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
+from typing import cast
 
 from ...core.errors import SandboxError
 from ...core.ports.sandbox import CommandOutput
@@ -14,6 +15,7 @@ from ...core.system.process_groups import signal_group
 _DRAIN_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
 _REAP_SECONDS = 2
+_DISCARD_SECONDS = 0.02
 
 
 class Processes:
@@ -94,9 +96,15 @@ class _Child(asyncio.SubprocessProtocol):
         self._transport = transport  # pyright: ignore[reportAttributeAccessIssue]
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        # A background child's later output is read and dropped, or it would die of a broken pipe.
         if self.output:
             (self.output.stdout if fd == 1 else self.output.stderr).write(data)
+            return
+        # A background child's later output is read and dropped, or it would die of a broken pipe.
+        # A pause after each read makes one that floods the pipe wait for us.
+        assert self._transport
+        pipe = cast(asyncio.ReadTransport, self._transport.get_pipe_transport(fd))
+        pipe.pause_reading()
+        asyncio.get_running_loop().call_later(_DISCARD_SECONDS, pipe.resume_reading)
 
     def process_exited(self) -> None:
         assert self._transport

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from . import guest_commands
+from . import guest_commands, guest_text
 from .guest_files import Refusal, Tree, locate, replace
 
 MAX_ENTRIES = 50_000
@@ -29,12 +29,11 @@ class Guest:
         return str(locate(self._root, path))
 
     def read(self, path: str, max_bytes: int) -> str:
-        file = locate(self._root, path)
-        if (size := _regular_file(file, path).st_size) > max_bytes:
-            raise Refusal(
-                f"{path} has {size} bytes, over the limit of {max_bytes}. Use a command such as head or grep on it."
-            )
-        return b64encode(file.read_bytes()).decode()
+        return b64encode(self._file(path, max_bytes).read_bytes()).decode()
+
+    def excerpt(self, path: str, line: int, column: int, length: int, max_bytes: int) -> str | None:
+        with self._file(path, max_bytes).open("rb") as file:
+            return guest_text.excerpt(file, line, column, length)
 
     def write(self, path: str, data: str) -> None:
         file = locate(self._root, path)
@@ -77,6 +76,14 @@ class Guest:
         done = {path: new for path, old, new, data in changes if tree.put(path, old, new, b64decode(data))}
         agreed = {**self._load("agreed"), **settled, **done}
         self._save("agreed", {path: version for path, version in agreed.items() if version})
+
+    def _file(self, path: str, max_bytes: int) -> Path:
+        file = locate(self._root, path)
+        if (size := _regular_file(file, path).st_size) > max_bytes:
+            raise Refusal(
+                f"{path} has {size} bytes, over the limit of {max_bytes}. Use a command such as head or grep on it."
+            )
+        return file
 
     def _folder(self, path: str) -> Path:
         folder = locate(self._root, path)

@@ -24,6 +24,7 @@ _POLL_SECONDS = 5
 _BATCH_SECONDS = 0.3
 _GRACE_SECONDS = 0.5
 _ABANDONED_SECONDS = 120
+_DISCARD_SECONDS = 0.02
 
 
 class _Stream:
@@ -116,6 +117,7 @@ def _supervise(job: Path, command: str, cwd: Path, env: dict[str, str], streams:
         for descriptor in select.select(list(reading), [], [])[0]:
             if not os.read(descriptor, 2**16):
                 del reading[descriptor]
+        time.sleep(_DISCARD_SECONDS)
 
 
 def _is_wanted(job: Path) -> bool:

@@ -10,13 +10,13 @@ import time
 from base64 import b64encode
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pydantic import Base64Bytes
 
 from ...core.errors import SandboxError
-from ...core.ports.sandbox import CommandOutput, DirectoryEntry
+from ...core.ports.sandbox import CommandOutput, DirectoryEntry, TextPosition
 from ...core.text import clip
 from .connection import REQUEST_SECONDS, GuestConnection, Machine
 from .guest_files import MAX_FILE_BYTES
@@ -45,6 +45,7 @@ class RemoteSandbox:
         self._mirror = Mirror(root, skip_hidden=remote.skip_hidden)
         self._connection: GuestConnection | None = None
         self._lock = asyncio.Lock()
+        self._writing = asyncio.Lock()
         self._keep_alive_task: asyncio.Task[None] | None = None
         self._jobs: set[Job] = set()
         self._users = 0
@@ -64,7 +65,20 @@ class RemoteSandbox:
         async with self._use() as connection:
             return await connection.request(Base64Bytes, "read", path=path, max_bytes=limit)  # pyright: ignore
 
+    async def excerpt(self, start: TextPosition, length: int, max_bytes: int) -> str | None:
+        async with self._use() as connection:
+            arguments = asdict(start) | {"length": length, "max_bytes": max_bytes}
+            return await connection.request(str | None, "excerpt", **arguments)  # pyright: ignore
+
     async def write(self, path: str, data: bytes) -> None:
+        async with self._writing:
+            await self._write(path, data)
+
+    async def update(self, path: str, max_bytes: int, change: Callable[[bytes], bytes]) -> None:
+        async with self._writing:
+            await self._write(path, await asyncio.to_thread(change, await self.read(path, max_bytes)))
+
+    async def _write(self, path: str, data: bytes) -> None:
         folder = self._remote.folder
         async with self._use() as connection:
             await connection.send("write", path=path, data=await asyncio.to_thread(lambda: b64encode(data).decode()))

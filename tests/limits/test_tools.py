@@ -30,11 +30,14 @@ async def test_a_file(desk, use):
 
 
 async def test_a_page_and_a_result(bot, desk, play):
-    for size, window, note in [(7900, {"offset": 1}, "Continues at"), (8000, {}, "left out")]:
+    for size, window, note in [(7900, {"offset": 1}, "Continues at"), (7900, {}, "Continues at")]:
         for more in (0, 1):
             (desk / "f").write_text("x" * (size + more))
             await play(calls("read_file", path="f", **window))
             assert (note in bot.tool_results()[0]) == bool(more)
+    for more in (0, 1):
+        await play(calls("exec", command=f"printf %0{8000 + more}d 0"))
+        assert ("left out" in bot.tool_results()[0]) == bool(more)
 
 
 async def test_entries_of_a_folder(desk, use):

@@ -1,6 +1,7 @@
 """What every backend promises. The last three run against their rigs in tests/support."""
 
 import asyncio
+import tracemalloc
 import uuid
 from contextlib import AsyncExitStack, suppress
 from importlib import import_module
@@ -17,7 +18,7 @@ from vikinggraph.app.bootstrap.sandboxes import open_sandboxes
 from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import SandboxError
 from vikinggraph.core.messages import Origin
-from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput
+from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput, TextPosition
 
 LOCAL = {
     "direct": {},
@@ -84,6 +85,24 @@ async def test_files(sandbox):
         await sandbox.entries("absent")
     with pytest.raises(SandboxError):
         await sandbox.write("a b", b"x")
+
+
+async def test_an_excerpt_takes_no_more_memory_than_a_part_of_the_file(sandbox):
+    await sandbox.write("big", b"".join(b"%098d\r\n" % number for number in range(1, 40_001)))
+    tracemalloc.start()
+    try:
+        assert await sandbox.excerpt(TextPosition("big", 39_999, 94), 7, 2**24) == "39999\n0"
+        assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    finally:
+        tracemalloc.stop()
+    with pytest.raises(SandboxError, match="over the limit"):
+        await sandbox.excerpt(TextPosition("big"), 1, 100)
+
+
+async def test_updates_at_the_same_time_all_count(sandbox):
+    await sandbox.write("count", b"")
+    await asyncio.gather(*(sandbox.update("count", 9, lambda data: data + b"x") for _ in range(3)))
+    assert await sandbox.read("count", 9) == b"xxx"
 
 
 async def test_commands_share_the_files_and_start_where_told(sandbox):

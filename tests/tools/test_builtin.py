@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from support.bot import until
 from vikinggraph.core.tool import ToolResult
 from vikinggraph.tools.builtin.files import MAX_FILE_BYTES, file_tools
 from vikinggraph.tools.builtin.shell import exec_tool
@@ -120,3 +121,12 @@ async def test_long_output_keeps_its_exit_code(call):
 async def test_a_timeout_gives_the_reason_and_the_output_so_far(context):
     result = await ToolRegistry([exec_tool(1)]).call("exec", {"command": "echo begun; sleep 300 & sleep 300"}, context)
     assert result.failed and "timed out after 1 s" in result.text and result.text.endswith("\nbegun")
+
+
+async def test_a_background_job_that_floods_its_output_is_slowed_and_not_ended(call, context, tmp_path):
+    job = "(until [ -e go ]; do sleep 0.01; done; timeout 0.5 dd if=/dev/zero bs=64k count=1000; echo $? >code) &"
+    await call("exec", command=job)
+    (tmp_path / "go").touch()
+    code = await until(lambda: (tmp_path / "code").exists() and (tmp_path / "code").read_text())
+    await context.sandbox.close()
+    assert code == "124\n"  # It neither got rid of its 64 MB nor died of a broken pipe.

@@ -1,10 +1,13 @@
 """These tools read, write, edit and list the files of the workspace."""
 
+from functools import partial
+
 from pydantic import BaseModel, Field
 
 from ...core.define_tool import tool
 from ...core.errors import ToolFailure
-from ...core.tool import Tool, ToolContext
+from ...core.ports.sandbox import TextPosition
+from ...core.tool import Tool, ToolContext, ToolResult
 from ..long_results import RESULT_LIMIT, position_after
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -35,26 +38,39 @@ class _Edit(_Path):
     new_text: str
 
 
-@tool(_Read, repeatable=True, for_subagents=True)
-async def read_file(arguments: _Read, context: ToolContext) -> str:
+@tool(_Read, reads="path", repeatable=True, for_subagents=True)
+async def read_file(arguments: _Read, context: ToolContext) -> ToolResult:
     """Read a text file."""
-    text = _with_lf(await _text_of(arguments.path, context)).removeprefix("\ufeff")
-    if arguments.offset is None and arguments.limit is None and arguments.column is None:
-        return text
-    return _page(text, arguments.offset or 1, arguments.column or 1, arguments.limit)
+    start = TextPosition(arguments.path, arguments.offset or 1, arguments.column or 1)
+    text = await context.sandbox.excerpt(start, PAGE_CHARACTERS + 1, MAX_FILE_BYTES)
+    if text is None:
+        raise _not_text(arguments.path)
+    return ToolResult(_page(text, start, arguments.limit), source=start)
 
 
 @tool(_Write, writes="path", changes_workspace=True, for_subagents=True)
 async def write_file(arguments: _Write, context: ToolContext) -> str:
     """Create or overwrite a file, making its folders."""
-    await _save(arguments.path, arguments.content, context)
+    await context.sandbox.write(arguments.path, _encoded(arguments.path, arguments.content))
     return f"Wrote {len(arguments.content)} characters to {arguments.path}."
 
 
 @tool(_Edit, writes="path", changes_workspace=True, for_subagents=True)
 async def edit_file(arguments: _Edit, context: ToolContext) -> str:
     """Replace old_text, which must occur exactly once in the file, with new_text."""
-    original = await _text_of(arguments.path, context)
+    await context.sandbox.update(arguments.path, MAX_FILE_BYTES, partial(_edited, arguments))
+    return f"Edited {arguments.path}."
+
+
+@tool(_Path, repeatable=True, for_subagents=True)
+async def list_dir(arguments: _Path, context: ToolContext) -> str:
+    """List a folder. "." is the workspace."""
+    entries = sorted(await context.sandbox.entries(arguments.path), key=lambda entry: entry.name)
+    return "\n".join(f"{'📁' if entry.is_directory else '📄'} {entry.name}" for entry in entries) or "(empty folder)"
+
+
+def _edited(arguments: _Edit, data: bytes) -> bytes:
+    original = _decoded(arguments.path, data)
     text, old = _with_lf(original), _with_lf(arguments.old_text)
     start = text.find(old)
     if start < 0:
@@ -66,33 +82,27 @@ async def edit_file(arguments: _Edit, context: ToolContext) -> str:
     if original.count("\r\n") * 2 > original.count("\n"):
         new = _with_lf(new).replace("\n", "\r\n")
     first, last = (_index_in(original, text[:index]) for index in (start, start + len(old)))
-    await _save(arguments.path, original[:first] + new + original[last:], context)
-    return f"Edited {arguments.path}."
+    return _encoded(arguments.path, original[:first] + new + original[last:])
 
 
-@tool(_Path, repeatable=True, for_subagents=True)
-async def list_dir(arguments: _Path, context: ToolContext) -> str:
-    """List a folder. "." is the workspace."""
-    entries = sorted(await context.sandbox.entries(arguments.path), key=lambda entry: entry.name)
-    return "\n".join(f"{'📁' if entry.is_directory else '📄'} {entry.name}" for entry in entries) or "(empty folder)"
-
-
-async def _text_of(path: str, context: ToolContext) -> str:
-    data = await context.sandbox.read(path, MAX_FILE_BYTES)
-    advice = f"{path} is binary or not UTF-8 ({len(data)} bytes). Inspect or convert it with a command (file, iconv)."
+def _decoded(path: str, data: bytes) -> str:
     if b"\0" in data:
-        raise ToolFailure(advice)
+        raise _not_text(path)
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        raise ToolFailure(advice) from error
+        raise _not_text(path) from error
 
 
-async def _save(path: str, text: str, context: ToolContext) -> None:
+def _not_text(path: str) -> ToolFailure:
+    return ToolFailure(f"{path} is binary or not UTF-8. Inspect or convert it with a command (file, iconv).")
+
+
+def _encoded(path: str, text: str) -> bytes:
     data = text.encode(errors="replace")
     if len(data) > MAX_FILE_BYTES:
         raise ToolFailure(f"{path} would pass the limit of {MAX_FILE_BYTES} bytes. Split it into several files.")
-    await context.sandbox.write(path, data)
+    return data
 
 
 def _with_lf(text: str) -> str:
@@ -109,11 +119,10 @@ def _index_in(original: str, before: str) -> int:
     return line_start + len(before.rpartition("\n")[2])
 
 
-def _page(text: str, line: int, column: int, limit: int | None) -> str:
-    wanted = _after_lines(text, line - 1)[column - 1 : column + PAGE_CHARACTERS]
+def _page(wanted: str, start: TextPosition, limit: int | None) -> str:
     if limit is not None:
         wanted = wanted[: len(wanted) - len(_after_lines(wanted, limit))]
     if len(wanted) <= PAGE_CHARACTERS:
         return wanted
     page = wanted[: wanted.rfind("\n", PAGE_CHARACTERS // 2, PAGE_CHARACTERS) + 1 or PAGE_CHARACTERS]
-    return f"{page}\n[Continues at {position_after(page, line, column)}]"
+    return f"{page}\n[Continues at {position_after(page, start.line, start.column)}]"

@@ -24,7 +24,7 @@ class _Message(BaseModel):
     files: list[str] | None = Field(default=None, max_length=MAX_FILES)
 
 
-@tool_factory("message", needs_chat=True)
+@tool_factory("message", reads="files", needs_chat=True)
 def message_tool(media: Path) -> Tool:
     @tool(_Message)
     async def message(arguments: _Message, context: ToolContext) -> ToolResult:
