@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from ...core.errors import SandboxError
 from ...core.text import clip
+from .guest_files import ATTACHED
 
 MAX_ANSWER_BYTES = 160 * 2**20
 REQUEST_SECONDS = 120
@@ -94,7 +95,13 @@ def _pack(request: dict[str, Any]) -> bytes:
     """The program travels with each request, so there is nothing to install, or to lose in a restart."""
     packed = io.BytesIO()
     with ZipFile(packed, "w") as archive:
-        for name, data in {**_program(), "request.json": json.dumps(request)}.items():
+
+        def attach(content: bytes) -> dict[str, str]:
+            """A file's content stays out of the JSON, where encoding would copy it several times."""
+            archive.writestr(name := uuid.uuid4().hex, content)
+            return {ATTACHED: name}
+
+        for name, data in {**_program(), "request.json": json.dumps(request, default=attach)}.items():
             archive.writestr(name, data)
     return packed.getvalue()
 

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import stat
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from . import guest_commands, guest_text
-from .guest_files import Refusal, Tree, locate, replace
+from .guest_files import ATTACHED, Refusal, Tree, locate, replace
 
 MAX_ENTRIES = 50_000
 
@@ -35,12 +35,12 @@ class Guest:
         with self._file(path, max_bytes).open("rb") as file:
             return guest_text.excerpt(file, line, column, length)
 
-    def write(self, path: str, data: str) -> None:
+    def write(self, path: str, data: bytes) -> None:
         file = locate(self._root, path)
         mode = stat.S_IMODE(_regular_file(file, path).st_mode) if file.exists() else None
         if mode is not None and not os.access(file, os.W_OK):
             raise Refusal(f"{path} is read-only.")
-        replace(file, b64decode(data), mode)
+        replace(file, data, mode)
 
     def entries(self, path: str) -> list[tuple[str, bool]]:
         with os.scandir(self._folder(path)) as listing:
@@ -73,7 +73,7 @@ class Guest:
 
     def put(self, changes: list[list[Any]], settled: dict[str, str | None]) -> None:
         tree = Tree(self._root, self._load("seen"))
-        done = {path: new for path, old, new, data in changes if tree.put(path, old, new, b64decode(data))}
+        done = {path: new for path, old, new, data in changes if tree.put(path, old, new, data)}
         agreed = {**self._load("agreed"), **settled, **done}
         self._save("agreed", {path: version for path, version in agreed.items() if version})
 
@@ -110,9 +110,14 @@ def _regular_file(file: Path, path: str) -> os.stat_result:
     return status
 
 
+def _attached(archive: ZipFile, found: dict[str, Any]) -> Any:
+    """A map of paths could have the same key, but its value names no member."""
+    return archive.read(found[ATTACHED]) if found.get(ATTACHED) in archive.namelist() else found
+
+
 def main(archive: str) -> None:
     with ZipFile(archive) as opened:
-        request = json.loads(opened.read("request.json"))
+        request = json.loads(opened.read("request.json"), object_hook=lambda found: _attached(opened, found))
     for scratch in (archive, *request["scratch_files"]):
         shutil.rmtree(scratch, ignore_errors=True)
         with suppress(OSError):

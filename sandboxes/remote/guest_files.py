@@ -15,6 +15,8 @@ MAX_FILE_BYTES = 50 * 2**20
 MAX_TOTAL_BYTES = 500 * 2**20
 REBUILT_FOLDERS = ("node_modules", ".venv", "__pycache__", ".cache")
 UNCOPIED = "uncopied"
+ATTACHED = "=attached"
+"""In a request, an object with this key stands for the bytes of the archive member that it names."""
 _PROMPT_FOLDERS = ("skills", "memory")
 
 
@@ -80,7 +82,9 @@ class Tree:
                 return UNCOPIED
             stamp = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
             if self.seen.get(path, [""])[0] != stamp:
-                self.seen[path] = [stamp, version_of(file.read_bytes(), bool(status.st_mode & stat.S_IXUSR))]
+                with file.open("rb") as opened:
+                    chunks = iter(lambda: opened.read(2**16), b"")
+                    self.seen[path] = [stamp, version_of(chunks, bool(status.st_mode & stat.S_IXUSR))]
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ValueError):
@@ -121,5 +125,9 @@ class Tree:
             yield from (str(here / name) for name in names if not Path(folder, name).is_symlink())
 
 
-def version_of(data: bytes, executable: bool) -> str:
-    return f"{len(data)}:{'x' if executable else '-'}:{hashlib.sha256(data).hexdigest()[:32]}"
+def version_of(chunks: Iterable[bytes], executable: bool) -> str:
+    size, digest = 0, hashlib.sha256()
+    for chunk in chunks:
+        size += len(chunk)
+        digest.update(chunk)
+    return f"{size}:{'x' if executable else '-'}:{digest.hexdigest()[:32]}"

@@ -1,7 +1,6 @@
 """Synchronises a workspace's folder on this machine with its copy in a remote sandbox."""
 
 import asyncio
-from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -91,18 +90,14 @@ class Mirror:
         done = set()
         for path, version in batch.items():
             data = contents.get(path, b"")
-            is_intact = version is None or version == version_of(data, ":x:" in version)
+            is_intact = version is None or version == version_of([data], ":x:" in version)
             if is_intact and self._tree.put(path + suffix, local.get(path + suffix), version, data):
                 done.add(path)
         return done
 
-    def _changes(self, batch: _Changes, remote: dict[str, str]) -> list[list[str | None]]:
+    def _changes(self, batch: _Changes, remote: dict[str, str]) -> list[list[str | bytes | None]]:
         contents = {path: self._tree.take(path, version) if version else b"" for path, version in batch.items()}
-        return [
-            [path, remote.get(path), batch[path], b64encode(data).decode()]
-            for path, data in contents.items()
-            if data is not None
-        ]
+        return [[path, remote.get(path), batch[path], data] for path, data in contents.items() if data is not None]
 
 
 def _within_limits(wanted: _Changes, local: dict[str, str], suffix: str) -> _Changes:

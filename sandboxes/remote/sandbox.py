@@ -7,7 +7,6 @@ import os
 import posixpath
 import socket
 import time
-from base64 import b64encode
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
@@ -81,7 +80,7 @@ class RemoteSandbox:
     async def _write(self, path: str, data: bytes) -> None:
         folder = self._remote.folder
         async with self._use() as connection:
-            await connection.send("write", path=path, data=await asyncio.to_thread(lambda: b64encode(data).decode()))
+            await connection.send("write", path=path, data=data)
             if posixpath.relpath(posixpath.join(folder, path), folder) in await self._mirror.sync(connection):
                 raise SandboxError(f"{path} was written, but is lost when the sandbox ends (limits: {LIMITS}).")
 
