@@ -34,6 +34,8 @@ class ToolContext:
     identity: MemoryIdentity | None = None
     output: CommandOutput = field(default_factory=CommandOutput)
     """The model still gets what the call has printed here if the turn is stopped."""
+    turn_id: str = ""
+    """What the call spends on a model counts towards this turn."""
 
 
 @dataclass(frozen=True, slots=True)

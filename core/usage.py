@@ -6,7 +6,7 @@ from typing import Literal
 from .events import Usage
 from .messages import Origin
 
-Purpose = Literal["chat", "cron", "heartbeat", "subagent", "compaction", "memory"]
+Purpose = Literal["chat", "cron", "heartbeat", "subagent", "compaction", "memory", "image", "transcription", "doctor"]
 
 
 @dataclass(frozen=True, slots=True)

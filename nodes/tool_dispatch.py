@@ -41,7 +41,8 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     workspace, offered = await run.workspace(), run.tools.offered(run.origin)
     calls: list[_Call] = []
     for index, request in enumerate(step.tool_calls):
-        context = ToolContext(run.origin, workspace.sandbox, f"{turn[0].id}:{len(turn)}:{index}", run.identity)
+        call_id = f"{turn[0].id}:{len(turn)}:{index}"
+        context = ToolContext(run.origin, workspace.sandbox, call_id, run.identity, turn_id=run.turn_id)
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
     waiting = [call for call in calls if call.result is None]
     asked = [call for call in waiting if run.tools.needs_approval(call.request["name"], run.origin)]

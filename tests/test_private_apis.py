@@ -171,6 +171,7 @@ def test_litellm_has_the_hooks_and_the_stream_fields_that_we_use():
     assert unmentioned(http_handler, "AsyncHTTPHandler.create_async_transport(", 'litellm, "sync_transport"') == []
     stream_fields = "self.received_finish_reason", "self.intermittent_finish_reason", "async def aclose"
     assert unmentioned(litellm.CustomStreamWrapper, *stream_fields) == []
+    assert absent(litellm.ImageResponse(), "_hidden_params") == []
     assert unmentioned(litellm.exceptions, "self.original_exception") == []
     assert unmentioned(litellm.exception_type, "litellm_response_headers") == []
     assert unmentioned(ChatLiteLLM.acompletion_with_retry, "self.client.acompletion(**kwargs)") == []

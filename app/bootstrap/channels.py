@@ -14,6 +14,7 @@ from ...config.channels import PLUGIN_GROUP, ChannelSettings
 from ...config.root import Config
 from ...core.errors import ConfigError, MissingExtra
 from ...core.text import clip, storable
+from ...storage.records.meter import Meter
 from .runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Ad
 def chat_channels(agent: Runtime) -> list[Channel]:
     """Builds a channel for each account. This reads package metadata from disk, so call it from a thread."""
     config = agent.config
-    unpacker = Unpacker(config.paths.media, agent.spec.workspaces)
+    unpacker = Unpacker(config.paths.media, agent.spec.workspaces, Meter(agent.store.usage, config.bot.agents.budget))
     accounts = chat_accounts(config)
     for entry, _ in accounts:
         if entry.is_open and config.bot.sandbox.runs_unconfined_commands:

@@ -76,7 +76,7 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
             Fetcher(fetch.allow_private, backend.allows_host, trust_proxy=fetch.trust_proxy),
             subagents,
             submit if config.bot.agents.subagent_enabled else None,
-            ImageModel(credential) if credential else None,
+            ImageModel(credential, meter) if credential else None,
             JobPlanner(jobs) if schedules else None,
         )
         mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))

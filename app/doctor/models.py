@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cache, partial
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
@@ -10,13 +12,20 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from ...config.agents import DEFAULT_MODEL
 from ...config.model_plan import Credential, ModelPlan, named_plans
 from ...config.root import Config
-from ...core.errors import ModelAccessDenied, ModelError, ModelRateLimited, ModelRequestInvalid
+from ...core.errors import ModelAccessDenied, ModelError, ModelRateLimited, ModelRequestInvalid, VikingError
 from ...core.events import ignore
+from ...core.history import usage_of
+from ...core.messages import Origin
+from ...core.session_key import SessionKey
+from ...core.usage import Charge
 from ...providers.endpoint import Endpoint, Request
 from ...providers.factory import build_model
 from ...providers.local.readiness import describe_setup
+from ...providers.prices import cost_of, prices_of
 from ...providers.wire.failures import label
+from ...storage.store import Store
 from ..bootstrap.first_run import choose_model
+from ..cli.commands.shared import with_store
 from .check import Check, Failed, Skipped
 from .first_request import FirstRequest, first_request
 
@@ -25,6 +34,7 @@ _FIXES: dict[type[ModelError], str] = {
     ModelRateLimited: "Wait a little, or raise the account's rate limit.",
     ModelRequestInvalid: "Check model, max_tokens, temperature and extra_request_body in {section}.",
 }
+_DOCTOR = Origin(SessionKey("cli", "default", "doctor"), "doctor")
 _QUESTION = "This is a check of your set-up. Call list_dir once for the folder '.', then answer with the word OK."
 _UNREACHABLE = "Check api_base in {section}, the network, and that the provider is up."
 
@@ -38,22 +48,42 @@ def model_checks(config: Config) -> Iterator[Check]:
         for credential in plan.credentials:
             subject = f"Model {name} ({credential.id})" if len(plan.credentials) > 1 else f"Model {name}"
             alone = replace(plan, credentials=(credential,), max_retries=0)
-            yield Check(subject, partial(_call, alone, section, get_request), _UNREACHABLE.format(section=section))
+            yield Check(
+                subject, partial(_call, config, alone, section, get_request), _UNREACHABLE.format(section=section)
+            )
 
 
-async def _call(plan: ModelPlan, section: str, get_request: Callable[[], Awaitable[FirstRequest]]) -> str:
+async def _call(
+    config: Config, plan: ModelPlan, section: str, get_request: Callable[[], Awaitable[FirstRequest]]
+) -> str:
     (credential,) = plan.credentials
     if credential.provider == "embedded":
         return await _check_embedded(credential, plan)
-    model = build_model(plan)
+    model, replies = build_model(plan), list[AIMessage]()
     try:
-        calls_tools = await _round_trip(model, await asyncio.shield(get_request()))
+        calls_tools = await _round_trip(model, await asyncio.shield(get_request()), replies)
     except ModelError as error:
         fix = next((fix for kind, fix in _FIXES.items() if isinstance(error, kind)), _UNREACHABLE)
         raise Failed(f"{str(error).rstrip('.')}. {fix.format(section=section)}") from error
     finally:
         await model.close()
+        if replies:
+            await asyncio.to_thread(_record_usage, config, credential, replies)
     return f"{label(credential)} answers{' and calls tools' if calls_tools else ', but called no tool when asked to'}."
+
+
+def _record_usage(config: Config, credential: Credential, replies: list[AIMessage]) -> None:
+    """Does blocking I/O. A store that cannot be used is reported by its own check."""
+    name = label(credential)
+    price = prices_of([credential]).get(name)
+
+    async def record(store: Store) -> None:
+        for reply in replies:
+            cost = cost_of(reply.usage_metadata, price) if price and reply.usage_metadata else None
+            await store.usage.add(Charge(_DOCTOR, "", name, "doctor", usage_of([reply]), cost), datetime.now())
+
+    with suppress(VikingError):
+        with_store(config, record)
 
 
 async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
@@ -67,15 +97,15 @@ async def _check_embedded(credential: Credential, plan: ModelPlan) -> str:
     return text
 
 
-async def _round_trip(model: Endpoint, first: FirstRequest) -> bool:
+async def _round_trip(model: Endpoint, first: FirstRequest, replies: list[AIMessage]) -> bool:
     """Tells whether the model called a tool. No call is run; if none is made, one is supplied to try a result."""
     history: list[BaseMessage] = [SystemMessage(first.system), HumanMessage(_QUESTION)]
-    reply = await model.complete(Request(history, first.tools), ignore)
+    replies.append(reply := await model.complete(Request(history, first.tools), ignore))
     if not (reply.text.strip() or reply.tool_calls or reply.invalid_tool_calls):
         raise ModelRequestInvalid("The model answered with nothing.")
     supplied = AIMessage("", tool_calls=[ToolCall(name="list_dir", args={"path": "."}, id="call_check")])
     step = reply if reply.tool_calls else supplied
     calls = [*step.tool_calls, *step.invalid_tool_calls]
     history += [step, *(ToolMessage("notes.txt", tool_call_id=call["id"]) for call in calls)]
-    await model.complete(Request(history, first.tools), ignore)
+    replies.append(await model.complete(Request(history, first.tools), ignore))
     return step is reply

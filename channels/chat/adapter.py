@@ -39,6 +39,8 @@ class RemoteFile:
     size: int | None = None
     transcribe: Callable[[bytes], Awaitable[str]] | None = None
     """Set it for speech, which then becomes part of the message's text. It raises `Unreadable`."""
+    transcriber: str = "transcription"
+    """Usage records call the model behind `transcribe` by this name."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import SandboxError, StorageError
+from ...core.events import Usage
 from ...core.media import MAX_IMAGE_BYTES, image_type
 from ...core.messages import Attachment, Origin
+from ...core.ports.meter import Meter
 from ...core.ports.workspace import Workspaces
+from ...core.usage import Charge
 from ...storage.sessions.media import save_image
 from .adapter import RemoteFile, Unreadable
 
@@ -31,6 +34,7 @@ class Contents:
 class Unpacker:
     media: Path
     workspaces: Workspaces
+    meter: Meter
 
     async def unpack(self, files: Sequence[RemoteFile], origin: Origin) -> Contents:
         contents = Contents()
@@ -48,7 +52,11 @@ class Unpacker:
         if (file.size or 0) > FILE_BYTES or len(data := await file.download(FILE_BYTES)) > FILE_BYTES:
             raise _too_large(FILE_BYTES)
         if file.transcribe:
-            contents.lines.append(f"[Voice message] {await file.transcribe(data)}")
+            speech = await file.transcribe(data)
+            await self.meter.record(Charge(origin, "", file.transcriber, "transcription", Usage(), None))
+            if not speech:
+                raise Unreadable("no speech was heard in it")
+            contents.lines.append(f"[Voice message] {speech}")
             return
         if len(data) <= MAX_IMAGE_BYTES and (media_type := image_type(data)):
             contents.images.append(await asyncio.to_thread(save_image, self.media, data, media_type))

@@ -9,7 +9,7 @@ from telegram import Bot, Message
 from telegram.error import TelegramError
 
 from ...core.errors import ModelError
-from ...providers.media.transcription import transcribe
+from ...providers.media.transcription import MODEL, transcribe
 from ..chat.adapter import RemoteFile, Unreadable
 from .client import TRANSFER_SECONDS, cause_of
 
@@ -34,7 +34,7 @@ class Files:
         ending = PurePosixPath(name).suffix.lower()
         is_speech = message.voice or (message.audio and self._groq_key and ending in _SPEECH_ENDINGS)
         listen = partial(self._transcribe, f"speech{ending}") if is_speech else None
-        yield RemoteFile(name, partial(self._download, file.file_id), file.file_size, listen)
+        yield RemoteFile(name, partial(self._download, file.file_id), file.file_size, listen, f"groq/{MODEL}")
 
     async def _download(self, file_id: str, limit: int) -> bytes:
         try:
@@ -51,9 +51,6 @@ class Files:
         if not self._groq_key:
             raise Unreadable("voice needs a Groq key: set groq_api_key or GROQ_API_KEY")
         try:
-            text = await transcribe(audio, name, api_key=self._groq_key, api_base=self._groq_base)
+            return await transcribe(audio, name, api_key=self._groq_key, api_base=self._groq_base)
         except ModelError as error:
             raise Unreadable(str(error)) from None
-        if not text:
-            raise Unreadable("no speech was heard in it")
-        return text

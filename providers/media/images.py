@@ -5,7 +5,7 @@ import base64
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,7 +14,11 @@ from pydantic import SecretStr
 from ...config.agents import AgentSettings
 from ...config.model_plan import Credential, ModelPlan
 from ...core.errors import ConfigError, ModelError, ModelRequestInvalid, ModelUnavailable
+from ...core.events import Usage
 from ...core.media import image_type
+from ...core.ports.meter import Meter
+from ...core.tool import ToolContext
+from ...core.usage import Charge
 from ..litellm.endpoint import library_errors, load_litellm
 from ..profiles.lookup import vendor_named
 from ..wire.failures import label, refusal
@@ -53,13 +57,20 @@ def _provider_of(chat: Credential) -> str:
     return chat.model.partition("/")[0] if chat.provider == "litellm" else chat.provider
 
 
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    images: list[Any] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = None
+
+
 class ImageModel:
-    def __init__(self, credential: Credential) -> None:
-        self._credential = credential
+    def __init__(self, credential: Credential, meter: Meter) -> None:
+        self._credential, self._meter = credential, meter
         self._name = label(credential)
 
     async def generate(
-        self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any]
+        self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any], context: ToolContext
     ) -> list[bytes | str]:
         """Return each image or its URL. A call is never retried, since every attempt may be charged."""
         if mask and self._credential.provider == "volcengine":
@@ -67,18 +78,28 @@ class ImageModel:
         request = self._settings(options) | {"prompt": prompt}
         try:
             async with asyncio.timeout(IMAGE_SECONDS):
-                return await _in_daemon_thread(lambda: self._call(request, base, mask))
-        except TimeoutError:
-            raise ModelUnavailable(f"{self._name} made no image within {IMAGE_SECONDS} s.") from None
+                answer = await _in_daemon_thread(lambda: self._call(request, base, mask))
+        except (TimeoutError, asyncio.CancelledError) as error:
+            await self._charge(_Answer(), context)  # The provider goes on, and does not say what it charged.
+            if isinstance(error, TimeoutError):
+                raise ModelUnavailable(f"{self._name} made no image within {IMAGE_SECONDS} s.") from None
+            raise
+        await self._charge(answer, context)
+        return await asyncio.to_thread(self._images, answer)
 
-    def _call(self, request: dict[str, Any], base: bytes | None, mask: bytes | None) -> list[bytes | str]:
+    async def _charge(self, answer: _Answer, context: ToolContext) -> None:
+        await self._meter.record(
+            Charge(context.origin, context.turn_id, self._name, "image", answer.usage, answer.cost)
+        )
+
+    def _call(self, request: dict[str, Any], base: bytes | None, mask: bytes | None) -> _Answer:
         """This is synchronous, because LiteLLM's async image calls read files on the event loop."""
         litellm = load_litellm()
         try:
             if base is None:
-                return self._images(litellm.image_generation(**request))
+                return _read(litellm.image_generation(**request))
             request.pop("style", None)
-            return self._images(litellm.image_edit(image=_upload(base), mask=_upload(mask), **request))
+            return _read(litellm.image_edit(image=_upload(base), mask=_upload(mask), **request))
         except library_errors() as fault:
             detail = str(getattr(fault, "message", fault)).partition("Traceback (most recent")[0]
             raise refusal(self._credential, getattr(fault, "status_code", None), detail, {}) from None
@@ -104,12 +125,20 @@ class ImageModel:
             settings |= {"quality": _GPT_IMAGE_QUALITY.get(options.get("quality", "")), "style": None}
         return {name: value for name, value in settings.items() if value is not None}
 
-    def _images(self, answer: Any) -> list[bytes | str]:
-        made = [each for each in answer.data or () if each.b64_json or each.url]
+    def _images(self, answer: _Answer) -> list[bytes | str]:
+        made = [each for each in answer.images if each.b64_json or each.url]
         try:
             return [base64.b64decode(each.b64_json) if each.b64_json else each.url for each in made]
         except ValueError:
             raise ModelError(f"{self._name} returned a damaged image.") from None
+
+
+def _read(response: Any) -> _Answer:
+    counts = response.model_dump(include={"usage"}, warnings=False).get("usage") or {}
+    sent, received = counts.get("input_tokens") or 0, counts.get("output_tokens") or 0
+    # The cost is 0 or None for a model that LiteLLM has no price for.
+    cost = response._hidden_params.get("response_cost") or None
+    return _Answer(response.data or [], Usage(sent, received, sent + received), cost)
 
 
 def _upload(data: bytes | None) -> tuple[str, bytes, str] | None:
@@ -119,9 +148,9 @@ def _upload(data: bytes | None) -> tuple[str, bytes, str] | None:
     return media_type.replace("/", "."), data, media_type
 
 
-async def _in_daemon_thread(work: Callable[[], list[bytes | str]]) -> list[bytes | str]:
+async def _in_daemon_thread(work: Callable[[], _Answer]) -> _Answer:
     """After a stop, `asyncio.to_thread` would hold up the process's exit until the image was done."""
-    outcome: Future[list[bytes | str]] = Future()
+    outcome: Future[_Answer] = Future()
 
     def run() -> None:
         if outcome.set_running_or_notify_cancel():

@@ -61,6 +61,8 @@ async def test_a_healthy_setup_passes_and_no_message_is_touched(tmp_path, model,
     assert (len(await email.unseen()), email.mails) == (1, [])
     assert not (platforms["slack"].socket or platforms["discord"].handshakes or platforms["feishu"].sockets)
     assert list((command.data / "bot/workspace").iterdir()) == []
+    usage = await command.run("usage", "--by", "purpose")
+    assert ["doctor", "4"] in [line.split()[:2] for line in usage.stdout.splitlines()]
 
 
 async def test_every_failure_is_reported_with_its_fix_and_no_secret(tmp_path, model, platforms):

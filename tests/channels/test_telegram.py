@@ -22,10 +22,13 @@ from vikinggraph.channels.chat.adapter import (
     Part,
     Unreadable,
 )
+from vikinggraph.channels.chat.attachments import Unpacker
 from vikinggraph.channels.telegram.adapter import TelegramAdapter
 from vikinggraph.channels.telegram.markup import TelegramHtml, visible
+from vikinggraph.config.agents import BudgetSettings
 from vikinggraph.config.channels import TelegramChannel
 from vikinggraph.core.session_key import SessionKey
+from vikinggraph.storage.records.meter import Meter
 
 HELLO = Part("hello", "hello")
 
@@ -167,9 +170,21 @@ async def test_voice_is_transcribed_with_the_key_from_the_environment(telegram, 
     assert telegram.heard == [("whisper-large-v3", "speech.ogg")]
 
 
+async def test_a_transcription_counts_in_usage_even_if_it_hears_nothing(bot, telegram, listen):
+    await bot.start()
+    telegram.post(voice=telegram.upload(b" ", duration=1))
+    files = (await listen(groq_api_key=GROQ_KEY).got(1))[0].files
+    unpacker = Unpacker(bot.data / "media", bot.agent.spec.workspaces, Meter(bot.store.usage, BudgetSettings()))
+    assert (await unpacker.unpack(files, chat(11, sender_id="11"))).problems == [
+        "voice.ogg (no speech was heard in it)"
+    ]
+    charged = await bot.rows("SELECT sender, model, purpose FROM model_calls")
+    assert charged == [("telegram:11", "groq/whisper-large-v3", "transcription")]
+
+
 @pytest.mark.parametrize(
     ("key", "audio", "cause"),
-    [("", b"hi", "GROQ_API_KEY"), ("no", b"hi", "the key"), (GROQ_KEY, b"\xff", "process"), (GROQ_KEY, b" ", "speech")],
+    [("", b"hi", "GROQ_API_KEY"), ("no", b"hi", "the key"), (GROQ_KEY, b"\xff", "process")],
 )
 async def test_voice_that_cannot_be_transcribed_says_why(telegram, listen, key, audio, cause):
     telegram.post(voice=telegram.upload(audio, duration=1))

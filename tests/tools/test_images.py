@@ -68,6 +68,21 @@ async def test_an_image_is_saved_posted_and_can_be_varied(bot, studio):
     assert len(posts(bot)) == 1
 
 
+async def test_an_image_counts_in_its_turns_usage(bot, studio):
+    details = {"text_tokens": 10, "image_tokens": 0}
+    studio.answer["usage"] = {
+        "input_tokens": 10,
+        "output_tokens": 272,
+        "total_tokens": 282,
+        "input_tokens_details": details,
+    }
+    await studio.start(gen_image_model="gpt-image-1")
+    await studio.draw(prompt="a longship")
+    ((model, tokens, cost),) = await bot.rows("SELECT model, tokens, cost FROM model_calls WHERE purpose = 'image'")
+    assert (model, tokens, cost > 0) == ("openai/gpt-image-1", 282, True)
+    assert await bot.rows("SELECT count(DISTINCT turn) FROM model_calls") == [(1,)]
+
+
 async def test_an_edit_with_a_mask_and_an_answer_by_url(bot, studio):
     await studio.start(["127.0.0.1"], gen_image_model="openai/gpt-image-1")
     await bot.hear("hello")

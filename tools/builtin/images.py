@@ -25,7 +25,7 @@ _VARIATION = "Make a variation of this image that keeps its subject and style."
 
 class ImageMaker(Protocol):
     async def generate(
-        self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any]
+        self, prompt: str, base: bytes | None, mask: bytes | None, options: Mapping[str, Any], context: ToolContext
     ) -> list[bytes | str]:
         """Returns each image, or its URL. Raises `ModelError`."""
         ...
@@ -67,7 +67,7 @@ def generate_image_tool(maker: ImageMaker, fetcher: Fetcher, folder: Path) -> To
         mask = await load("mask", arguments.mask, context.sandbox) if base and arguments.mask else None
         options = arguments.model_dump(include={"size", "quality", "style", "n"}, exclude_none=True)
         try:
-            painted = await maker.generate(prompt, base, mask, options)
+            painted = await maker.generate(prompt, base, mask, options, context)
         except ModelError as error:
             raise ToolFailure(str(error)) from error
         saved: list[Attachment] = []
