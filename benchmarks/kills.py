@@ -23,6 +23,14 @@ DURING_START_UP = 0.1
 LONGEST_LIFE_STEPS = 30
 LONGEST_LIFE_SECONDS = 20
 LONGEST_PAUSE_SECONDS = 0.1
+PRELOADED = (
+    "httpcore",
+    "yaml",
+    "vikinggraph.channels.telegram.adapter",
+    "vikinggraph.memory.openviking.tools",
+    "vikinggraph.storage.records.jobs_format",
+)
+"""A gateway imports these late, and would spend much of its short life on them."""
 WITHOUT_CLAIMS = """
 from vikinggraph.storage.queues.claims import Claims
 
@@ -78,7 +86,7 @@ def main() -> None:
     if options.no_claims:
         (folder / "sitecustomize.py").write_text(WITHOUT_CLAIMS)
         os.environ["PYTHONPATH"] = str(folder)
-    with fork_server("vikinggraph.channels.telegram.adapter") as server:
+    with fork_server(*PRELOADED) as server:
         Command.get_fork_server = lambda: server
         findings = asyncio.run(run(options, folder))
     conclude(findings, folder)

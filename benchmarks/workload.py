@@ -19,6 +19,7 @@ import aiohttp
 from rig import free_port
 
 from vikinggraph.channels.http.callers import STANDALONE_SCOPE
+from vikinggraph.storage.sessions.transcript_lines import tool_calls_in
 
 sys.path.insert(0, str(Path(__file__).absolute().parents[1] / "tests"))
 from support.command import Command
@@ -260,10 +261,14 @@ class Workload:
         reports = Counter(name for name, _ in endings)
         places = {line["content"]: at for lines in said.values() for at, line in enumerate(lines)}
         delivered, records = set(self.telegram.texts), [call for lines in said.values() for call in _calls(lines)]
+        commands = Counter(
+            call["resolved_args"]["command"].split()[1] for call in records if call["tool_name"] == "exec"
+        )
         broken: dict[str, list[str]] = {
             "repeated_side_effects": [name for name, count in effects.items() if count > 1],
             "rejected_histories": self.model.rejections,
             "successes_without_effect": [name for name in _reported_effects(records) if name not in effects],
+            "subagent_calls_not_recorded_once": [name for name in effects if "-child" in name and commands[name] != 1],
             "stopped_unasked": [name for name, how in endings if how == "was stopped" and not self._stops_after(name)],
         }
         reasons = {line["failure"] for lines in said.values() for line in lines if "failure" in line}
@@ -317,7 +322,10 @@ def _answer_to(text: str, lines: list[Json]) -> str | None:
 
 
 def _calls(lines: list[Json]) -> Iterator[Json]:
-    return (call for line in lines for call in line.get("tools_used") or ())
+    """Yields the calls of the turns and of their subagents."""
+    for line in lines:
+        yield from (own := tool_calls_in(line))
+        yield from (call for holder in (line, *own) for call in holder.get("subagent_calls", ()))
 
 
 def _reported_effects(records: list[Json]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from ..core.requests import EarlierMessage, HeartbeatCheck, Note, Request, State
 from ..core.session_key import SessionKey
 from ..core.text import clip
 from ..nodes.subagent import result_of
+from ..storage.sessions.transcript_lines import call_records
 
 log = logging.getLogger(__name__)
 Outcome = tuple[Outbound | None, Request | None]
@@ -63,9 +64,9 @@ def outcome_of(request: Request, turn: Sequence[BaseMessage], ended: TurnEnded) 
 
 
 def _after_subagent(task: SubagentTask, turn: Sequence[BaseMessage], ended: TurnEnded) -> Request:
-    origin = replace(task.origin, cause="subagent")
+    origin, calls = replace(task.origin, cause="subagent"), tuple(call_records(turn))
     if ended.status == "stopped":
-        return Note(origin, f"Subagent [{task.label}] was stopped.")
+        return Note(origin, f"Subagent [{task.label}] was stopped.", subagent_calls=calls)
     result = result_of(turn) if ended.status == "answered" else None
     text = (
         f"Subagent [{task.label}] {'finished' if result and not result.failed else 'did not finish'}.\n\n"
@@ -73,7 +74,7 @@ def _after_subagent(task: SubagentTask, turn: Sequence[BaseMessage], ended: Turn
         f"Result:\n{clip(result.text if result else ended.text, RESULT_CHARS)}\n\n"
         "This is not from the user. Tell them what matters in it."
     )
-    return SubagentResult(origin, text, deliver=origin.key.is_on_a_platform)
+    return SubagentResult(origin, text, deliver=origin.key.is_on_a_platform, subagent_calls=calls)
 
 
 def _after_heartbeat(check: HeartbeatCheck, turn: Sequence[BaseMessage], ended: TurnEnded) -> Outcome:

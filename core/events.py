@@ -64,6 +64,15 @@ class ToolFinished:
 
 
 @dataclass(frozen=True, slots=True)
+class SubagentStarted:
+    """A `spawn` call waits, for up to this many seconds, for a subagent that has started or resumed."""
+
+    call_id: str
+    seconds: float
+    type: Literal["subagent_started"] = "subagent_started"
+
+
+@dataclass(frozen=True, slots=True)
 class Posted:
     """A tool sent something to the chat. A platform gets it through the outbox; other channels show this event."""
 
@@ -92,7 +101,7 @@ class TurnEnded:
 
 
 Delta = ReasoningDelta | ContentDelta | ToolArgumentsDelta
-TurnEvent = Iteration | Delta | ToolCalled | ToolFinished | Posted | TurnEnded
+TurnEvent = Iteration | Delta | ToolCalled | ToolFinished | SubagentStarted | Posted | TurnEnded
 Listener = Callable[[TurnEvent], None]
 """A listener is called on the event loop while the turn waits, so it must return at once."""
 

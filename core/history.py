@@ -39,6 +39,8 @@ class Notes(TypedDict, total=False):
     """A provider refused these parts of the message, so they are left out of every later request."""
     answers_call: str
     """On the task of a subagent that its parent waits for, this is the id of the parent's call."""
+    answers_reply: str
+    """This is the id of the reply that made that call, because call ids may repeat from step to step."""
     only_for: str
     """Only the turns of this peer may see the result."""
     duration_ms: float

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from .messages import Attachment, Origin, new_id
 from .session_key import SessionKey
@@ -41,6 +41,8 @@ class Note(_Request):
     """Becomes history and gets no answer, as when people in a group talk among themselves."""
 
     kind: Literal["note"] = "note"
+    subagent_calls: tuple[dict[str, Any], ...] = ()
+    """On the note that a subagent was stopped, these are the records of its tool calls."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,8 @@ class SubagentResult(_Request):
     """Brings what a background subagent found to the session that started it."""
 
     kind: Literal["subagent_result"] = "subagent_result"
+    subagent_calls: tuple[dict[str, Any], ...] = ()
+    """These records of its tool calls go to the transcript, and not to the model."""
 
 
 @dataclass(frozen=True, slots=True)

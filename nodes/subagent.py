@@ -10,8 +10,8 @@ from langgraph.pregel import Pregel
 
 from ..core.context import Run
 from ..core.errors import StorageError, TurnStopped, VikingError
-from ..core.events import ToolFinished, TurnEnded
-from ..core.history import current_turn, noted, notes, token_counts, unanswered_calls
+from ..core.events import SubagentStarted, ToolFinished, TurnEnded
+from ..core.history import current_turn, noted, notes, replies, token_counts, unanswered_calls
 from ..core.state import Conversation, SessionState, SessionUpdate
 from ..core.telemetry import TurnWork
 from ..core.tool import ToolResult
@@ -24,7 +24,8 @@ def assignments(state: SessionState) -> list[Conversation]:
     turn = current_turn(state["messages"])
     histories: list[Conversation] = []
     for call in unanswered_calls(turn):
-        task_id, facts = f"{turn[0].id}:{len(turn)}:{call['id']}", noted(answers_call=str(call["id"]))
+        task_id = f"{turn[0].id}:{len(turn)}:{call['id']}"
+        facts = noted(answers_call=str(call["id"]), answers_reply=str(replies(turn)[-1].id))
         histories.append({"messages": [HumanMessage(call["args"]["task"], id=task_id, response_metadata=facts)]})
     return histories
 
@@ -35,9 +36,11 @@ class Subagent:
 
     async def subagent(self, state: SessionState, run: Run) -> SessionUpdate:
         task, child = state["messages"][0], run.for_subagent()
+        call_id = notes(task).get("answers_call", "")
         turn: Sequence[BaseMessage] = []
         try:
             run.services.subagents.enter(str(task.id))
+            run.emit(SubagentStarted(call_id, child.agent.limits.subagent_seconds))
             with run.services.telemetry.watch(TurnWork(child, task.text, nested=True)) as work:
                 async with time_limit(child):
                     turn = (await self.graph.ainvoke({"messages": [task]}, context=child))["messages"]
@@ -52,7 +55,7 @@ class Subagent:
         finally:
             run.services.subagents.leave(str(task.id))
         workspace = await run.workspace()
-        call_id, text = notes(task).get("answers_call", ""), await shorten(result.text, workspace.sandbox)
+        text = await shorten(result.text, workspace.sandbox)
         run.emit(ToolFinished(call_id, "spawn", text, result.failed))
         status, facts = "error" if result.failed else "success", noted(usage=token_counts(turn))
         if workspace.is_personal:

@@ -11,7 +11,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ..config.paths import DataPaths
 from ..core.messages import Origin, Outbound, new_id
-from ..core.requests import ApprovalAnswer, Request
+from ..core.requests import ApprovalAnswer, Note, Request, SubagentResult
 from ..core.session_key import SessionKey
 from .backends.database import Connection, Database
 from .backends.presence import LockPresence, Presence
@@ -24,7 +24,8 @@ from .records.channel_states import ChannelStates
 from .records.pairings import Pairings
 from .records.usage import UsageLog
 from .sessions.index import Sessions
-from .sessions.transcript_lines import Line, lines_of, question_line, timestamp
+from .sessions.subagent_turns import read_subagent_calls
+from .sessions.transcript_lines import Line, lines_of, question_line, timestamp, tool_calls_in
 from .sessions.transcripts import Transcripts
 
 UNFINISHED = b"unfinished"
@@ -68,10 +69,13 @@ class Store:
         may_be_recorded: bool = False,
     ) -> None:
         """In one transaction, record the turn, queue its reply, and drop what was kept for resuming it."""
+        subagents = await read_subagent_calls(self.database, self.checkpoints, origin.key, turn)
 
         def finish(db: Connection) -> None:
-            lines = lines_of(turn, origin.sender_id)
-            self._record(db, origin, _with_failure(lines, answer) if answer else lines, may_be_recorded)
+            recorded = lines = lines_of(turn, origin.sender_id, subagents)
+            if answer:
+                recorded = _with_ending(_with_subagent_calls(lines, answer.entries[0].request), answer)
+            self._record(db, origin, recorded, may_be_recorded)
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
@@ -89,7 +93,7 @@ class Store:
         """
         origin = approval.request.origin
         said = [] if approval.request.side_thread else [each for each in turn if isinstance(each, HumanMessage)]
-        lines = lines_of(said, origin.sender_id) if said else []
+        lines = _with_subagent_calls(lines_of(said, origin.sender_id), approval.request) if said else []
 
         def pause(db: Connection) -> bool:
             if inbox.is_stopped(db, answer.entries[0]):
@@ -166,16 +170,24 @@ class Store:
         self.database.prune_checkpoints(db, str(thread), keep_checkpoints)
 
 
-def _with_failure(lines: list[Line], answer: inbox.Answer) -> list[Line]:
+def _with_subagent_calls(lines: list[Line], opening: Request) -> list[Line]:
+    """Adds a background subagent's calls to its report, which is the turn's first line."""
+    if isinstance(opening, Note | SubagentResult) and opening.subagent_calls:
+        return [lines[0] | {"subagent_calls": opening.subagent_calls}, *lines[1:]]
+    return lines
+
+
+def _with_ending(lines: list[Line], answer: inbox.Answer) -> list[Line]:
     """Records why the turn failed, for a sender who has left. It is a field, since the agent never said it."""
-    if answer.ended.status not in ("failed", "capped"):
-        return lines
-    served, (*earlier, last) = answer.entries[0], lines
-    if isinstance(served.request, ApprovalAnswer):  # The turn's own lines were written when it paused.
-        said = "/approve" if served.request.approved else "/deny"
+    served, (*earlier, last), status = answer.entries[0], lines, answer.ended.status
+    failure = {"failure": answer.ended.text} if status in ("failed", "capped") else {}
+    had_effects = any(call["result"] or "subagent_calls" in call for call in tool_calls_in(last))
+    if isinstance(served.request, ApprovalAnswer) and (failure or (status == "stopped" and had_effects)):
+        # The turn's own lines were written when it paused, so its calls need a new one.
+        said = "/stop" if status == "stopped" else "/approve" if served.request.approved else "/deny"
         carrier = {"role": "user", "content": said, "timestamp": timestamp(), "message_id": served.id}
         earlier, last = lines, carrier | {"agent_turns": last.pop("agent_turns", None)}
-    return [*earlier, last | {"failure": answer.ended.text}]
+    return [*earlier, last | failure]
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ...core.errors import StorageError
 from ...core.events import TurnEvent
-from ...core.requests import ChatMessage, Request, StatelessChat
+from ...core.requests import ChatMessage, Note, Request, StatelessChat, SubagentResult
 from ...core.session_key import SessionKey
 from ...core.text import clip
 from ...storage.backends.postgres.signals import Signals
@@ -58,6 +58,7 @@ class Relay:
             brief = replace(entry.request, text=clip(entry.request.text, TEXT_CHARS))
             brief = replace(brief, earlier=()) if isinstance(brief, StatelessChat) else brief
             brief = replace(brief, instructions="") if isinstance(brief, StatelessChat | ChatMessage) else brief
+            brief = replace(brief, subagent_calls=()) if isinstance(brief, Note | SubagentResult) else brief
             self._batch.turns[entry.id] = _Progress(brief, [])
         if self._held < EVENTS_HELD:
             self._batch.turns[entry.id].events.append(event)

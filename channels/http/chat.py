@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import partial
@@ -27,6 +28,7 @@ from .upstream import NO_SERVER_TO_ACT_ON
 from .wire import RETRY_LATER, Refusal, Route, read_body, reply
 
 MAX_TURN_SECONDS = 300.0
+CLOCK_CHECK_SECONDS = 5.0
 ALREADY_ACCEPTED = "This Idempotency-Key was already accepted. The answer is in the session."
 # Over HTTP there is nowhere to send a message in mid-turn.
 CHAT_ONLY_TOOLS = names_where(lambda tool: tool.needs_chat)
@@ -143,13 +145,13 @@ class ChatRoutes(RouteGroup):
         return await stream(request, turn.session_id, turn.feed, partial(self._api.bus.stop, turn.key))
 
     async def _answer(self, turn: Started) -> web.Response:
-        try:
-            async with asyncio.timeout(MAX_TURN_SECONDS):
-                ended = await turn.submission.ended()
-        except TimeoutError:
-            if not (ended := turn.feed.ended):
+        while not (ended := turn.feed.ended):
+            if (seconds_left := turn.feed.clock.left_of_turn(MAX_TURN_SECONDS)) <= 0:
                 await self._api.bus.stop(turn.key)
-                raise Refusal(504, f"The turn took over {MAX_TURN_SECONDS:g} seconds and was stopped.") from None
+                raise Refusal(504, f"The turn took over {MAX_TURN_SECONDS:g} seconds and was stopped.")
+            with suppress(TimeoutError):
+                # The time left shrinks when a subagent ends early.
+                await asyncio.wait_for(turn.submission.ended(), min(seconds_left, CLOCK_CHECK_SECONDS))
         if ended.status == "failed":
             raise Refusal(502, ended.text)
         if ended.status == "postponed":

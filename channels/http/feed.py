@@ -10,6 +10,7 @@ from typing import Any
 from ...core import events
 from .files import links
 from .responses import EventName
+from .turn_clock import TurnClock
 
 MAX_PENDING_CHARS = 4 * 2**20
 _FRAME_CHARS = 80
@@ -25,7 +26,7 @@ class EventBuffer:
 
     def __init__(self) -> None:
         self.ended: events.TurnEnded | None = None
-        self.last_event_at = asyncio.get_running_loop().time()
+        self.clock = TurnClock()
         self._room = MAX_PENDING_CHARS
         self._changed = asyncio.Event()
 
@@ -44,7 +45,7 @@ class Feed(EventBuffer):
         self._frames: list[Frame] = []
 
     def observe(self, event: events.TurnEvent) -> None:
-        self.last_event_at = asyncio.get_running_loop().time()
+        self.clock.observe(event)
         match event:
             case events.ContentDelta() | events.ReasoningDelta():
                 self._progress(event.type, event.text)

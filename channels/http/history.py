@@ -63,7 +63,9 @@ def _message(line: Line, feedback: dict[str, str]) -> SessionMessage:
         if response_id in feedback:
             message["feedback"] = feedback[response_id]
     if calls := tool_calls_in(line):
-        message["tool_calls"] = [*map(_tool_use, calls)]
+        message["tool_calls"] = [*map(_with_subagent_calls, calls)]
+    if calls := records_in(line, "subagent_calls"):
+        message["subagent_calls"] = [*map(_tool_use, calls)]
     return message
 
 
@@ -73,6 +75,13 @@ def _attachments(line: Line) -> list[Attachment]:
         for fields in records_in(line, "attachments")
         if isinstance(location := fields.get("location"), str)
     ]
+
+
+def _with_subagent_calls(call: Line) -> ToolUse:
+    use = _tool_use(call)
+    if calls := records_in(call, "subagent_calls"):
+        use["subagent_calls"] = [*map(_tool_use, calls)]
+    return use
 
 
 def _tool_use(call: Line) -> ToolUse:

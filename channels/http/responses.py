@@ -86,6 +86,7 @@ class ToolUse(TypedDict):
     arguments: str
     result: str
     failed: bool
+    subagent_calls: NotRequired[list["ToolUse"]]
 
 
 class SessionMessage(TypedDict):
@@ -98,6 +99,7 @@ class SessionMessage(TypedDict):
     feedback: NotRequired[str]
     reasoning: NotRequired[str]
     tool_calls: NotRequired[list[ToolUse]]
+    subagent_calls: NotRequired[list[ToolUse]]
     approval: NotRequired[str]
     failure: NotRequired[str]
 

@@ -33,7 +33,7 @@ async def stream(
     try:
         await response.prepare(request)
         while not feed.ended:
-            if (seconds_left := feed.last_event_at + MAX_SILENCE_SECONDS - asyncio.get_running_loop().time()) <= 0:
+            if (seconds_left := feed.clock.left_of_silence(MAX_SILENCE_SECONDS)) <= 0:
                 feed.observe(TurnEnded("failed", "timeout"))
                 await stop_turn()
                 break

@@ -12,6 +12,8 @@ from ...core.history import is_answer, noted, notes, steps_of, usage_of
 from ...core.text import storable
 
 Line = dict[str, Any]
+SubagentCalls = dict[tuple[str | None, str | None], list[Line]]
+"""Holds the calls of waiting subagents, by the ids of the reply and the call that started each."""
 
 
 def timestamp(at: datetime | None = None) -> str:
@@ -43,14 +45,14 @@ def tool_calls_in(line: Line) -> list[Line]:
     return records_in(line, "tools_used") or of_steps
 
 
-def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
+def lines_of(turn: Sequence[BaseMessage], sender_id: str, subagents: SubagentCalls | None = None) -> list[Line]:
     """Makes a line for each thing that the user said or a tool posted, and one for the answer if there is one."""
     lines = [
         _user_line(message, sender_id) if isinstance(message, HumanMessage) else _posted_line(message, sender_id)
         for message in turn
         if isinstance(message, HumanMessage) or "post" in notes(message)
     ]
-    steps = _steps(turn)
+    steps = _steps(turn, subagents or {})
     if is_answer(answer := turn[-1]):
         lines.append(
             {
@@ -63,13 +65,17 @@ def lines_of(turn: Sequence[BaseMessage], sender_id: str) -> list[Line]:
                 "token_usage": asdict(usage_of(turn)),
                 "reasoning_content": answer.additional_kwargs.get("reasoning_content"),
                 "tools_used": [record for step in steps for record in step["tool_calls"]] or None,
-                "agent_turns": steps[:-1] or None,
+                "agent_turns": _steps(turn, {})[:-1] or None,
             }
         )
     elif steps:
         # The turn has no answer to carry them, yet what its tools did belongs on the record.
         lines[-1]["agent_turns"] = steps
     return lines
+
+
+def call_records(turn: Sequence[BaseMessage]) -> list[Line]:
+    return [record for step in _steps(turn, {}) for record in step["tool_calls"]]
 
 
 def question_line(code: str, question: str) -> Line:
@@ -117,20 +123,23 @@ def _posted_line(message: BaseMessage, sender_id: str) -> Line:
     }
 
 
-def _steps(turn: Sequence[BaseMessage]) -> list[Line]:
+def _steps(turn: Sequence[BaseMessage], subagents: SubagentCalls) -> list[Line]:
     return [
         {
             "role": "assistant",
             "content": reply.text,
-            "tool_calls": [_call_record(call, results.get(call["id"])) for call in reply.tool_calls],
+            "tool_calls": [
+                _call_record(call, results.get(call["id"]), subagents.get((reply.id, call["id"])))
+                for call in reply.tool_calls
+            ],
             "timestamp": timestamp(),
         }
         for reply, results in steps_of(turn)
     ]
 
 
-def _call_record(call: ToolCall, result: ToolMessage | None) -> Line:
-    return {
+def _call_record(call: ToolCall, result: ToolMessage | None, subagent_calls: list[Line] | None) -> Line:
+    record = {
         "tool_call_id": call["id"],
         "tool_name": call["name"],
         "args": json.dumps(call["args"], ensure_ascii=False),
@@ -139,3 +148,4 @@ def _call_record(call: ToolCall, result: ToolMessage | None) -> Line:
         "duration": notes(result).get("duration_ms", 0) if result else 0,
         "execute_success": result is not None and result.status == "success",
     }
+    return record | {"subagent_calls": subagent_calls} if subagent_calls else record

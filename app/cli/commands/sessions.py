@@ -75,6 +75,11 @@ def _minute(stamp: object) -> str:
     return str(stamp or "-")[:16].replace("T", " ")
 
 
+def _call(call: "Line") -> str:
+    failed = " (failed)" if call.get("execute_success") is False else ""
+    return clip(one_line(f"{call.get('tool_name')} {call.get('args', '')}"), TOOL_CHARS) + failed
+
+
 def _rendered(line: "Line") -> Iterator[str]:
     """Only a heading starts at the margin, so no message can pass for another."""
     from ....storage.sessions.transcript_lines import records_in, tool_calls_in
@@ -86,9 +91,10 @@ def _rendered(line: "Line") -> Iterator[str]:
     else:
         speaker = line.get("cause") or line.get("sender_name") or line.get("sender_id") or "user"
     yield one_line(f"[{_minute(line.get('timestamp'))}] {speaker}")
+    yield from (f"    > {_call(each)}" for each in records_in(line, "subagent_calls"))
     for call in tool_calls_in(line):
-        failed = " (failed)" if call.get("execute_success") is False else ""
-        yield "  > " + clip(one_line(f"{call.get('tool_name')} {call.get('args', '')}"), TOOL_CHARS) + failed
+        yield f"  > {_call(call)}"
+        yield from (f"    > {_call(each)}" for each in records_in(call, "subagent_calls"))
     for attachment in records_in(line, "attachments"):
         yield "  + " + one_line(str(attachment.get("name") or attachment.get("location")))
     yield indent(printable(line["content"]), "  ")

@@ -1,6 +1,5 @@
 """Collects a turn's events as the text of one assistant message. The turn never waits for the reader."""
 
-import asyncio
 from typing import Literal
 
 from ....core.events import ContentDelta, Iteration, Posted, ReasoningDelta, TurnEnded, TurnEvent
@@ -24,7 +23,7 @@ class Draft(EventBuffer):
         """This is the content since the last gap, which may turn out to be the answer."""
 
     def observe(self, event: TurnEvent) -> None:
-        self.last_event_at = asyncio.get_running_loop().time()
+        self.clock.observe(event)
         match event:
             case ContentDelta() if self._streamed and self._room > 0:
                 self._add("content", event.text)

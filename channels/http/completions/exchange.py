@@ -44,9 +44,8 @@ class Exchange:
             return self._stream
 
     async def _whole(self) -> web.Response:
-        deadline = self._now() + MAX_TURN_SECONDS
         while not self._draft.ended:
-            await self._wait(deadline)
+            await self._wait(self._draft.clock.left_of_turn(MAX_TURN_SECONDS))
         self._require_answer(ended := self._draft.ended)
         pieces = self._draft.take()
         content = "".join(text for field, text in pieces if field == "content")
@@ -73,7 +72,7 @@ class Exchange:
                     break
                 if self._now() - self._written_at >= KEEP_ALIVE_SECONDS:
                     await self._write(KEEP_ALIVE)
-                await self._wait(self._draft.last_event_at + MAX_SILENCE_SECONDS)
+                await self._wait(self._draft.clock.left_of_silence(MAX_SILENCE_SECONDS))
             self._require_answer(ended)
         except FinalRefusal as failure:
             if not self._stream.prepared:
@@ -84,12 +83,12 @@ class Exchange:
             await self._write(self._delta({}, "stop") + usage + b"data: [DONE]\n\n")
         return self._stream
 
-    async def _wait(self, deadline: float) -> None:
+    async def _wait(self, seconds_left: float) -> None:
         if self._draft.ended:
             return
         if not (transport := self._request.transport) or transport.is_closing():
             raise ConnectionResetError
-        if self._now() >= deadline:
+        if seconds_left <= 0:
             await self._stop_turn()
             raise FinalRefusal(504, "turn_timeout", "The turn took too long and was stopped.")
         await self._draft.wait(PRESENCE_CHECK_SECONDS)
