@@ -210,7 +210,7 @@ async def test_chats_caught_up_in_discord(bot, connect, monkeypatch):
 
 @pytest.mark.parametrize(
     ("kind", "edge", "storing"),
-    [("discord", 1000, "chat.channel.Channel.receive"), ("feishu", 256, "feishu.reading.Reader.hear")],
+    [("discord", 1000, "chat.channel.Channel.receive"), ("feishu", 256, "feishu.reading.Reader.receive")],
 )
 async def test_messages_being_stored(connect, monkeypatch, kind, edge, storing):
     async def store(*message):
