@@ -11,7 +11,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from vikinggraph.core.errors import VikingError
+from vikinggraph.core.errors import StorageError, VikingError
 from vikinggraph.core.jobs import At, Job
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.requests import ChatMessage
@@ -52,7 +52,7 @@ class Run:
         self.accepted = {}
         """For each acknowledged message's id: its session and its text."""
         self.session_of, self.stops, self.deletions = {}, [], defaultdict(list)
-        self.sent_at, self.calls = {}, []
+        self.sent_at, self.calls, self.stopped_in_memory = {}, [], set()
 
     async def act(self, action, key=None, index=None, plan=None):
         world, chance = self.world, self.world.chance
@@ -92,7 +92,16 @@ class Run:
     async def _submit(self, process, key, name, text, sender, if_busy):
         sent_at, began = datetime.fromtimestamp(time.time()).astimezone(), self.world.loop.time()
         message = ChatMessage(Origin(key, sender), text, id=name, deliver=True, sent_at=sent_at)
-        await process.runtime.bus.submit(message, if_busy=if_busy)
+        try:
+            await process.runtime.bus.submit(message, if_busy=if_busy)
+        except StorageError:
+            if text == "/stop":  # It is refused aloud, and still stops the turns that its own process runs.
+                running = (
+                    "SELECT message ->> 'id' FROM inbox WHERE session = ? AND owner = ? ORDER BY attempts = 0, position"
+                )
+                own = self.world.query(running, str(key), process.runtime.store.inbox._presence.name)
+                self.stopped_in_memory.update(name for (name,) in own[:1])
+            raise
         if not process.is_dead:
             self.accepted[name] = key, text
             if text == "/stop":
@@ -156,6 +165,7 @@ class Run:
         ended = self.world.query("SELECT id, needs_no_reply, steers, at_commit FROM ended")
         together = Counter(commit for *_, commit in ended)
         excused = {name for name, is_silent, steers, commit in ended if is_silent or (steers and together[commit] > 1)}
+        excused |= self.stopped_in_memory
         yield from (f"{name} got {times} replies." for name, times in replies.items() if name and times > 1)
         for name, (_, text) in self.accepted.items():
             if not replies[name] and name not in excused and not self._may_be_deleted(name):
