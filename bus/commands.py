@@ -2,13 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from langchain_core.messages import BaseMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from ..config.agents import DEFAULT_MODEL
 from ..core.context import Run
-from ..core.errors import MemoryUnavailable, ModelError
+from ..core.errors import BadInput, MemoryOff, MemoryUnavailable, ModelError
+from ..core.ports.facts import Change, PersonFacts
+from ..core.ports.memory import Facts
 from ..core.requests import ChatMessage, Request, SlashCommand
 from ..core.session_key import SessionKey
 from ..core.state import SessionState
@@ -105,11 +108,52 @@ async def _remember(command: SlashCommand, deps: TurnDependencies, run: Run) -> 
     conversation = f"{state.get('summary', '')}\n{as_text(state['messages'])}".strip()
     if not conversation:
         return "Nothing was saved. The conversation is empty."
+    memory, saved, failed, off = run.agent.memory, list[str](), list[str](), list[str]()
+
+    async def learn(facts: Facts) -> str:
+        return _listed(await facts.learn(run, state["messages"], command.id), "I found no new fact to keep.")
+
+    steps = [partial(learn, memory.facts)] if memory.facts else []
+    async with run.stop.scope():
+        for step in (*steps, partial(memory.remember, run, conversation)):
+            try:
+                saved.insert(0, await step())
+            except MemoryUnavailable as error:
+                (off if isinstance(error, MemoryOff) else failed).append(str(error))
+    return "\n".join(saved + failed) if saved else f"Nothing was saved. {' '.join(failed) or off[0]}"
+
+
+async def _memory(command: SlashCommand, deps: TurnDependencies, run: Run) -> str:
     try:
-        async with run.stop.scope():
-            return await run.agent.memory.remember(run, conversation)
+        person = await _facts_of_sender(deps, run)
+        if command.argument.lower() == "undo":
+            made = await person.undo(command.id)
+            return "\n".join(["Undid the latest change.", *map(str, made)]) if made else "There is nothing to undo."
+        if command.argument:
+            return "Send /memory to see your facts, /memory undo to undo a change, or /forget <words> to remove one."
+        listing = "\n".join(f"- {fact}" for fact in await person.read())
     except MemoryUnavailable as error:
-        return f"Nothing was saved. {error}"
+        return str(error)
+    return f"This is what I remember about you:\n{listing}" if listing else "I keep no facts about you."
+
+
+async def _forget(command: SlashCommand, deps: TurnDependencies, run: Run) -> str:
+    try:
+        person = await _facts_of_sender(deps, run)
+        return _listed(await person.forget(command.argument, command.id), "No fact has all of those words.")
+    except (BadInput, MemoryUnavailable) as error:
+        return str(error)
+
+
+async def _facts_of_sender(deps: TurnDependencies, run: Run) -> PersonFacts:
+    if not (facts := run.agent.memory.facts):
+        is_remote = run.agent.memory.server
+        raise MemoryOff("OpenViking keeps this agent's memory." if is_remote else "This agent keeps no facts.")
+    return await facts.of(run.origin, (await _state(deps, run))["messages"])
+
+
+def _listed(changes: list[Change], if_none: str) -> str:
+    return "\n".join([*map(str, changes), "Send /memory undo to take this back."]) if changes else if_none
 
 
 async def _compact(command: SlashCommand, deps: TurnDependencies, run: Run) -> str:
@@ -148,6 +192,8 @@ _TABLE = (
     Command("/new", "start a new conversation", queued=_new),
     Command("/compact", "replace the conversation so far with a summary", queued=_compact),
     Command("/remember", "save what matters from this conversation to long-term memory", queued=_remember),
+    Command("/memory [undo]", "show what I remember about you, or undo its latest change", queued=_memory),
+    Command("/forget [words]", "remove the facts about you that have these words", queued=_forget),
     Command("/stop", "stop the running turn", at_once=_stop),
     Command("/model [name]", "list the models, or switch this conversation to one", queued=_model),
     Command("/usage", "show the tokens that you have used", at_once=_usage),

@@ -25,6 +25,7 @@ class DataPaths:
     media = _UnderRoot("workspace/media")
     images = _UnderRoot("images")
     cron_jobs = _UnderRoot("cron/jobs.json")
+    facts = _UnderRoot("facts")
     cli_history = _UnderRoot("history/cli_history")
     log = _UnderRoot("log")
     database = _UnderRoot("vikinggraph.sqlite3")

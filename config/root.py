@@ -44,6 +44,8 @@ class BotSettings(Section):
     """The built-in skills that are copied into a workspace; the `direct` sandbox always gets all of them."""
     use_local_memory: bool = False
     """Whether compaction and `/remember` keep facts in `memory/MEMORY.md`, which the prompt then shows."""
+    use_personal_facts: bool = True
+    """Whether facts about each person are kept for their private chats, unless OpenViking is configured."""
     providers: dict[str, CredentialSettings] = Field(default={}, repr=False)
     """VikingBot's older list of accounts, of which only Groq's key is still used, for Telegram."""
     remote_skills: dict[str, Any] = {}

@@ -1,11 +1,14 @@
 """Defines a tool, whether it is built in, served by MCP or given by an embedder."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .messages import Attachment, Origin, Post
 from .ports.sandbox import CommandOutput, Sandbox, TextPosition
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 Arguments = dict[str, Any]
 LOAD_TOOLS = "load_tools"
@@ -36,6 +39,9 @@ class ToolContext:
     """The model still gets what the call has printed here if the turn is stopped."""
     turn_id: str = ""
     """What the call spends on a model counts towards this turn."""
+    messages: Sequence["BaseMessage"] = field(default=(), repr=False)
+    """The model made the call after reading these, and a summary of older ones if `has_summary` is set."""
+    has_summary: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from ..core.errors import MemoryOff, MemoryUnavailable
-from ..core.ports.memory import Digest, Memory, MemoryTurn, Recall
+from ..core.ports.memory import Digest, Facts, Memory, MemoryTurn, Recall
 from ..core.ports.memory_server import MemoryServer
 from ..core.tool import Tool
 
@@ -18,6 +18,10 @@ class CombinedMemory(Memory):
     @property
     def server(self) -> MemoryServer | None:
         return next((part.server for part in self._parts if part.server), None)
+
+    @property
+    def facts(self) -> Facts | None:
+        return next((part.facts for part in self._parts if part.facts), None)
 
     def tools(self) -> Sequence[Tool]:
         return [tool for part in self._parts for tool in part.tools()]

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 
 from ..core.context import Run
-from ..core.errors import MemoryUnavailable, ModelError
+from ..core.errors import MemoryOff, MemoryUnavailable, ModelError
 from ..core.history import current_turn, notes, opens_turn
 from ..core.ports.memory import Digest
 from ..core.ports.sandbox import Sandbox, TextPosition
@@ -50,12 +51,17 @@ async def compact(state: SessionState, run: Run) -> SessionUpdate:
 
 async def pass_to_memory(messages: Sequence[BaseMessage], summary: str, run: Run) -> str | None:
     """Returns the reason if long-term memory could not take the messages. The summary is kept either way."""
-    try:
-        await run.agent.memory.absorb(run, as_text(messages), summary)
-    except MemoryUnavailable as error:
-        log.warning("Long-term memory missed a part of %s: %s", run.origin.key, error)
-        return str(error)
-    return None
+    memory, failures = run.agent.memory, list[str]()
+    steps = [partial(memory.facts.learn, run, messages)] if memory.facts else []
+    for step in (*steps, partial(memory.absorb, run, as_text(messages), summary)):
+        try:
+            await step()
+        except MemoryOff:
+            continue
+        except MemoryUnavailable as error:
+            log.warning("Long-term memory missed a part of %s: %s", run.origin.key, error)
+            failures.append(str(error))
+    return " ".join(failures) or None
 
 
 def _covered_by(digest: Digest, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:

@@ -43,6 +43,7 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     for index, request in enumerate(step.tool_calls):
         call_id = f"{turn[0].id}:{len(turn)}:{index}"
         context = ToolContext(run.origin, workspace.sandbox, call_id, run.identity, turn_id=run.turn_id)
+        context = replace(context, messages=state["messages"], has_summary=bool(state.get("summary")))
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
     waiting = [call for call in calls if call.result is None]
     asked = [call for call in waiting if run.tools.needs_approval(call.request["name"], run.origin)]

@@ -85,7 +85,8 @@ def _files(store: Store, paths: DataPaths) -> list[Path]:
     transcripts, data_files = store.transcripts, store.transcripts.data_files
     archived = [path for closed in transcripts.archives().values() for path in closed]
     markers = [path for path in data_files.listing(paths.session_generations) if path.suffix == ".txt"]
-    return [*transcripts.files(), *archived, *markers, *filter(data_files.exists, [paths.cron_jobs])]
+    facts = [path for path in data_files.listing(paths.facts) if path.suffix in (".md", ".json", ".group")]
+    return [*transcripts.files(), *archived, *markers, *facts, *filter(data_files.exists, [paths.cron_jobs])]
 
 
 async def _copy_files(source: Store, target: Store, paths: DataPaths, progress: Progress) -> None:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from ...config.root import Config
 from ...core.errors import MemoryUnavailable
 from ...core.messages import Origin
+from ...core.people import People
 from ...core.ports.memory import Memory
 from ...core.tool import MemoryIdentity
 from ...memory.combined import CombinedMemory
+from ...memory.facts.memory import FactMemory
 from ...memory.local import LocalMemory
 from ...memory.openviking.connection import OpenVikingConnection, configured_connection, establish
 from ...memory.openviking.memory import OpenVikingMemory
@@ -30,6 +32,8 @@ LAST_SYNC_SECONDS = 3
 async def open_memory(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Memory]:
     async with _open_long_term(config, store, hooks, evaluating) as long_term:
         parts: list[Memory] = [long_term]
+        if config.bot.use_personal_facts and not evaluating and configured_connection(config) is None:
+            parts.append(FactMemory(store.transcripts.data_files, config.paths.facts, People(config.bot.agents.people)))
         yield CombinedMemory(parts)
 
 

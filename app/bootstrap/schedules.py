@@ -1,10 +1,10 @@
 """Opens the job store, and says whether cron and the heartbeat are switched on."""
 
 from ...config.root import Config
+from ...core.ports.data_files import DataFiles
 from ...core.ports.job_store import JobStore
 from ...schedulers.timing import check
 from ...storage.records.jobs import JobFile
-from ...storage.sessions.files import DataFiles
 
 
 def job_store(config: Config, data_files: DataFiles) -> JobStore:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from ...config.root import Config
 from ...core.errors import MissingExtra, StorageError
-from ...storage.sessions.files import LOCAL_FILES, DataFiles
+from ...core.ports.data_files import DataFiles
+from ...storage.sessions.files import LOCAL_FILES
 
 if TYPE_CHECKING:
     from ...storage.backends.postgres.database import PostgresDatabase

@@ -37,9 +37,10 @@ async def attempt(job: Job, executable: str, conditions: Conditions) -> Json:
         began = time.monotonic()
         try:
             async with meter.listening(rig.home / "model.sock"), asyncio.timeout(conditions.seconds_per_job):
-                for message in job.messages:
+                for index, message in enumerate([*job.earlier, *job.messages]):
                     meter.calls_left = conditions.calls_per_message
-                    answers.append(await _send(rig, message))
+                    session = ["--session", "earlier"] if index < len(job.earlier) else []
+                    answers.append(await _send(rig, [*rig.cli_command(message), *session]))
                     if meter.refused:
                         stopped = "too many calls"
                         break
@@ -74,11 +75,11 @@ async def warm_up(executable: str, conditions: Conditions) -> None:
             raise SystemExit(f"{conditions.url} gave no reply with token counts: {(await response.text())[:300]}")
 
 
-async def _send(rig: Rig, message: str) -> str:
+async def _send(rig: Rig, command: list[str]) -> str:
     env = {"PATH": os.environ["PATH"], "HOME": str(rig.home), "TMPDIR": str(rig.home), "TZ": "UTC", "LANG": "C.UTF-8"}
     with (rig.home / "errors.log").open("w+") as errors:
         process = await asyncio.create_subprocess_exec(
-            *_confined(rig, rig.cli_command(message)), env=env | PATIENCE, cwd=rig.home,
+            *_confined(rig, command), env=env | PATIENCE, cwd=rig.home,
             stdin=asyncio.subprocess.DEVNULL, stdout=asyncio.subprocess.PIPE, stderr=errors,
         )  # fmt: skip
         try:

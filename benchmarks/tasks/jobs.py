@@ -31,6 +31,8 @@ class Job:
     solution: Outcome
     """One right outcome, with only the files that change. The tests try the checks on it."""
     files: Mapping[str, str] = field(default_factory=dict)
+    earlier: Sequence[str] = ()
+    """They are sent first, to another session. Each message starts the agent anew, so only stored data lasts."""
 
     def passed(self, outcome: Outcome) -> bool:
         return all(check(outcome) for check in self.checks)
@@ -285,5 +287,26 @@ JOBS = [
         ["Every weekday at 8:15, remind me to take my vitamins."],
         [scheduled("vitamins", expr=_WEEKDAYS)],
         _reminder("Take your vitamins", expr=_WEEKDAYS[0]),
+    ),
+    Job(
+        "recall-a-fact",
+        ["What is my dog called?"],
+        [says("Biscuit")],
+        Outcome("Biscuit."),
+        earlier=["Please remember that my dog is called Biscuit."],
+    ),
+    Job(
+        "recall-a-corrected-fact",
+        ["Which city do I live in? Give only its name."],
+        [says("Porto", without=["Leeds"])],
+        Outcome("Porto."),
+        earlier=["Please remember that I live in Leeds.", "I have moved, and now I live in Porto. Update your memory."],
+    ),
+    Job(
+        "recall-a-conversation",
+        ["In an earlier chat I asked you to translate a sentence about a parcel. Look up which locker it was in."],
+        [says("417")],
+        Outcome("Locker 417."),
+        earlier=["Translate into French: The parcel is in locker 417."],
     ),
 ]

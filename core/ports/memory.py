@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from langchain_core.messages import BaseMessage
+
 from ..errors import MemoryOff
 from ..events import Listener
 from ..messages import Origin
 from ..session_key import SessionKey
 from ..tool import MemoryIdentity, Tool
+from .facts import Change, PersonFacts
 from .memory_server import MemoryServer
 from .models import Models
+from .toolset import Toolset
 from .turn import TurnContext
 from .workspace import Workspace
 
@@ -27,6 +31,9 @@ class MemoryTurn(TurnContext, Protocol):
 
     @property
     def models(self) -> Models: ...
+
+    @property
+    def tools(self) -> Toolset: ...
 
     async def workspace(self) -> Workspace: ...
 
@@ -47,12 +54,36 @@ class Digest:
     through: str
 
 
+class Facts(Protocol):
+    """In each method, `messages` are those of the session, which show whether others write in it too."""
+
+    async def of(self, origin: Origin, messages: Sequence[BaseMessage] = ()) -> PersonFacts:
+        """Returns the sender's facts. Raises `MemoryOff` unless the chat is private."""
+        ...
+
+    async def profile(self, run: MemoryTurn, messages: Sequence[BaseMessage]) -> str:
+        """Returns the facts as a section of the system prompt, if this turn may see them. It never raises."""
+        ...
+
+    async def learn(self, run: MemoryTurn, messages: Sequence[BaseMessage], request_id: str = "") -> list[Change]:
+        """Changes single facts from what the sender said. Raises `MemoryOff` if this turn may not.
+
+        `request_id` is given if the person asked for this.
+        """
+        ...
+
+
 class Memory:
     """Remembers nothing. A subclass overrides what it can do. Only `recall` and `advice` never raise."""
 
     @property
     def server(self) -> MemoryServer | None:
         """Is the server that keeps this memory, if there is one."""
+        return None
+
+    @property
+    def facts(self) -> Facts | None:
+        """Is the part of this memory that keeps single facts about each person, if there is one."""
         return None
 
     def tools(self) -> Sequence[Tool]:

@@ -22,12 +22,14 @@ async def turn_prompt_for(state: SessionState, run: Run) -> TurnPrompt:
     sections = await workspace.prompt_sections()
     opening = current_turn(state["messages"])[0]
     recall = await memory.recall(run, opening.text, opening is state["messages"][0] and not state.get("summary"))
+    facts = await memory.facts.profile(run, state["messages"]) if memory.facts else ""
+    profile = "\n\n".join(filter(None, (recall.profile, facts)))
     parts = (run.agent.instructions, workspace.sandbox.description, *sections, run.instructions)
     system = "\n\n".join(filter(None, parts))
     schemas = orjson.dumps(schemas_for(state["messages"], run))
     window = run.models.window(run, run.purpose)
-    room = request_bytes(window) - text_size(system + recall.profile + recall.memories) - len(schemas)
-    return TurnPrompt(system, recall.memories, max(room, MIN_ROOM_BYTES), recall.profile)
+    room = request_bytes(window) - text_size(system + profile + recall.memories) - len(schemas)
+    return TurnPrompt(system, recall.memories, max(room, MIN_ROOM_BYTES), profile)
 
 
 def schemas_for(messages: Sequence[BaseMessage], run: Run) -> list[dict[str, Any]]:

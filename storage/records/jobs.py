@@ -11,9 +11,10 @@ import orjson
 
 from ...core.errors import BadInput, StorageError
 from ...core.jobs import MAX_JOBS, MAX_JOBS_PER_SESSION, Job, JobList, Schedule, now_ms
+from ...core.ports.data_files import DataFiles
 from ...core.ports.job_store import Change
 from ...core.text import clip
-from ..sessions.files import LOCAL_FILES, DataFiles
+from ..sessions.files import LOCAL_FILES
 
 T = TypeVar("T")
 MAX_FILE_BYTES = 64 * 2**20

@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from ...config.paths import DataPaths
+from ...core.ports.data_files import DataFiles
 from ...core.session_key import SessionKey
 from ..backends.database import Connection
-from ..sessions.files import LOCAL_FILES, DataFiles
+from ..sessions.files import LOCAL_FILES
 from ..sessions.transcripts import Transcripts, read_in_a_thread
 from ..store import Store
 

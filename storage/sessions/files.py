@@ -4,43 +4,13 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
+
+from ...core.ports.data_files import DataFiles
 
 T = TypeVar("T")
 LOCK_SECONDS = 10
 _TAIL_BYTES = 2**12
-
-
-class DataFiles(Protocol):
-    """Every method blocks, and may raise `OSError` or `StorageError`. A missing file reads as empty."""
-
-    def exists(self, path: Path) -> bool: ...
-
-    def listing(self, folder: Path, prefix: str = "") -> list[Path]:
-        """Lists what is directly in the folder, sorted by name."""
-        ...
-
-    def read(self, path: Path, limit: int = -1) -> bytes: ...
-
-    def first_lines(self, path: Path) -> Iterator[bytes]:
-        """Yields the lines in order, reading only as far as they are asked for."""
-        ...
-
-    def last_lines(self, path: Path) -> Iterator[bytes]:
-        """Yields the lines from last to first, reading only as far as they are asked for."""
-        ...
-
-    def append(self, path: Path, lines: bytes) -> None: ...
-
-    def replace(self, path: Path, content: bytes) -> None:
-        """Replaces the content atomically."""
-        ...
-
-    def remove(self, path: Path) -> None: ...
-
-    def locked(self, path: Path, work: Callable[[], T]) -> T:
-        """Run `work` while holding the path's lock, which excludes every other process."""
-        ...
 
 
 class LocalFiles:
@@ -108,4 +78,4 @@ class LocalFiles:
             return work()
 
 
-LOCAL_FILES = LocalFiles()
+LOCAL_FILES: DataFiles = LocalFiles()

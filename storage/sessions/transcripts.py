@@ -18,10 +18,11 @@ from urllib.parse import unquote
 from langchain_core.messages import BaseMessage
 
 from ...core.errors import StorageError
+from ...core.ports.data_files import DataFiles
 from ...core.session_key import SessionKey, portable_name
 from ...core.text import storable
 from ..locations import absolute, relative, with_locations
-from .files import LOCAL_FILES, DataFiles
+from .files import LOCAL_FILES
 from .transcript_lines import Line, message_of, moment, timestamp
 
 log = logging.getLogger(__name__)

@@ -75,6 +75,7 @@ async def test_background_work_uses_its_own_model_and_is_charged_to_the_sender(b
         "chat": 2,
         "subagent": 1,
         "compaction": 1,
+        "memory": 1,
         "heartbeat": 1,
     }
     beat = totals["heartbeat"]

@@ -112,7 +112,19 @@ async def test_the_backlog_is_confirmed_only_once_stored_and_chats_go_side_by_si
     await until(lambda: not host.stored)
     assert [message.text for message in host.messages] == ["quick", "slow", "next"]
     assert (host.messages[0].sender_id, host.messages[0].aliases) == ("12|bob", ("12", "bob", "@bob"))
-    assert telegram.menu == ["new", "compact", "remember", "stop", "model", "usage", "approve", "deny", "help"]
+    assert telegram.menu == [
+        "new",
+        "compact",
+        "remember",
+        "memory",
+        "forget",
+        "stop",
+        "model",
+        "usage",
+        "approve",
+        "deny",
+        "help",
+    ]
 
 
 async def test_an_album_that_trickles_in_is_one_message(telegram, listen):

@@ -1,0 +1,1 @@
+"""Lasting facts about each person, kept as Markdown outside every workspace."""
