@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from support import needs
 from support.bot import KEY, until
 from support.model_server import calls, says, script
 from vikinggraph.app.server.background import in_background
@@ -56,6 +57,7 @@ async def test_readonly_mode_offers_no_way_to_write(bot):
 
 
 async def test_without_write_permission_no_tool_changes_the_prompt_files(bot):
+    needs.bubblewrap()
     rules = {"permissions": [{"senders": ["bob"], "deny": ["write_file", "edit_file"]}]}
     with pytest.raises(ConfigError, match="cannot keep a command from writing"):
         await bot.start(tools=rules)
@@ -74,6 +76,7 @@ async def test_without_write_permission_no_tool_changes_the_prompt_files(bot):
 
 
 async def test_in_per_user_mode_bob_cannot_read_alices_file_by_any_tool(bot):
+    needs.bubblewrap()
     await bot.start(sandbox=CONFINED | {"mode": "per-user"}, use_local_memory=True)
     write = calls("exec", command="printf '%s-%s' top secret | tee diary.txt memory/MEMORY.md")
     await bot.hear(script(write, says("saved")), origin=ALICE)
