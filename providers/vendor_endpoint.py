@@ -10,6 +10,7 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage
 
 from ..config.model_plan import Credential, ModelPlan
+from ..core.errors import ModelRequestInvalid
 from ..core.history import IMAGES_LEFT_OUT
 from .direct.responses_request import responses_parameters
 from .endpoint import Emit, Json, Request
@@ -63,7 +64,7 @@ class VendorEndpoint(ABC):
                 ]
                 adaptations += 1
                 if adaptations > ADAPTATIONS_PER_CALL or not self._adapt(refusal, profile, request, sent):
-                    raise
+                    raise ModelRequestInvalid(str(refusal)) from None
                 continue
             if history.prefix:
                 reply.additional_kwargs.setdefault(VENDOR, {"issuer": self.name})["prefix"] = history.prefix
