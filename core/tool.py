@@ -81,7 +81,9 @@ class ToolFacts:
     private: bool = False
     """Its result is for the sender alone: no other speaker's turn sees it, and it is not saved in the workspace."""
     deferred: bool = False
-    """Its schema is sent only while the history holds a call of `load_tools` that names it."""
+    """It loads on demand: its schema is sent only while the history holds a call of it, or of `load_tools` for it."""
+    bound_by: str | None = None
+    """Whatever withholds the tool of this name, or makes it wait for approval, does the same to this tool."""
 
 
 @dataclass(frozen=True, slots=True)

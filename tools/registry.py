@@ -13,9 +13,10 @@ from ..core.messages import Origin
 from ..core.ports.policy import ToolPolicy
 from ..core.ports.tool_source import ToolSource
 from ..core.text import clip, storable
-from ..core.tool import Arguments, Tool, ToolContext, ToolFacts, ToolResult
+from ..core.tool import LOAD_TOOLS, Arguments, Tool, ToolContext, ToolFacts, ToolResult
 from .arguments import typed_for
 from .hooks import Denied, Hooks
+from .loading import LOADER, load_tools
 from .long_results import shorten
 
 log = logging.getLogger(__name__)
@@ -43,22 +44,35 @@ class ToolRegistry:
     def offered(self, origin: Origin) -> dict[str, Tool]:
         """Returns the tools that the model is shown. No other tool can run."""
         tools = (*self._tools.values(), *(self._source.tools() if self._source else ()))
-        return {tool.name: tool for tool in tools if self._may_use(tool, origin) and tool.offered(origin)}
+        usable = {tool.name: tool for tool in tools if self._may_use(tool, origin) and tool.offered(origin)}
+        if not any(tool.deferred for tool in usable.values()):
+            return usable
+        if self._may_use(LOADER, origin):
+            return usable | {LOAD_TOOLS: load_tools(usable)}
+        # Our own tools are few, so a sender who cannot load them is shown them at once.
+        return usable | {name: replace(usable[name], deferred=False) for name in self._tools if name in usable}
 
     def needs_approval(self, name: str, origin: Origin) -> bool:
         """This also covers a server's tool that is not known yet, since it may be by the time the call runs."""
-        tool = self._tools.get(name)
+        tool = self._tools.get(name, LOADER if name == LOAD_TOOLS else None)
         if tool is None and self._source:
             tool = next((each for each in self._source.tools() if each.name == name), ToolFacts(name))
-        return tool is not None and self._may_use(tool, origin) and self._policy.asks_first(tool)
+        if tool is None or not self._may_use(tool, origin):
+            return False
+        return any(map(self._policy.asks_first, self._with_binding(tool)))
 
     def _may_use(self, tool: ToolFacts, origin: Origin) -> bool:
-        is_kept = all(keep(tool) for keep in self._filters)
-        return is_kept and origin.may_use(tool.name) and self._policy.permits(origin, tool)
+        return all(keep(tool) for keep in self._filters) and all(
+            origin.may_use(each.name) and self._policy.permits(origin, each) for each in self._with_binding(tool)
+        )
+
+    def _with_binding(self, tool: ToolFacts) -> tuple[ToolFacts, ...]:
+        """Returns the tool, and the one whose restrictions bind it too."""
+        return (tool, self._tools.get(tool.bound_by) or ToolFacts(tool.bound_by)) if tool.bound_by else (tool,)
 
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
         """Answers the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""
-        if self._source and name not in self.offered(context.origin):
+        if self._source and not _wanted(name, arguments) <= self.offered(context.origin).keys():
             await self._source.expect(name)
             # Its schema was not known when the call was made. What a person approved is never changed.
             if (late := self.offered(context.origin).get(name)) and not self.needs_approval(name, context.origin):
@@ -88,6 +102,12 @@ class ToolRegistry:
             "tool.post_call", context.origin, context.identity, call | {"result": result.text}, result.failed
         )
         return replace(result, text=str(payload["result"]))
+
+
+def _wanted(name: str, arguments: Arguments) -> set[str]:
+    """Returns the tool that is called, and those that the call loads."""
+    names = arguments.get("names") if name == LOAD_TOOLS else None
+    return {name, *map(str, names)} if isinstance(names, list) else {name}
 
 
 async def _attempt(tool: Tool, arguments: Arguments, context: ToolContext) -> ToolResult:

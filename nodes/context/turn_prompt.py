@@ -39,6 +39,7 @@ def schemas_for(messages: Sequence[BaseMessage], run: Run) -> list[dict[str, Any
 
 
 def _loaded(messages: Sequence[BaseMessage]) -> set[str]:
-    calls = [call for reply in replies(messages) for call in reply.tool_calls if call["name"] == LOAD_TOOLS]
-    lists = [names for call in calls if isinstance(names := call["args"].get("names"), list)]
-    return {str(name) for names in lists for name in names}
+    """A tool that was called without being loaded counts too, so that the model can correct its arguments."""
+    calls = [call for reply in replies(messages) for call in reply.tool_calls]
+    lists = [call["args"].get("names") if call["name"] == LOAD_TOOLS else [call["name"]] for call in calls]
+    return {str(name) for names in lists if isinstance(names, list) for name in names}

@@ -12,7 +12,6 @@ from ...config.tools import McpServerSettings
 from ...core.errors import ToolFailure
 from ...core.tool import LOAD_TOOLS, Arguments, Tool, ToolContext, ToolResult
 from .listing import ListedTool
-from .loading import load_tools
 from .names import exposed_names, prefixes, spellings
 from .server import Server
 
@@ -49,19 +48,16 @@ class McpTools:
     def _rebuild(self) -> None:
         listed = [(server, tool) for server in self._servers for tool in server.tools]
         names = exposed_names([(server.name, tool.name) for server, tool in listed])
-        by_server: dict[str, list[Tool]] = {server.name: [] for server in self._servers}
+        tools: list[Tool] = []
         unmatched = {(s.name, entry) for s in self._servers if s.tools for entry in s.settings.enabled_tools}
         for name, (server, tool) in zip(names, listed, strict=True):
             if entries := {"*", name, *spellings(server.name, tool.name)}.intersection(server.settings.enabled_tools):
-                by_server[server.name].append(_tool(name, server, tool))
+                tools.append(_tool(name, server, tool))
                 unmatched -= {(server.name, entry) for entry in entries}
         for server_name, entry in sorted(unmatched - self._reported):
             logger.warning("enabled_tools of the MCP server '%s' names %r, which it does not offer", server_name, entry)
         self._reported |= unmatched
-        tools = [tool for group in by_server.values() for tool in group]
-        if _too_long(tools):
-            tools = [load_tools(by_server), *(replace(tool, deferred=True) for tool in tools)]
-        self._tools = tools
+        self._tools = [replace(tool, deferred=True) for tool in tools] if _too_long(tools) else tools
 
 
 def _too_long(tools: Iterable[Tool]) -> bool:
