@@ -36,7 +36,7 @@ class LocalMemory(Memory):
         if not self._keeps_facts:
             return Recall()
         try:
-            facts = await asyncio.to_thread(_read_facts, (await run.workspace()).root)
+            facts = await asyncio.to_thread(_read_facts, (await run.workspace()).own_folder)
         except MemoryUnavailable as error:
             log.warning("%s", error)
             return Recall()
@@ -44,7 +44,7 @@ class LocalMemory(Memory):
 
     async def absorb(self, run: MemoryTurn, conversation: str, summary: str) -> None:
         entry = f"[{datetime.now():%Y-%m-%d %H:%M}] {' '.join(summary.split())}\n\n"
-        await asyncio.to_thread(_append_history, (await run.workspace()).root, entry)
+        await asyncio.to_thread(_append_history, (await run.workspace()).own_folder, entry)
         if self._keeps_facts:
             await self._rewrite(run, conversation)
 
@@ -55,7 +55,7 @@ class LocalMemory(Memory):
         return "Saved what matters from this conversation to memory/MEMORY.md."
 
     async def _rewrite(self, run: MemoryTurn, conversation: str) -> None:
-        root = (await run.workspace()).root
+        root = (await run.workspace()).own_folder
         async with self._rewriting[root]:
             before = await asyncio.to_thread(_read_facts, root)
             if len(before) > MEMORY_CHARS:

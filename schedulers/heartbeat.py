@@ -17,6 +17,7 @@ from ..storage.sessions.transcript_lines import timestamp
 from ..storage.store import Store
 from ..workspace.documents import Problem
 from ..workspace.folders import workspace_folder, workspace_id
+from ..workspace.project import project_of
 from .heartbeat_tasks import TASK_FILE, read_tasks
 from .reports import Reports
 
@@ -58,7 +59,7 @@ class Heartbeat:
         active = await self._store.sessions.starting_with(active_since=since)
         grouped: dict[str, list[SessionInfo]] = {}
         for session in sorted(active, key=lambda session: session.last_active, reverse=True):
-            if session.requests:
+            if session.requests and not project_of(session.key):  # The tasks are not meant for a project folder.
                 grouped.setdefault(workspace_id(self._mode, session.origin or Origin(session.key)), []).append(session)
         return grouped
 

@@ -1,15 +1,19 @@
 """Pairs each session with its workspace and the sandbox that works in it."""
 
 import asyncio
+import hashlib
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
+from ..core.errors import SandboxError
 from ..core.messages import Origin
 from ..core.ports.sandbox import Sandbox
 from .folders import workspace_id
+from .project import ProjectSandbox, project_of
 from .prompt_files import PromptFiles
 from .read_only import ReadOnly
 
@@ -24,6 +28,10 @@ class Workspace:
 
     @property
     def root(self) -> Path:
+        return self.files.project or self.files.root
+
+    @property
+    def own_folder(self) -> Path:
         return self.files.root
 
     async def prompt_sections(self) -> list[str]:
@@ -49,9 +57,9 @@ class Workspaces:
         self._in_use = Counter[str]()
 
     async def open(self, origin: Origin) -> Workspace:
-        name = workspace_id(self._mode, origin)
+        name = self._name(origin)
         if name not in self._open:
-            workspace = await asyncio.to_thread(self._make, name)
+            workspace = await asyncio.to_thread(self._make, origin)
             await workspace.files.prepare(self._skills)
             self._open.setdefault(name, workspace)
         self._open.move_to_end(name)
@@ -64,7 +72,7 @@ class Workspaces:
 
     @contextmanager
     def keeping_open(self, origin: Origin) -> Generator[None]:
-        name = workspace_id(self._mode, origin)
+        name = self._name(origin)
         self._in_use[name] += 1
         try:
             yield
@@ -75,6 +83,19 @@ class Workspaces:
         while self._open:
             await self._open.popitem()[1].sandbox.close()
 
-    def _make(self, name: str) -> Workspace:
+    def _name(self, origin: Origin) -> str:
+        name = workspace_id(self._mode, origin)
+        if project := project_of(origin.key):
+            return "project__" + hashlib.sha256(f"{name}\0{project}".encode()).hexdigest()[:32]
+        return name
+
+    def _make(self, origin: Origin) -> Workspace:
+        name, project = workspace_id(self._mode, origin), project_of(origin.key)
+        if project and not project.is_dir():
+            raise SandboxError(f"The project folder {project} no longer exists.")
         root = self._folder_of(name)
-        return Workspace(PromptFiles(root), self._sandbox_for(name, root), self._mode == "per-user")
+        sandbox = self._sandbox_for(name, root)
+        if project:
+            in_project = self._sandbox_for(self._name(origin), project)
+            sandbox = cast(Sandbox, ProjectSandbox(in_project, project, sandbox, root))
+        return Workspace(PromptFiles(root, project), sandbox, self._mode == "per-user")

@@ -21,8 +21,10 @@ log = logging.getLogger(__name__)
 
 
 class PromptFiles:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, project: Path | None = None) -> None:
+        """Of a `project` folder, only `AGENTS.md` is read."""
+        self.root, self.project = root, project
+        self._project_files = Documents(project or root, _project_section)
         self._bootstrap = Documents(root, _bootstrap_section)
         self._skills = SkillFolder(root)
         self._reported: set[Problem] = set()
@@ -51,10 +53,7 @@ class PromptFiles:
         return (await self._read_all(sandbox))[1]
 
     async def _read_all(self, sandbox: Sandbox) -> tuple[list[str], SkillListing]:
-        names = (as_saved(self.root, name) for name in BOOTSTRAP_FILES)
-        files, (skills, problems) = await asyncio.to_thread(
-            lambda: (self._bootstrap.load(names).values(), self._skills.load())
-        )
+        files, (skills, problems) = await asyncio.to_thread(lambda: (self._prompt_files(), self._skills.load()))
         listing = SkillListing([], {}, [*(file for file in files if isinstance(file, Problem)), *problems])
         lacking = await self._lacking(sandbox, skills)
         for skill in skills:
@@ -63,6 +62,12 @@ class PromptFiles:
             else:
                 listing.unavailable[skill.name] = sorted(lacking & (skill.programs | skill.variables))
         return [file for file in files if isinstance(file, str) and file], listing
+
+    def _prompt_files(self) -> list[str | Problem]:
+        files = [*self._bootstrap.load(as_saved(self.root, name) for name in BOOTSTRAP_FILES).values()]
+        if self.project:
+            files += self._project_files.load([as_saved(self.project, "AGENTS.md")]).values()
+        return files
 
     async def _lacking(self, sandbox: Sandbox, skills: list[Skill]) -> set[str]:
         programs = {name for skill in skills for name in skill.programs}
@@ -78,6 +83,10 @@ class PromptFiles:
 
 def _bootstrap_section(path: str, text: str) -> str:
     return text.strip() and f"## {path}\n{text.strip()}"
+
+
+def _project_section(path: str, text: str) -> str:
+    return _bootstrap_section(f"The project's {path}", text)
 
 
 def _skill_sections(skills: list[Skill]) -> Iterator[str]:

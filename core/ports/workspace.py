@@ -12,7 +12,14 @@ class Workspace(Protocol):
     """Joins a folder with the sandbox that works in it."""
 
     @property
-    def root(self) -> Path: ...
+    def root(self) -> Path:
+        """Is the folder that the agent works in, which may be a project folder of the user's."""
+        ...
+
+    @property
+    def own_folder(self) -> Path:
+        """Holds our own files, such as local memory. It is `root`, unless that is a project folder."""
+        ...
 
     @property
     def sandbox(self) -> Sandbox: ...

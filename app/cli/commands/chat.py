@@ -1,6 +1,8 @@
 """`vikingbot chat`: the agent in this process, for one message or a conversation."""
 
 import gc
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,7 +21,12 @@ def chat(
     message: Annotated[
         str | None, typer.Option("--message", "-m", help="Send this, print the answer and exit.")
     ] = None,
-    session: Annotated[str, typer.Option("--session", "-s", help="The conversation to continue.")] = "default",
+    session: Annotated[
+        str, typer.Option("--session", "-s", help="A name, or a key that `sessions list` shows.")
+    ] = "default",
+    workspace: Annotated[
+        Path | None, typer.Option("--workspace", "-w", metavar="DIR", help="Work in this project folder.")
+    ] = None,
     image: Annotated[
         list[str] | None, typer.Option(metavar="PATH|URL", help="An image for the first message. Repeatable.")
     ] = None,
@@ -62,23 +69,29 @@ def chat(
     for notice in settings.notices:
         note(f"Warning: {notice}")
     try:
-        raise typer.Exit(asyncio.run(_run(settings, options)))
+        raise typer.Exit(asyncio.run(_run(settings, options, workspace)))
     except asyncio.CancelledError:
         raise typer.Exit(143) from None
 
 
-async def _run(config: "Config", options: "ChatOptions") -> int:
+async def _run(config: "Config", options: "ChatOptions", project: Path | None) -> int:
+    import asyncio
+
     from ....channels.terminal.conversation import answer_once, converse
     from ....channels.terminal.signals import cancel_on_termination
     from ...bootstrap.runtime import open_runtime
     from ...server.background import in_background
     from ...server.retention import clean_if_due, keep_cleaning
     from ...server.schedules import run_schedules
+    from ..session_choice import chat_session
 
     with cancel_on_termination():
         async with open_runtime(config, evaluating=options.evaluating, one_shot=options.message is not None) as agent:
             gc.freeze()
             gc.enable()
+            name = options.origin.key.chat_id
+            key = await asyncio.to_thread(chat_session, name, project, config, agent.store.transcripts)
+            options = replace(options, origin=replace(options.origin, key=key))
             if agent.plan.source == "environment":
                 first = agent.plan.credentials[0]
                 note(f"No model is configured: using {first.model} with the {first.provider} key in the environment.")
