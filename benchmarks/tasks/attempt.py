@@ -101,12 +101,12 @@ def _confined(rig: Rig, command: list[str]) -> list[str]:
     return ["bwrap", *isolation, *mounts, "sh", "-c", bridge, "sh", *command]
 
 
-def _write_files(workspace: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
+def _write_files(workspace: Path, files: dict[str, str | bytes]) -> None:
+    for name, content in files.items():
         path = workspace / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        if text.startswith("#!"):
+        path.write_bytes(data := content.encode() if isinstance(content, str) else content)
+        if data.startswith(b"#!"):
             path.chmod(0o755)
 
 

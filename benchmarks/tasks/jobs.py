@@ -1,11 +1,14 @@
 """The jobs, and the checks of their outcomes. To add a job, add an entry to `JOBS`."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+
+from openpyxl import Workbook
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Job:
     checks: Sequence[Check]
     solution: Outcome
     """One right outcome, with only the files that change. The tests try the checks on it."""
-    files: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str | bytes] = field(default_factory=dict)
     earlier: Sequence[str] = ()
     """They are sent first, to another session. Each message starts the agent anew, so only stored data lasts."""
 
@@ -93,6 +96,32 @@ def _reminder(message: str, **schedule: object) -> Outcome:
     return Outcome(schedules=[{"schedule": schedule, "payload": {"message": message}}])
 
 
+def _workbook(**sheets: Sequence[Sequence[object]]) -> bytes:
+    book = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def _pdf(pages: Sequence[str]) -> str:
+    """Each page has one line of text."""
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
+    for text in pages:
+        content = f"BT /F 10 Tf 40 760 Td ({text}) Tj ET"
+        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{font}/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(content)}>>stream\n{content}\nendstream")
+    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{each}\nendobj\n"
+    return f"{body}{table}trailer<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
+
+
 # Every job's workspace has these, so that a product's prompt is the same for all jobs and a server can cache it.
 SKILLS = {
     "skills/expense/SKILL.md": """---
@@ -133,6 +162,32 @@ JOBS = [
         [says("tulip-4821")],
         Outcome("It is tulip-4821."),
         {"office.txt": "Admission code: 7730\nWifi password: tulip-4821\nPrinter: second floor\n"},
+    ),
+    Job(
+        "read-a-pdf-page",
+        ["Which fee does page 37 of contract.pdf name?"],
+        [says("581")],
+        Outcome("581 euros."),
+        {"contract.pdf": _pdf([f"The fee is {100 + 13 * page} euros." for page in range(1, 61)])},
+    ),
+    Job(
+        "read-a-workbook",
+        ["Who manages the Oslo office? It is in company.xlsx."],
+        [says("Ingrid")],
+        Outcome("Ingrid."),
+        {
+            "company.xlsx": _workbook(
+                Sales=[["Office", "Total"], ["Oslo", 410], ["Lyon", 380]],
+                Managers=[["Office", "Manager"], ["Lyon", "Marc"], ["Oslo", "Ingrid"]],
+            )
+        },
+    ),
+    Job(
+        "rename-everywhere",
+        ["In shapes.py, rename width to breadth everywhere."],
+        [file_is("shapes.py", _CODE.replace("width", "breadth"))],
+        Outcome(files={"shapes.py": _CODE.replace("width", "breadth")}),
+        {"shapes.py": _CODE},
     ),
     Job(
         "write-a-note",
