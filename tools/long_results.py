@@ -7,6 +7,8 @@ from ..core.errors import SandboxError
 from ..core.ports.sandbox import Sandbox, TextPosition
 
 RESULT_LIMIT = 8000
+PAGE_LIMIT = 24_000
+"""A page of a file may be longer than other results, because the model asked for just that text."""
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +21,7 @@ async def shorten(
         return text
     head, tail = text[: limit // 2], text[len(text) - limit // 4 :]
     if source:
+        head = head[: head.rfind("\n") + 1] or head  # A column cannot be counted in a line that may have a number.
         advice = f"Full text: {source.path} (read_file with {position_after(head, source.line, source.column)})"
     elif save and (path := await _saved(text, sandbox)):
         advice = f"Full text: {path} (read_file with {position_after(head)})"

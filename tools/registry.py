@@ -17,7 +17,7 @@ from ..core.tool import LOAD_TOOLS, Arguments, Tool, ToolContext, ToolFacts, Too
 from .arguments import typed_for
 from .hooks import Denied, Hooks
 from .loading import LOADER, load_tools
-from .long_results import shorten
+from .long_results import PAGE_LIMIT, RESULT_LIMIT, shorten
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,8 @@ class ToolRegistry:
                 f"The tool {clip(name, 100)!r} is not available. Available: {', '.join(offered) or 'none'}."
             )
         is_private = name in offered and offered[name].private
-        return replace(result, text=await shorten(storable(result.text), context.sandbox, save=not is_private))
+        limit = PAGE_LIMIT if result.source else RESULT_LIMIT
+        return replace(result, text=await shorten(storable(result.text), context.sandbox, limit, save=not is_private))
 
     async def _between_hooks(self, tool: Tool, arguments: Arguments, context: ToolContext) -> ToolResult:
         if not self._hooks.by_event:

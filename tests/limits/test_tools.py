@@ -23,14 +23,14 @@ async def desk(bot, play):
 async def test_a_file(desk, use):
     (desk / "f").write_text("a" + "x" * (16 * MIB - 1))
     assert (await use("read_file", path="f", limit=1)).startswith("axx")
-    assert await use("edit_file", path="f", old_text="a", new_text="b") == "Edited f."
+    assert (await use("edit_file", path="f", old_text="a", new_text="b")).startswith("Edited f.")
     assert "would pass the limit" in await use("edit_file", path="f", old_text="b", new_text="cc")
     os.truncate(desk / "f", 16 * MIB + 1)
     assert "over the limit" in await use("read_file", path="f")
 
 
 async def test_a_page_and_a_result(bot, desk, play):
-    for size, window, note in [(7900, {"offset": 1}, "Continues at"), (7900, {}, "Continues at")]:
+    for size, window, note in [(23_800, {"offset": 1}, "Continues at"), (23_800, {}, "Continues at")]:
         for more in (0, 1):
             (desk / "f").write_text("x" * (size + more))
             await play(calls("read_file", path="f", **window))

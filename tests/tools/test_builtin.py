@@ -62,7 +62,7 @@ async def test_an_edit_changes_only_the_match(call, tmp_path, before, old, new, 
         ("read_file", {}, "path: Field required"),
         ("read_file", {"path": "f", "offset": "two"}, "offset: Input should be a valid integer"),
         ("read_file", {"path": "f", "offset": 0}, "greater than or equal to 1"),
-        ("read_file", {"path": "binary"}, "binary or not UTF-8"),
+        ("read_file", {"path": "binary"}, "binary file"),
         ("read_file", {"path": "huge"}, "head or grep"),
         ("read_file", {"path": "absent"}, "absent does not exist"),
         ("read_file", {"path": "../f"}, "outside the workspace"),
@@ -76,7 +76,7 @@ async def test_an_edit_changes_only_the_match(call, tmp_path, before, old, new, 
 )
 async def test_bad_input_gets_advice_and_changes_nothing(call, tmp_path, name, arguments, advice):
     (tmp_path / "f").write_text("aaa")
-    (tmp_path / "binary").write_bytes(b"\x89PNG")
+    (tmp_path / "binary").write_bytes(b"\x7fELF\0")
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(MAX_FILE_BYTES + 1)
     result = await call(name, **arguments)

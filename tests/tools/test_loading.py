@@ -3,10 +3,12 @@ from dataclasses import replace
 import pytest
 
 from vikinggraph.config.policy import ApprovalSettings, PermissionRule
-from vikinggraph.tools.builtin.files import read_file, write_file
+from vikinggraph.tools.builtin.files import write_file
+from vikinggraph.tools.builtin.read import read_file_tool
 from vikinggraph.tools.policy import Policy
 from vikinggraph.tools.registry import ToolRegistry
 
+read_file = read_file_tool(None)
 PEEK = replace(read_file, name="peek", bound_by="read_file", deferred=True)
 
 

@@ -6,7 +6,8 @@ from langchain_core.tools import ToolException, tool
 from langgraph.errors import GraphInterrupt
 
 from vikinggraph.core.tool import ToolResult
-from vikinggraph.tools.builtin.files import file_tools, read_file, write_file
+from vikinggraph.tools.builtin.files import file_tools, write_file
+from vikinggraph.tools.builtin.read import read_file_tool
 from vikinggraph.tools.langchain import from_langchain
 from vikinggraph.tools.registry import ToolRegistry
 
@@ -32,7 +33,7 @@ def raising(error):
     [([], []), ([write_file], ["write_file"]), ([replace(write_file, offered=lambda origin: False)], [])],
 )
 async def test_what_is_not_offered_does_not_run(context, tmp_path, tools, disabled):
-    registry = ToolRegistry([read_file, *tools])
+    registry = ToolRegistry([read_file_tool(None), *tools])
     context = replace(context, origin=replace(context.origin, disabled_tools=frozenset(disabled)))
     assert list(registry.offered(context.origin)) == ["read_file"]
     result = await registry.call("write_file", {"path": "a", "content": ""}, context)
@@ -41,7 +42,7 @@ async def test_what_is_not_offered_does_not_run(context, tmp_path, tools, disabl
 
 
 def test_a_later_tool_takes_the_place_of_its_namesake(context):
-    mine = replace(read_file, description="Mine")
+    mine = replace(read_file_tool(None), description="Mine")
     assert list(ToolRegistry([*file_tools(), mine]).offered(context.origin).values()) == [mine, *file_tools()[1:]]
 
 

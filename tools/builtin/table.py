@@ -9,9 +9,11 @@ from ...core.requests import Request
 from ...core.subagents import RunningSubagents
 from ...core.tool import Tool, ToolFacts
 from .cron import cron_tool
-from .files import file_tools
+from .edit import edit_file
+from .files import list_dir, write_file
 from .images import ImageMaker, generate_image_tool
 from .message import message_tool
+from .read import read_file_tool
 from .shell import exec_tool
 from .spawn import spawn_tool
 from .web.fetch import web_fetch_tool
@@ -33,7 +35,10 @@ class ToolParts:
 
 # A row is a tool, or the facts of a tool together with a function that makes it or returns None.
 _TABLE: tuple[Tool | tuple[ToolFacts, Callable[[ToolParts], Tool | None]], ...] = (
-    *file_tools(),
+    (read_file_tool.facts, lambda has: read_file_tool(has.config.paths.media)),
+    write_file,
+    edit_file,
+    list_dir,
     (
         exec_tool.facts,
         lambda has: exec_tool(has.config.bot.tools.exec.timeout) if has.config.bot.sandbox.offers_commands else None,

@@ -1,14 +1,11 @@
-"""This program turns the HTML or PDF on its stdin into text. It imports nothing of ours, so it starts fast."""
+"""This program turns the HTML or PDF on its stdin into text."""
 
-import io
-import json
 import re
 import sys
-from contextlib import suppress
-from typing import Any
 from urllib.parse import urljoin
 
-MAX_MEMORY_BYTES = 2**30
+from ..conversion_job import receive_job
+
 _UNREAD = "head, script, style, noscript, template, svg, iframe, nav, [role=navigation], body > footer"
 _BLOCKS = ["p", "div", "li", "tr", "br", "pre", "blockquote", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6"]
 
@@ -51,28 +48,20 @@ def _absolute(base: str, link: str) -> str:
 
 
 def pdf_text(data: bytes, max_chars: int) -> str:
-    from pypdf import PdfReader
+    from ..documents.pdf import page_texts
 
     pages: list[str] = []
     length = 0
-    for page in PdfReader(io.BytesIO(data)).pages:
-        if text := page.extract_text().strip():
-            pages.append(text)
-            length += len(text)
+    for text in filter(None, page_texts(data)):
+        pages.append(text)
+        length += len(text)
         if length > max_chars:
             break
     return "\n\n".join(pages)
 
 
-def main(job: dict[str, Any]) -> None:
-    with suppress(ImportError, ValueError, OSError):  # Not every system has these limits.
-        import resource
-
-        # The CPU limit ends us if the parent dies first.
-        resource.setrlimit(resource.RLIMIT_CPU, (job["cpu_seconds"], job["cpu_seconds"]))
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    sys.setrecursionlimit(5000)
-    data = sys.stdin.buffer.read()
+def main() -> None:
+    job, data = receive_job()
     if job["kind"] == "pdf":
         text = pdf_text(data, job["max_chars"])
     else:
@@ -81,4 +70,4 @@ def main(job: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.stdin.buffer.readline()))
+    main()

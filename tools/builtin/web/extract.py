@@ -1,22 +1,15 @@
 """Turns a download into text."""
 
 import asyncio
-import json
-import os
 import re
-import sys
-from contextlib import suppress
-from pathlib import Path
-from subprocess import PIPE
 
 from ....core.errors import ToolFailure
 from ....core.text import clip
+from ..conversion import convert
 from .fetcher import Download
 
 CONVERSION_SECONDS = 20
 MAX_CONVERSIONS = 4
-_CONVERTER = Path(__file__).with_name("converter.py")
-_PASSED_VARIABLES = ("HOME", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "SYSTEMROOT")
 _HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
 
 
@@ -40,26 +33,10 @@ class Extractor:
         return "json" if media_type.endswith(("/json", "+json")) else "raw", text
 
     async def _convert(self, kind: str, download: Download, markdown: bool, max_chars: int) -> str:
-        """Converts in a child process, because a thread that a hostile document keeps busy could never be stopped."""
         job = {"kind": kind, "url": download.url, "charset": download.charset, "markdown": markdown}
-        job |= {"max_chars": max_chars, "cpu_seconds": int(CONVERSION_SECONDS) + 5}
-        environment = {name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ}
+        job |= {"max_chars": max_chars}
         async with self._slots:
-            process = await asyncio.create_subprocess_exec(
-                sys.executable, "-P", _CONVERTER, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
-            )
-            try:
-                async with asyncio.timeout(CONVERSION_SECONDS):
-                    text, errors = await process.communicate(f"{json.dumps(job)}\n".encode() + download.body)
-            except TimeoutError:
-                raise ToolFailure(f"Reading the {kind.upper()} took more than {CONVERSION_SECONDS:g} s.") from None
-            finally:
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.wait()
-        if process.returncode:
-            reason = errors.decode(errors="replace").strip().rpartition("\n")[2] or "the converter was killed"
-            raise ToolFailure(f"The {kind.upper()} could not be read: {clip(reason, 200)}")
+            text = await convert(f"{__package__}.converter", job, download.body, kind.upper(), CONVERSION_SECONDS)
         return text.decode()
 
 

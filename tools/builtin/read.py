@@ -1,0 +1,117 @@
+"""The `read_file` tool shows one page of a text file or a document, or an image."""
+
+import asyncio
+import hashlib
+import re
+from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel, Field
+
+from ...core.define_tool import tool, tool_factory
+from ...core.errors import ToolFailure
+from ...core.messages import Attachment, new_id
+from ...core.ports.sandbox import TextPosition
+from ...core.tool import Tool, ToolContext, ToolResult
+from ..long_results import PAGE_LIMIT, position_after
+from .documents.reader import SUFFIXES, Document, DocumentReader
+from .text_file import MAX_FILE_BYTES
+
+PAGE_CHARACTERS = PAGE_LIMIT - 200
+"""This leaves room for the closing notes, so that a page is never shortened as a long result."""
+_PAGES = re.compile(r"\s*(\d{1,9})\s*(?:(-)\s*(\d{1,9})?\s*)?")
+
+
+class _Read(BaseModel):
+    path: str
+    offset: int | None = Field(default=None, ge=1, description="First line")
+    limit: int | None = Field(default=None, ge=0, description="Number of lines")
+    column: int | None = Field(default=None, ge=1, description="Start within the first line")
+    pages: str | None = Field(default=None, description="PDF pages, such as 3-5")
+    line_numbers: bool | None = None
+
+
+@tool_factory("read_file", reads="path", repeatable=True, for_subagents=True)
+def read_file_tool(media: Path | None) -> Tool:
+    """An image is copied to `media`, so that the history keeps it as it was. Without that folder it is refused."""
+    reader = DocumentReader()
+
+    @tool(_Read)
+    async def read_file(arguments: _Read, context: ToolContext) -> ToolResult:
+        """Read a text, PDF, Word, Excel, PowerPoint or image file."""
+        start = TextPosition(arguments.path, arguments.offset or 1, arguments.column or 1)
+        if PurePosixPath(arguments.path).suffix.lower() not in SUFFIXES:
+            text = await context.sandbox.excerpt(start, PAGE_CHARACTERS + 1, MAX_FILE_BYTES)
+            if text is not None:
+                return _page(text, start, arguments)
+        async with reader.opened(context.sandbox, arguments.path) as (document, data):
+            if document.media_type:
+                image = await asyncio.to_thread(_saved_image, media, data, document.media_type)
+                return ToolResult(document.text, images=(image,))
+        return await asyncio.to_thread(_document_page, document, start, arguments)
+
+    return read_file
+
+
+def _document_page(document: Document, start: TextPosition, arguments: _Read) -> ToolResult:
+    """Lines count from the start of the document, so an `offset` means the same with and without `pages`."""
+    text = document.text
+    first, end = _page_range(document, arguments.pages)
+    if (line := text.count("\n", 0, first) + 1) > start.line:
+        start = TextPosition(start.path, line)
+    index = _line_start(text, start.line - line, first) + start.column - 1
+    return _page(text[index : min(index + PAGE_CHARACTERS + 1, end)], start, arguments, document.note)
+
+
+def _page_range(document: Document, pages: str | None) -> tuple[int, int]:
+    """Returns where those pages start and end in the text. A file that has no pages is read whole."""
+    count = len(document.page_starts)
+    if not (pages and count):
+        return 0, len(document.text)
+    if asked := _PAGES.fullmatch(pages):
+        first = int(asked[1])
+        last = min(int(asked[3] or count) if asked[2] else first, count)
+        if 1 <= first <= last:
+            return document.page_starts[first - 1], [*document.page_starts, len(document.text)][last]
+    raise ToolFailure(f"pages must be one number or one range within 1-{count}.")
+
+
+def _line_start(text: str, lines: int, index: int = 0) -> int:
+    """Returns the index that lies so many lines after `index`, or the end of the text."""
+    for _ in range(lines):
+        if not (index := text.find("\n", index) + 1):
+            return len(text)
+    return index
+
+
+def _page(wanted: str, start: TextPosition, arguments: _Read, note: str = "") -> ToolResult:
+    if arguments.limit is not None:
+        wanted = wanted[: _line_start(wanted, arguments.limit)]
+    source = start
+    if arguments.line_numbers:
+        lines = re.findall(r"[^\n]*\n|[^\n]+", wanted)
+        wanted = "".join(f"{number}\t{line}" for number, line in enumerate(lines, start.line))
+        # The number takes up columns that the file does not have.
+        source = TextPosition(start.path, start.line, start.column - len(f"{start.line}\t"))
+    notes = [note] if note and wanted else []
+    if len(wanted) > PAGE_CHARACTERS:
+        earliest = 0 if arguments.line_numbers else PAGE_CHARACTERS // 2
+        wanted = wanted[: wanted.rfind("\n", earliest, PAGE_CHARACTERS) + 1 or PAGE_CHARACTERS]
+        notes.append(f"Continues at {position_after(wanted, source.line, source.column)}")
+    return ToolResult(wanted + "".join(f"\n[{each}]" for each in notes), source=source)
+
+
+def _saved_image(media: Path | None, data: bytes, media_type: str) -> Attachment:
+    if media is None:
+        raise ToolFailure("This agent has no folder for images, so it cannot look at one.")
+    path = media.absolute() / f"{hashlib.sha256(data).hexdigest()}.{media_type.removeprefix('image/')}"
+    draft = path.with_name(f"{new_id()}.tmp")
+    try:
+        media.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ToolFailure(f"The image cannot be saved: {error.strerror}.") from error
+    return Attachment(str(path), media_type, path.name)
