@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..core.errors import BadInput, NothingToSteer, ShuttingDown
 from ..core.events import Listener, TurnEnded, ignore
 from ..core.messages import Outbound
+from ..core.ports.memory import Memory
 from ..core.requests import ApprovalAnswer, ChatMessage, Request, ScheduledPrompt, SubagentTask
 from ..core.session_key import SessionKey
 from ..core.text import storable
@@ -27,6 +28,10 @@ class Bus:
         self._deps, self._store = deps, deps.store
         self._closing = False
         observers.append(self._count_subagents)
+
+    @property
+    def memory(self) -> Memory:
+        return self._deps.agent.memory
 
     async def submit(
         self,

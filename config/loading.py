@@ -92,6 +92,7 @@ def _is_used(config: Config, keys: KeyPath) -> bool:
     idle = [bot.providers, bot.remote_skills, bot.compile, *backends]
     idle += [config.vlm] if bot.agents.has_own_model else []
     idle += [config.server] if bot.ov_server.server_url else []
+    idle += [] if bot.tools.history.meaning == "provider" else [config.embedding]
     node: Any = config
     for step in keys:
         if any(node is each for each in idle):

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 from .agents import AgentSettings, CredentialSettings, VlmSettings
 from .channels import AnyChannel, ChannelSettings, TelegramChannel
 from .gateway import GatewaySettings, HeartbeatSettings, LangfuseSettings
+from .history import EmbeddingSettings
 from .openviking import OvServerSettings, ServerSettings, StorageSettings
 from .paths import DataPaths
 from .sandbox import SandboxSettings
@@ -75,6 +76,8 @@ class BotSettings(Section):
 class Config(Section):
     vlm: VlmSettings = Field(default_factory=VlmSettings)
     """OpenViking's model, which the agent uses too unless `bot.agents` has a `model` or `credentials`."""
+    embedding: EmbeddingSettings = Field(default_factory=EmbeddingSettings)
+    """OpenViking's embedding model, which the agent uses too if `bot.tools.history.meaning` is `provider`."""
     server: ServerSettings | None = None
     """The OpenViking server that shares this file, which the agent connects to if this section exists."""
     storage: StorageSettings = Field(default_factory=StorageSettings)

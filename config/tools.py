@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, PositiveFloat
 
+from .history import HistorySettings
 from .policy import ApprovalSettings, PermissionRule
 from .section import Section, folded
 from .web import WebSettings
@@ -62,6 +63,8 @@ class ToolSettings(Section):
     """The tool that runs commands."""
     web: WebSettings = Field(default_factory=WebSettings)
     """The tools that search and read the web."""
+    history: HistorySettings = Field(default_factory=HistorySettings)
+    """The search of past conversations."""
     approval: ApprovalSettings = Field(default_factory=ApprovalSettings)
     """Which tool calls need a person's approval."""
     permissions: list[PermissionRule] = []

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from ..core.errors import MemoryOff, MemoryUnavailable
+from ..core.ports.history_search import HistorySearch
 from ..core.ports.memory import Digest, Facts, Memory, MemoryTurn, Recall
 from ..core.ports.memory_server import MemoryServer
 from ..core.tool import Tool
@@ -22,6 +23,10 @@ class CombinedMemory(Memory):
     @property
     def facts(self) -> Facts | None:
         return next((part.facts for part in self._parts if part.facts), None)
+
+    @property
+    def history(self) -> HistorySearch | None:
+        return next((part.history for part in self._parts if part.history), None)
 
     def tools(self) -> Sequence[Tool]:
         return [tool for part in self._parts for tool in part.tools()]

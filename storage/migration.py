@@ -56,6 +56,7 @@ async def migrate(
                 return None
             raise BadInput("The target holds data that the source does not. --replace overwrites it.")
     await _write_note(target, paths, UNFINISHED)
+    await target.history.clear()  # The search index is not copied. It is built again from the transcripts.
     await _copy_files(source, target, paths, progress)
     for table in TABLES:
         await _copy_table(source, target, table, lambda done, name=table: progress(name, done, wanted.counts[name]))

@@ -17,6 +17,9 @@ from .backends.database import Connection, Database
 from .backends.presence import LockPresence, Presence
 from .backends.sqlite.checkpoints import SqliteCheckpoints
 from .backends.sqlite.database import SqliteDatabase
+from .history.full_text import FTS5, TSVECTOR
+from .history.index import SqlHistoryIndex
+from .history.progress import forget
 from .queues import approvals, claims, inbox, outbox, sync_queue
 from .queues.held_events import HeldEvents
 from .queues.sync_queue import SyncQueue
@@ -57,6 +60,7 @@ class Store:
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)
         self.sync_queue = SyncQueue(database, presence, transcripts)
+        self.history = SqlHistoryIndex(database, transcripts, TSVECTOR if self.is_shared else FTS5)
         self.syncs: Literal["none", "known", "all"] = "none"
         """Says which sessions' turns are queued for a memory server. While it is down, only those it knows are."""
         self._keep_checkpoints = keep_checkpoints
@@ -140,6 +144,7 @@ class Store:
             db.execute("DELETE FROM outbox WHERE session = ?", (str(key),))
             db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
             sync_queue.erase(db, key)
+            forget(db, str(key))
             if with_files:
                 self.transcripts.erase(key)
 

@@ -20,6 +20,7 @@ from ...memory.openviking.sync import Syncer
 from ...storage.sessions.media import save_image
 from ...storage.store import Store
 from ...tools.hooks import Hook, HookContext, Hooks
+from .history import open_history
 from .hooked_memory import HookedLocalMemory, announce_compaction
 
 if TYPE_CHECKING:
@@ -30,10 +31,12 @@ LAST_SYNC_SECONDS = 3
 
 @asynccontextmanager
 async def open_memory(config: Config, store: Store, hooks: Hooks, evaluating: bool) -> AsyncGenerator[Memory]:
-    async with _open_long_term(config, store, hooks, evaluating) as long_term:
+    async with _open_long_term(config, store, hooks, evaluating) as long_term, open_history(config, store) as history:
         parts: list[Memory] = [long_term]
         if config.bot.use_personal_facts and not evaluating and configured_connection(config) is None:
             parts.append(FactMemory(store.transcripts.data_files, config.paths.facts, People(config.bot.agents.people)))
+        if config.bot.tools.history.enabled and not evaluating:
+            parts.append(history)
         yield CombinedMemory(parts)
 
 

@@ -165,3 +165,17 @@ class Fault(TypedDict):
 
 class Failure(TypedDict):
     detail: str | list[Fault]
+
+
+class FoundPassage(TypedDict):
+    session_id: str | None
+    """It is null for a chat on another channel, which the operator has linked to this user."""
+    chat: str
+    speaker: str
+    text: str
+    timestamp: str
+
+
+class SearchResults(TypedDict):
+    results: list[FoundPassage]
+    notices: list[str]

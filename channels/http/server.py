@@ -27,12 +27,13 @@ from .openapi import openapi_route
 from .page.assets import asset_routes
 from .page.events import EventRoutes
 from .page.overview import OverviewRoutes
+from .search import SearchRoutes
 from .session_names import SessionNames
 from .sessions import SessionRoutes
 from .upstream import Upstream
 from .wire import MAX_BODY_BYTES, Route, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, FileRoutes, OverviewRoutes)
+ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, SearchRoutes, FileRoutes, OverviewRoutes)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 

@@ -85,6 +85,11 @@ class SessionNames:
             stored.sort(key=lambda info: info.created_at)
         return [(name, info) for info in stored if (name := self._session_id(info.key))]
 
+    def id_for(self, caller: Caller, key: SessionKey) -> str | None:
+        """Returns the id under which the caller can open this session, if there is one."""
+        scopes = (caller.scope, OTHER_OPEN_SCOPE.get(caller.scope))
+        return self._session_id(key) if key.type == "cli" and key.chat_id.partition(":")[0] in scopes else None
+
     def _session_id(self, key: SessionKey) -> str | None:
         """Returns the id that leads to this key, or None if the key is of an earlier generation."""
         name = self._without_generation(key.chat_id)

@@ -12,6 +12,7 @@ from ..messages import Origin
 from ..session_key import SessionKey
 from ..tool import MemoryIdentity, Tool
 from .facts import Change, PersonFacts
+from .history_search import HistorySearch
 from .memory_server import MemoryServer
 from .models import Models
 from .toolset import Toolset
@@ -84,6 +85,11 @@ class Memory:
     @property
     def facts(self) -> Facts | None:
         """Is the part of this memory that keeps single facts about each person, if there is one."""
+        return None
+
+    @property
+    def history(self) -> HistorySearch | None:
+        """Is the search of past conversations, if this memory has one."""
         return None
 
     def tools(self) -> Sequence[Tool]:

@@ -160,5 +160,55 @@ _HELD_EVENTS = Step(
     )
 )
 
-STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS]
+_HISTORY_SESSIONS = """
+    session {text} NOT NULL UNIQUE,
+    file {text} NOT NULL,
+    changes {integer} NOT NULL,
+    is_urgent {integer} NOT NULL,
+    read_at {real} NOT NULL DEFAULT 0,
+    sender {text} NOT NULL DEFAULT '',
+    audience {text} NOT NULL DEFAULT '',
+    last_line {text} NOT NULL DEFAULT '',
+    last_at {real} NOT NULL DEFAULT 0,
+    next_position {integer} NOT NULL DEFAULT 0,
+    passages {integer} NOT NULL DEFAULT 0,
+    embedded_by {text} NOT NULL DEFAULT '',
+    embedded_until {integer} NOT NULL DEFAULT 0
+"""
+_HISTORY_SESSION_INDEXES = (
+    "CREATE INDEX history_sessions_waiting ON history_sessions (is_urgent DESC, id) WHERE changes > 0",
+    "CREATE INDEX history_sessions_by_audience ON history_sessions (audience, id, passages)",
+)
+_HISTORY_INDEX = Step(
+    shared=(
+        """CREATE TABLE history_passages (
+            id {integer} PRIMARY KEY,
+            at {real} NOT NULL,
+            speaker {text} NOT NULL,
+            text {text} NOT NULL,
+            opens {integer} NOT NULL
+        )""",
+        """CREATE TABLE history_vectors (
+            id {integer} PRIMARY KEY,
+            audience {text} NOT NULL,
+            model {text} NOT NULL,
+            vector {bytes} NOT NULL
+        )""",
+        "CREATE INDEX history_vectors_by_audience ON history_vectors (audience, model, id)",
+    ),
+    sqlite=(
+        # A deleted session's number must never be given to another.
+        f"CREATE TABLE history_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, {_HISTORY_SESSIONS})",
+        *_HISTORY_SESSION_INDEXES,
+        "CREATE VIRTUAL TABLE history_terms USING fts5(terms, tokenize = ascii, detail = none, columnsize = 0)",
+    ),
+    postgres=(
+        f"CREATE TABLE history_sessions (id BIGSERIAL PRIMARY KEY, {_HISTORY_SESSIONS})",
+        *_HISTORY_SESSION_INDEXES,
+        "CREATE TABLE history_terms (rowid BIGINT PRIMARY KEY, terms TSVECTOR NOT NULL)",
+        "CREATE INDEX history_terms_by_term ON history_terms USING gin (terms) WITH (gin_pending_list_limit = 256)",
+    ),
+)
+
+STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS, _HISTORY_INDEX]
 """A database's schema version is the number of these steps that it has had."""

@@ -8,6 +8,7 @@ from ...core.messages import Origin
 from ...core.session_key import SessionKey
 from ..backends.database import Connection, Database
 from ..codec import Shape
+from ..history.progress import note_change
 from ..queues import sync_queue
 from .transcript_lines import Line, from_a_person, timestamp
 from .transcripts import Transcripts
@@ -90,6 +91,7 @@ class Sessions:
     def record(self, db: Connection, key: SessionKey, lines: Sequence[Line]) -> None:
         """Append to the transcript, and note its last message, which is the last that the checkpoint knows."""
         self._transcripts.append(key, lines)
+        note_change(db, str(key), self._transcripts.path(key).name)
         newest = _fingerprint(lines or self._transcripts.tail(key, 1))
         db.execute("UPDATE sessions SET newest = ? WHERE key = ?", (newest, str(key)))
 

@@ -58,6 +58,7 @@ async def test_everything_goes_in_and_comes_back(bot, postgres):
     await bot.hear("again", key=PAUSED)
     assert (len(bot.said(THEIRS)), len(bot.tool_results()), (await bot.outbox())[-1]) == (6, 1, "written")
     tables = {name for (name,) in await bot.rows("SELECT name FROM sqlite_schema WHERE type = 'table'")}
+    tables = {name for name in tables if not name.startswith(("history_", "sqlite_"))}  # The index is rebuilt.
     assert tables == {*TABLES, "checkpoints", "checkpoint_messages", "writes", "channel_states"}
 
 

@@ -1,15 +1,16 @@
 """`vikingbot sessions`: the stored conversations."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ....channels.terminal.text import one_line, printable
+from ....channels.terminal.text import note, one_line, printable
 from ....core.text import clip
 from .reports import choose_session, print_json, print_table, reading_transcripts
-from .shared import ConfigOption
+from .shared import ConfigOption, read_config, with_store
 
 if TYPE_CHECKING:
     from ....core.session_key import SessionKey
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 PREVIEW_CHARS = 50
 TOOL_CHARS = 150
 
-sessions = typer.Typer(no_args_is_help=True, help="List and read stored conversations.")
+sessions = typer.Typer(no_args_is_help=True, help="List, read and search stored conversations.")
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -54,6 +55,49 @@ def show(
     print(one_line(f"Session {key}"))
     for line in transcript.lines:
         print("", *_rendered(line), sep="\n")
+
+
+@sessions.command()
+def search(
+    words: Annotated[list[str], typer.Argument(help="A question or keywords.")],
+    after: Annotated[str, typer.Option(help="Only from this day on, such as 2026-01-31.")] = "",
+    before: Annotated[str, typer.Option(help="Only before this day.")] = "",
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search everyone's conversations, best match first."""
+    from ...bootstrap.history import search_everything
+
+    settings = read_config(config)
+    found = with_store(settings, lambda store: search_everything(settings, store, " ".join(words), after, before))
+    for notice in found.notices:
+        note(f"Warning: {notice}")
+    rows = [
+        {
+            "session_key": str(each.session),
+            "timestamp": datetime.fromtimestamp(each.at).isoformat(),
+            "speaker": each.speaker,
+            "text": each.text,
+        }
+        for each in found.passages
+    ]
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        print(one_line(f"[{_minute(row['timestamp'])}] {row['speaker']} in {row['session_key']}"))
+        print(indent(printable(row["text"]), "  "), end="\n\n")
+    if not rows:
+        print("Nothing was found.")
+
+
+@sessions.command()
+def reindex(config: ConfigOption = None) -> None:
+    """Build the search index again from the transcripts."""
+    from ...bootstrap.history import rebuild_index
+
+    settings = read_config(config)
+    print(f"Indexed {with_store(settings, lambda store: rebuild_index(settings, store)):,} passages.")
 
 
 def _summary(key: "SessionKey", transcript: "Transcript") -> dict[str, Any]:

@@ -1,0 +1,80 @@
+"""The index of past conversations, as search sees it. Its methods raise `StorageError`."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..session_key import SessionKey
+
+SESSION_IDS = 2**32
+"""A passage's id is its session's number times this, plus its position. So neighbours have adjacent ids."""
+PAUSE_IDS = 32
+"""A long pause in a chat skips this many positions, so that the messages on its two sides are not neighbours."""
+
+Condition = Sequence[Sequence[str]]
+"""A passage meets it by having at least one term from each of the groups."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Is a message, or a part of a long one."""
+
+    id: int
+    session: SessionKey
+    at: float
+    speaker: str
+    text: str
+    opens: bool
+    """It is the first of its session, or the first after a long pause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Says which passages a query may touch. An audience is a person's identity, or the name of a group chat."""
+
+    audiences: Sequence[str] | None
+    """None stands for all of them, and is for the operator alone."""
+    after: float | None = None
+    before: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    passages: int
+    first_session: int
+    last_session: int
+
+
+class HistoryIndex(Protocol):
+    async def discover(self) -> None:
+        """Compares the index with the list of transcripts, and notes which of them have to be read."""
+        ...
+
+    async def index_some(self, terms_of: Callable[[Passage], Sequence[str]]) -> bool:
+        """Indexes a batch of the waiting sessions. Returns True if more may be waiting."""
+        ...
+
+    async def may_have_other_senders(self, key: SessionKey, identity: str) -> bool: ...
+
+    async def extent(self, scope: Scope) -> Extent: ...
+
+    async def matching(self, scope: Scope, conditions: Sequence[Condition], limit: int) -> list[list[int]]:
+        """Returns, for each condition, the highest ids that meet it, in falling order."""
+        ...
+
+    async def passages(self, scope: Scope, ids: Collection[int]) -> list[Passage]: ...
+
+    async def around(self, scope: Scope, middle: int, count: int) -> list[Passage]:
+        """Returns a passage with up to `count` others of its session on each side."""
+        ...
+
+    async def without_vectors(self, model: str, count: int) -> list[Passage]: ...
+
+    async def add_vectors(self, model: str, passages: Sequence[Passage], vectors: Sequence[bytes]) -> None: ...
+
+    async def vectors(self, scope: Scope, model: str, newest: int, also: Collection[int]) -> dict[int, bytes]: ...
+
+
+def group_audience(key: SessionKey) -> str:
+    """Has no realm before its colon, so it is nobody's identity. The topics of a Feishu group are one audience."""
+    return f":{key.channel_key()}__{key.chat_id.partition('#')[0] if key.type == 'feishu' else key.chat_id}"

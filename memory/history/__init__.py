@@ -1,0 +1,3 @@
+"""Searches earlier conversations."""
+
+SEARCH_HISTORY = "search_history"

@@ -1,0 +1,99 @@
+"""Searches the conversations that the asker may see, and keeps their index up to date."""
+
+import asyncio
+from dataclasses import replace
+
+from ...core.errors import BadInput, MemoryUnavailable
+from ...core.messages import Origin
+from ...core.people import People, identity_of
+from ...core.ports.embedder import Embedder
+from ...core.ports.history_index import HistoryIndex, Scope, group_audience
+from ...core.ports.history_search import Findings
+from ...core.text import clip, storable
+from .dates import bound
+from .matches import look_up
+from .ranking import Ranking
+from .results import fitting, id_of
+from .terms import index_terms
+from .worker import Worker
+
+QUERY_CHARS = 2000
+AROUND = 20
+WAIT_SECONDS = 2
+"""A search waits this long for messages that are not indexed yet, and as long again for their vectors."""
+UNFINISHED = "Older conversations are still being indexed, so some may be missing."
+UNFINISHED_MEANING = "Search by meaning is still being prepared, so it covers only some conversations."
+
+
+class Searcher:
+    def __init__(self, index: HistoryIndex, people: People, embedder: Embedder | None = None) -> None:
+        self._index, self._people = index, people
+        self._has_discovered = False
+        self._meaning = self._embedding = None
+        if embedder:
+            from .meaning import Meaning
+
+            self._meaning = Meaning(index, embedder)
+            self._embedding = Worker(self._meaning.embed_some)
+        self.indexing = Worker(self._index_some)
+
+    async def search(self, asker: Origin | None, query: str, after: str = "", before: str = "") -> Findings:
+        if not (query := storable(query).strip()):
+            raise BadInput("The query is empty.")
+        if len(query) > QUERY_CHARS:
+            raise BadInput(f"The query is longer than {QUERY_CHARS} characters.")
+        start, end = bound("after", after), bound("before", before)
+        if start is not None and end is not None and start >= end:
+            raise BadInput("'after' must be earlier than 'before'. For one day, give the next day as 'before'.")
+        notices = await self._wait_for_index()
+        scope = replace(await self._scope(asker), after=start, before=end)
+        matches = await look_up(self._index, scope, query)
+        ranking, meaning = await asyncio.to_thread(Ranking, matches), {}
+        if self._meaning and self._embedding:
+            if self._embedding.failure or not await self._embedding.finish(WAIT_SECONDS):
+                notices.append(clip(f"{UNFINISHED_MEANING} {self._embedding.failure}".strip(), 400))
+            try:
+                meaning = await self._meaning.closeness(scope, query, matches, ranking.candidates({}))
+            except MemoryUnavailable as error:
+                notices.append(clip(f"Only the words were searched. {error}", 400))
+        passages = await self._index.passages(scope, ranking.candidates(meaning))
+        best = await asyncio.to_thread(lambda: fitting(ranking.best_first(passages, meaning), notices))
+        return Findings(best, notices)
+
+    async def around(self, asker: Origin, reference: str) -> Findings:
+        middle, notices = id_of(reference), await self._wait_for_index()
+        passages = await self._index.around(await self._scope(asker), middle, AROUND)
+        return Findings(fitting(sorted(passages, key=lambda each: abs(each.id - middle)), notices), notices)
+
+    async def finish_indexing(self, with_vectors: bool) -> None:
+        """Waits until everything is indexed. Raises `MemoryUnavailable`."""
+        for worker in filter(None, (self.indexing, self._embedding if with_vectors else None)):
+            if not await worker.finish(None):
+                raise MemoryUnavailable(worker.failure)
+
+    async def close(self) -> None:
+        for worker in filter(None, (self.indexing, self._embedding)):
+            await worker.close()
+
+    async def _scope(self, asker: Origin | None) -> Scope:
+        """It depends on who asks and where, and on no argument that a model can choose."""
+        if asker is None:
+            return Scope(None)
+        speaker, key = self._people.speaker(asker), asker.key
+        is_private = speaker.in_private
+        if is_private and key.type == "cli":  # Several people can write in a terminal or HTTP session.
+            identity = identity_of(key, asker.sender_id)
+            is_private = self._has_discovered and not await self._index.may_have_other_senders(key, identity)
+        return Scope([group_audience(key), *(speaker.identities if is_private else ())])
+
+    async def _wait_for_index(self) -> list[str]:
+        return [] if await self.indexing.finish(WAIT_SECONDS) else [UNFINISHED]
+
+    async def _index_some(self) -> bool:
+        if not self._has_discovered:
+            await self._index.discover()
+            self._has_discovered = True
+        has_more = await self._index.index_some(index_terms)
+        if self._embedding and not has_more:
+            self._embedding.start_in(0)
+        return has_more

@@ -1,0 +1,1 @@
+"""Makes the vectors with which past conversations are searched by meaning."""

@@ -1,0 +1,56 @@
+"""Keeps, for each session, how much of its transcript is in the index. These functions run inside a transaction."""
+
+from dataclasses import dataclass
+
+from ...core.ports.history_index import SESSION_IDS
+from ..backends.database import Connection
+
+SEVERAL = "*"
+_ID_COLUMNS = {"history_terms": "rowid", "history_passages": "id", "history_vectors": "id"}
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    id: int
+    session: str
+    changes: int
+    """It counts the changes to the transcript that have not been read yet."""
+    sender: str = ""
+    """It is the identity of the only person who has written, or `SEVERAL`."""
+    audience: str = ""
+    last_line: str = ""
+    """It is the digest of the newest line that has been read."""
+    last_at: float = 0
+    next_position: int = 0
+    passages: int = 0
+
+
+def note_change(db: Connection, session: str, file: str, is_urgent: bool = True) -> None:
+    """This is all that a turn pays for. Sessions that are in use are indexed before those that were only found."""
+    change = "UPDATE history_sessions SET changes = changes + 1, is_urgent = ? WHERE session = ?"
+    if not db.execute(change, (int(is_urgent), session)).rowcount:
+        db.execute(
+            "INSERT INTO history_sessions (session, file, changes, is_urgent) VALUES (?, ?, 1, ?)"
+            " ON CONFLICT (session) DO UPDATE SET changes = history_sessions.changes + 1",
+            (session, file, int(is_urgent)),
+        )
+
+
+def forget(db: Connection, session: str) -> None:
+    """The session's row goes first. An indexer that holds it is waited for, and one that comes later writes nothing."""
+    for (number,) in db.execute("DELETE FROM history_sessions WHERE session = ? RETURNING id", (session,)).fetchall():
+        delete_passages(db, number)
+
+
+def forget_all(db: Connection) -> None:
+    for table in ("history_sessions", *_ID_COLUMNS):
+        db.execute(f"DELETE FROM {table}")
+
+
+def delete_passages(db: Connection, number: int) -> None:
+    for table, column in _ID_COLUMNS.items():
+        db.execute(f"DELETE FROM {table} WHERE {column} BETWEEN ? AND ?", id_range(number))
+
+
+def id_range(number: int) -> tuple[int, int]:
+    return number * SESSION_IDS, (number + 1) * SESSION_IDS - 1
