@@ -26,6 +26,7 @@ class Bus:
     def __init__(self, deps: TurnDependencies, queue: SessionQueue, observers: Observers) -> None:
         self.queue, self.observers = queue, observers
         self._deps, self._store = deps, deps.store
+        self.workspaces = deps.agent.workspaces
         self._closing = False
         observers.append(self._count_subagents)
 

@@ -1,4 +1,4 @@
-"""Decides which images a message may carry."""
+"""Decides which images and files a message may carry."""
 
 import re
 
@@ -7,6 +7,8 @@ from .errors import BadInput
 MAX_IMAGES = 4
 MAX_IMAGE_BYTES = 20 * 2**20
 MAX_IMAGE_URL_CHARS = 8192
+MAX_UPLOADS = 10
+MAX_UPLOAD_BYTES = 20 * 2**20
 IMAGE_FORMATS = "PNG, JPEG, GIF or WebP"
 
 _SIGNATURES = {

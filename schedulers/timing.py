@@ -16,14 +16,14 @@ LAST_YEAR = 9000
 
 def schedule_of(when: When) -> Schedule:
     """Models fill unused parameters with 0 or "", so those count as not given."""
-    if when.zone and (when.every_seconds or not when.cron):
-        raise BadInput("A time zone goes only with a cron expression. Give a one-off time an offset, as in +02:00.")
+    if when.zone and (when.every_seconds or not (when.cron or when.at)):
+        raise BadInput("A time zone goes only with a cron expression or a time, and not with an interval.")
     if when.every_seconds or (when.every_seconds == 0 and not (when.cron or when.at)):
         schedule = Every(when.every_seconds * 1000)
     elif when.cron:
         schedule = Cron(when.cron.strip(), _zone_name(when.zone) if when.zone else None)
     elif when.at:
-        schedule = At(_moment(when.at))
+        schedule = At(_moment(when.at, when.zone))
     else:
         raise BadInput("A job needs a schedule: an interval, a cron expression or a time.")
     check(schedule)
@@ -98,9 +98,13 @@ def _zone_names() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones()}
 
 
-def _moment(text: str) -> int:
+def _moment(text: str, zone: str | None) -> int:
+    """A time with an offset of its own keeps it."""
     try:
         moment = datetime.fromisoformat(text.strip().upper())
+        if zone:
+            named = _zone(zone)
+            moment = moment.replace(tzinfo=moment.tzinfo or named)
         if moment.year > LAST_YEAR:
             raise BadInput(f"A job must run by the year {LAST_YEAR}.")
         return round(moment.timestamp() * 1000)

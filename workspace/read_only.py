@@ -49,5 +49,5 @@ class ReadOnly:
 
     async def _check_ours(self, path: str) -> None:
         root, target = [PurePosixPath(await self.sandbox.canonical(each)) for each in (".", path)]
-        if not any(target.parent == root / folder for folder in _OUR_FOLDERS):
+        if not any(root / folder in target.parents[:2] for folder in _OUR_FOLDERS):
             raise SandboxError("This person may not change the workspace.")

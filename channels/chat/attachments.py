@@ -1,24 +1,21 @@
 """Turns what was attached to a message into something the model can use."""
 
 import asyncio
-import hashlib
-import re
 from collections.abc import AsyncIterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import SandboxError, StorageError
 from ...core.events import Usage
-from ...core.media import MAX_IMAGE_BYTES, image_type
+from ...core.media import MAX_IMAGE_BYTES, MAX_UPLOAD_BYTES, MAX_UPLOADS, image_type
 from ...core.messages import Attachment, Origin
 from ...core.ports.meter import Meter
 from ...core.ports.workspace import Workspaces
 from ...core.usage import Charge
 from ...storage.sessions.media import save_image
+from ...workspace.uploads import Upload, safe_name, save_upload
 from .adapter import RemoteFile, Unreadable
 
-FILES_PER_MESSAGE = 10
-FILE_BYTES = 20 * 2**20
 FILE_SECONDS = 120
 
 
@@ -38,19 +35,19 @@ class Unpacker:
 
     async def unpack(self, files: Sequence[RemoteFile], origin: Origin) -> Contents:
         contents = Contents()
-        for file in files[:FILES_PER_MESSAGE]:
+        for file in files[:MAX_UPLOADS]:
             try:
                 async with asyncio.timeout(FILE_SECONDS):
                     await self._add(file, origin, contents)
             except (Unreadable, SandboxError, StorageError, TimeoutError) as error:
                 contents.problems.append(f"{safe_name(file.name)} ({str(error).rstrip('.') or 'it took too long'})")
-        if (more := len(files) - FILES_PER_MESSAGE) > 0:
-            contents.problems.append(f"{more} more file(s), past the limit of {FILES_PER_MESSAGE}")
+        if (more := len(files) - MAX_UPLOADS) > 0:
+            contents.problems.append(f"{more} more file(s), past the limit of {MAX_UPLOADS}")
         return contents
 
     async def _add(self, file: RemoteFile, origin: Origin, contents: Contents) -> None:
-        if (file.size or 0) > FILE_BYTES or len(data := await file.download(FILE_BYTES)) > FILE_BYTES:
-            raise _too_large(FILE_BYTES)
+        if (file.size or 0) > MAX_UPLOAD_BYTES or len(data := await file.download(MAX_UPLOAD_BYTES)) > MAX_UPLOAD_BYTES:
+            raise _too_large(MAX_UPLOAD_BYTES)
         if file.transcribe:
             speech = await file.transcribe(data)
             await self.meter.record(Charge(origin, "", file.transcriber, "transcription", Usage(), None))
@@ -61,9 +58,7 @@ class Unpacker:
         if len(data) <= MAX_IMAGE_BYTES and (media_type := image_type(data)):
             contents.images.append(await asyncio.to_thread(save_image, self.media, data, media_type))
         # Images are put in the workspace too, where tools can edit them.
-        path = f"attachments/{hashlib.sha256(data).hexdigest()[:8]}-{safe_name(file.name)}"
-        await (await self.workspaces.open(origin)).sandbox.write(path, data)
-        contents.lines.append(f"[Attached: {path}]")
+        contents.lines.append(await save_upload(self.workspaces, origin, Upload(file.name, data)))
 
 
 async def read_download(chunks: AsyncIterable[bytes], max_bytes: int) -> bytes:
@@ -78,9 +73,3 @@ async def read_download(chunks: AsyncIterable[bytes], max_bytes: int) -> bytes:
 
 def _too_large(max_bytes: int) -> Unreadable:
     return Unreadable(f"it is larger than {max_bytes // 2**20} MiB")
-
-
-def safe_name(name: str) -> str:
-    """Keeps the end of the name, with no folder and no character that is special to a shell."""
-    last = re.split(r"[/\\]", name)[-1]
-    return re.sub(r"[^\w.-]+", "_", last)[-50:].lstrip(".") or "file"

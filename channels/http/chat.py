@@ -24,12 +24,14 @@ from .requests import ChatRequest
 from .responses import ChatEvent, ChatResponse, Interrupted, Steered, StreamEvent
 from .session_names import SESSION_PATH, session_in_path
 from .sse import stream
+from .uploads import decode_each, with_uploads
 from .upstream import NO_SERVER_TO_ACT_ON
 from .wire import RETRY_LATER, Refusal, Route, read_body, reply
 
 MAX_TURN_SECONDS = 300.0
 CLOCK_CHECK_SECONDS = 5.0
 ALREADY_ACCEPTED = "This Idempotency-Key was already accepted. The answer is in the session."
+DELETED_MEANWHILE = "The session was deleted while the files were being saved. Send them again."
 # Over HTTP there is nowhere to send a message in mid-turn.
 CHAT_ONLY_TOOLS = names_where(lambda tool: tool.needs_chat)
 
@@ -99,7 +101,8 @@ class ChatRoutes(RouteGroup):
         sender_id = body.user_id or caller.user_id
         if channel:
             channel.check_sender(sender_id)
-        attachments = await attach(body.images, self._api.config.paths.media)
+        uploads = await decode_each({("files", index): file for index, file in enumerate(body.files)})
+        attachments = await attach(body.images, self._api.config.paths.media, caller.scope)
         key = await self._api.names.key(caller, session_id, channel)
         origin = Origin(
             key,
@@ -109,7 +112,9 @@ class ChatRoutes(RouteGroup):
             memory_peers=tuple(channel.settings.memory_peer) if channel else (),
             caller=caller.principal,
         )
-        text = body.message if body.message.strip() else "[Image]"
+        text = await with_uploads(body.message, uploads, origin, self._api)
+        if uploads and await self._api.names.key(caller, session_id, channel) != key:
+            raise Refusal(409, DELETED_MEANWHILE)
         return (ChatMessage if need_reply else Note)(origin, text, attachments, message_id(request, key))
 
     async def _start(self, request: web.Request, on_channel: bool = False, allows_note: bool = False) -> Started:

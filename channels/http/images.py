@@ -15,16 +15,16 @@ from .requests import Image, ImageUrl
 from .wire import invalid
 
 
-async def attach(images: Sequence[Image], folder: Path) -> tuple[Attachment, ...]:
-    return await attach_each({("images", index): image.image_url for index, image in enumerate(images)}, folder)
+async def attach(images: Sequence[Image], folder: Path, owner: str) -> tuple[Attachment, ...]:
+    return await attach_each({("images", index): image.image_url for index, image in enumerate(images)}, folder, owner)
 
 
-async def attach_each(images: Mapping[KeyPath, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
+async def attach_each(images: Mapping[KeyPath, ImageUrl], folder: Path, owner: str) -> tuple[Attachment, ...]:
     """The keys are the images' paths in the body, for error messages. If one image is bad, none is saved."""
-    return await asyncio.to_thread(_check_and_save, images, folder) if images else ()
+    return await asyncio.to_thread(_check_and_save, images, folder, owner) if images else ()
 
 
-def _check_and_save(images: Mapping[KeyPath, ImageUrl], folder: Path) -> tuple[Attachment, ...]:
+def _check_and_save(images: Mapping[KeyPath, ImageUrl], folder: Path, owner: str) -> tuple[Attachment, ...]:
     checked: list[Attachment | tuple[bytes, str, str | None]] = []
     for keys, source in images.items():
         try:
@@ -32,7 +32,7 @@ def _check_and_save(images: Mapping[KeyPath, ImageUrl], folder: Path) -> tuple[A
             checked.append((*_decode(source.url), source.detail) if is_upload else _remote(source))
         except BadInput as error:
             raise invalid(("body", *keys, "image_url", "url"), str(error)) from None
-    return tuple(each if isinstance(each, Attachment) else save_image(folder, *each) for each in checked)
+    return tuple(each if isinstance(each, Attachment) else save_image(folder, *each, owner) for each in checked)
 
 
 def _decode(url: str) -> tuple[bytes, str]:

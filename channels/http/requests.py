@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
 from ...bus.bus import MESSAGE_CHARS
-from ...core.media import MAX_IMAGES
+from ...core.media import MAX_IMAGES, MAX_UPLOADS
 
 MAX_ID_CHARS = 512
 MAX_DISABLED_TOOLS = 1000
@@ -38,6 +38,11 @@ class Image(RequestBody, extra="forbid"):
     image_url: ImageUrl
 
 
+class Document(RequestBody):
+    filename: str | None = Field(default=None, max_length=4096)
+    file_data: str = Field(description="The content in base64, or as a base64 data URL.")
+
+
 class ProxiedIdentity(RequestBody):
     """The memory server sends this on behalf of its own caller, when it passes a request on."""
 
@@ -54,6 +59,7 @@ class ProxiedIdentity(RequestBody):
 class ChatRequest(RequestBody):
     message: str = Field(default="", max_length=MESSAGE_CHARS)
     images: list[Image] = Field(default=[], max_length=MAX_IMAGES)
+    files: list[Document] = Field(default=[], max_length=MAX_UPLOADS)
     session_id: Id | None = Field(default=None, description="Created on first use. The default is a new UUID.")
     user_id: Id | None = None
     stream: bool = Field(default=False, description="Ignored: the path decides.")
@@ -65,8 +71,8 @@ class ChatRequest(RequestBody):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.images or self.message.strip()):
-            raise ValueError("message must not be blank unless there are images")
+        if not (self.images or self.files or self.message.strip()):
+            raise ValueError("message must not be blank unless there are images or files")
         return self
 
 

@@ -18,6 +18,7 @@ from ...core.requests import ApprovalAnswer, ChatMessage, Request
 from .prompt import Prompt, keyboard, pipe
 from .signals import on_signal
 from .text import note, printable
+from .uploads import is_command
 
 if TYPE_CHECKING:
     from ...bus.bus import Bus
@@ -41,12 +42,15 @@ class ChatOptions:
     images: tuple[Attachment, ...]
     markdown: bool
     evaluating: bool
+    attached: tuple[str, ...] = ()
+    """These lines name the files that go with the first message."""
 
 
 async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     """Print the answer and nothing else. Returns the exit code."""
     started, later = time.perf_counter(), list[str]()
     bus.observers.append(_background_observer(options.origin, later.append))
+    text = _with_files(text, options.attached)
     turn = asyncio.create_task(_run_turn(bus, ChatMessage(options.origin, text, options.images), ignore))
     await asyncio.wait([turn], timeout=ONE_SHOT_SECONDS)
     timed_out = not turn.done() and await bus.stop(options.origin.key)
@@ -69,6 +73,15 @@ async def answer_once(bus: "Bus", options: ChatOptions, text: str) -> int:
     return 0
 
 
+def _with_files(text: str, attached: tuple[str, ...]) -> str:
+    return "\n".join(filter(None, (text, *attached))) if not is_command(text) else text
+
+
+def _path_of(file: Attachment) -> str:
+    """A file from the workspace is named by its path there. A generated image has only the saved copy."""
+    return file.name if file.name.startswith("/") else file.location
+
+
 def _background_observer(origin: Origin, show: Callable[[str], object]) -> "Observer":
     """Shows what no prompt is waiting for: posts, and the answers to jobs and subagents."""
 
@@ -79,7 +92,7 @@ def _background_observer(origin: Origin, show: Callable[[str], object]) -> "Obse
             if isinstance(event, TurnEnded) and event.approval and not isinstance(message, ApprovalAnswer):
                 show(event.text)
         elif isinstance(event, Posted):
-            show("\n".join(filter(None, (event.text, *(file.location for file in event.attachments)))))
+            show("\n".join(filter(None, (event.text, *map(_path_of, event.attachments)))))
         elif isinstance(event, TurnEnded) and event.text and message.origin.cause != "user":
             show(event.text)
 
@@ -104,19 +117,19 @@ async def converse(bus: "Bus", options: ChatOptions, history: Path) -> int:
     prompt = await asyncio.to_thread(keyboard, history) if typing else pipe()
     if typing:
         console.print("/help lists the commands. Ctrl-C stops a turn; exit or Ctrl-D leaves.\n", style="dim")
-    images, failed, asked = options.images, False, None
+    images, attached, failed, asked = options.images, options.attached, False, None
     bus.observers.append(
         _background_observer(options.origin, lambda text: print(f"\nBot: {printable(text)}\n", flush=True))
     )
     while (text := await _next_message(prompt)) is not None:
         if asked and (command := YES_OR_NO.get(text.strip().lower())):
             text = f"{command} {asked}"
-        message = ChatMessage(options.origin, text, images)
+        message = ChatMessage(options.origin, _with_files(text, attached), images)
         ended = await _watch_turn(bus, message, TurnView(console, markdown=options.markdown))
         asked = ended.approval
         failed |= ended.status in _FAILURES
-        if ended.response_id:  # A slash command or a failure leaves the images for the next message.
-            images = ()
+        if ended.response_id:  # A slash command or a failure leaves the images and files for the next message.
+            images = attached = ()
     if not typing:
         await _subagents_done(bus, options.origin)
     return 1 if failed and not typing else 0

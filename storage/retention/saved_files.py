@@ -24,7 +24,7 @@ Kind = Literal["media", "attachment", "result"]
 _UUID = "[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}"
 _NAMES: dict[Kind, re.Pattern[str]] = {
     "media": re.compile(rf"(?:([0-9a-f]{{64}}|{_UUID})|mcp-([0-9a-f]{{16}}))(?:\.\w{{1,16}})?"),
-    "attachment": re.compile(r"([0-9a-f]{8})-[\w.-]+"),
+    "attachment": re.compile(r"([0-9a-f]{8})[-/][\w.-]+"),
     "result": re.compile(r"([0-9a-f]{16})\.txt"),
 }
 
@@ -45,6 +45,8 @@ def saved_files(paths: DataPaths) -> list[SavedFile]:
     found = [*_listing("media", paths.media, "."), *_listing("media", paths.images, ".")]
     for workspace in paths.workspaces.glob("*/"):
         found += [*_listing("attachment", workspace, "attachments"), *_listing("result", workspace, ".tool-results")]
+        for folder in workspace.glob(f"attachments/{'[0-9a-f]' * 8}/"):
+            found += _listing("attachment", workspace, f"attachments/{folder.name}", f"{folder.name}/")
     return found
 
 
@@ -54,26 +56,31 @@ def delete_files(files: Iterable[SavedFile]) -> int:
     for file in files:
         with _skipping(file.root / file.folder), pinned_folder(file.root, file.folder, resolved=True) as folder:
             pinned = PinnedPath(folder, file.name)
-            if (file.kind != "attachment" or _is_as_received(pinned)) and pinned.status().st_mtime == file.modified:
+            if (
+                file.kind != "attachment" or _is_as_received(pinned, file.id)
+            ) and pinned.status().st_mtime == file.modified:
                 pinned.delete()
                 deleted += 1
+        if file.folder.startswith("attachments/"):
+            with suppress(OSError), pinned_folder(file.root, "attachments", resolved=True) as folder:
+                os.rmdir(file.id, dir_fd=folder)  # It fails unless the folder is empty.
     return deleted
 
 
-def _listing(kind: Kind, root: Path, name: str) -> Iterator[SavedFile]:
+def _listing(kind: Kind, root: Path, name: str, prefix: str = "") -> Iterator[SavedFile]:
     with _skipping(root / name), pinned_folder(root, name, resolved=True) as folder, os.scandir(folder) as entries:
         for entry in entries:
             with suppress(FileNotFoundError):
-                if (ours := _NAMES[kind].fullmatch(entry.name)) and stat.S_ISREG(
+                if (ours := _NAMES[kind].fullmatch(prefix + entry.name)) and stat.S_ISREG(
                     (status := entry.stat(follow_symlinks=False)).st_mode
                 ):
                     yield SavedFile(kind, root, name, entry.name, (ours[1] or ours[2]).encode(), status.st_mtime)
 
 
-def _is_as_received(file: PinnedPath) -> bool:
+def _is_as_received(file: PinnedPath, digits: bytes) -> bool:
     """An edited attachment is someone's work, and `20240101-report.pdf` only looks like one of ours."""
     with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()[:8] == file.name[:8]  # pyright: ignore[reportArgumentType]
+        return hashlib.file_digest(content, "sha256").hexdigest()[:8] == digits.decode()  # pyright: ignore[reportArgumentType]
 
 
 @contextmanager

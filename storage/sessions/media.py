@@ -5,11 +5,13 @@ from pathlib import Path
 
 from ...core.errors import StorageError
 from ...core.messages import Attachment, new_id
+from ...core.ownership import owned_stem
 
 
-def save_image(folder: Path, data: bytes, media_type: str, detail: str | None = None) -> Attachment:
-    """Does blocking I/O. The name is the content's hash, so it cannot be guessed and a repeat takes no space."""
-    path = folder.absolute() / f"{hashlib.sha256(data).hexdigest()}.{media_type.removeprefix('image/')}"
+def save_image(folder: Path, data: bytes, media_type: str, detail: str | None = None, owner: str = "") -> Attachment:
+    """Does blocking I/O. The name comes from the content, so a repeat takes no space. `owner` may download it."""
+    digest = hashlib.sha256(data).hexdigest()
+    path = folder.absolute() / f"{owned_stem(owner, digest) if owner else digest}.{media_type.removeprefix('image/')}"
     draft = path.with_name(f"{new_id()}.tmp")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -55,9 +55,15 @@ def test_the_first_schedule_given_counts():
         (When(cron="@daily", zone="Mars/Olympus"), "not a time zone"),
         (When(at="tomorrow"), "ISO 8601"),
         (When(at="9999-12-31T23:59"), "by the year"),
-        (When(at="2030-01-01", zone="UTC"), "only with a cron expression"),
+        (When(every_seconds=60, zone="UTC"), "only with a cron expression"),
+        (When(at="2030-01-01", zone="Mars/Olympus"), "not a time zone"),
     ],
 )
 def test_a_bad_schedule_is_refused_with_the_reason(when, reason):
     with pytest.raises(BadInput, match=reason):
         schedule_of(when)
+
+
+@pytest.mark.parametrize(("at", "hour"), [("2027-03-01T09:00", 0), ("2027-03-01T09:00+02:00", 7)])
+def test_a_time_without_an_offset_is_in_the_named_zone(at, hour):
+    assert schedule_of(When(at=at, zone="Asia/Tokyo")) == schedule_of(When(at=f"2027-03-01T0{hour}:00Z"))

@@ -20,7 +20,7 @@ async def test_text_and_copies_of_files_reach_the_chat(bot):
     )
     [post] = [event for event in bot.events if isinstance(event, Posted)]
     [file] = post.attachments
-    assert (post.text, file.name, file.media_type) == ("Here", "报告.csv", "text/csv")
+    assert (post.text, file.name, file.media_type) == ("Here", str(bot.workspace / "out/报告.csv"), "text/csv")
     assert Path(file.location).parent == bot.agent.config.paths.media
     assert Path(file.location).read_text() == "a,b"
 

@@ -18,7 +18,7 @@ class CronArguments(BaseModel):
     message: str | None = Field(None, description="Comes back to you when due")
     every_seconds: int | None = None
     cron_expr: str | None = None
-    timezone: str | None = Field(None, description="IANA, for cron_expr")
+    timezone: str | None = Field(None, description="IANA name")
     at: str | None = Field(None, description="ISO 8601")
     job_id: str | None = None
 

@@ -13,6 +13,7 @@ from ...core.define_tool import tool, tool_factory
 from ...core.errors import ModelError, ToolFailure
 from ...core.media import IMAGE_FORMATS, MAX_IMAGE_BYTES, MAX_IMAGES, image_type
 from ...core.messages import Attachment, Post, new_id
+from ...core.ownership import owned_stem, owner_of
 from ...core.ports.sandbox import Sandbox
 from ...core.text import storable
 from ...core.tool import Tool, ToolContext, ToolResult
@@ -75,7 +76,7 @@ def generate_image_tool(maker: ImageMaker, fetcher: Fetcher, folder: Path) -> To
         for image in painted[: arguments.n]:
             try:
                 data = (await fetcher.get(image, MAX_GENERATED_BYTES)).body if isinstance(image, str) else image
-                saved.append(await asyncio.to_thread(_save, folder, data))
+                saved.append(await asyncio.to_thread(_save, folder, data, owner_of(context.origin.key)))
             except ToolFailure as failure:  # The other images are paid for, so they still go out.
                 problems.append(f"An image was lost. {failure}")
         if not saved:
@@ -115,11 +116,11 @@ def _generated(folder: Path, name: str) -> bytes:
     return (folder / name).read_bytes()
 
 
-def _save(folder: Path, data: bytes) -> Attachment:
+def _save(folder: Path, data: bytes, owner: str) -> Attachment:
     media_type = image_type(data)
     if not media_type or len(data) > MAX_GENERATED_BYTES:
         raise ToolFailure(f"The model's output is not a {IMAGE_FORMATS} image of up to {MAX_GENERATED_BYTES} bytes.")
-    path = folder / f"{new_id()}.{media_type.removeprefix('image/')}"
+    path = folder / f"{owned_stem(owner, new_id())}.{media_type.removeprefix('image/')}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)

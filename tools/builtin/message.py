@@ -1,8 +1,10 @@
-"""The `message` tool sends text and files to the chat in mid-turn."""
+"""These tools send text and files in mid-turn: `message` to a chat, and `send_file` to an HTTP caller."""
 
 import asyncio
 import mimetypes
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
@@ -10,7 +12,8 @@ from pydantic import BaseModel, Field
 from ...core.define_tool import tool, tool_factory
 from ...core.errors import ToolFailure
 from ...core.media import image_type
-from ...core.messages import Attachment, Post, new_id
+from ...core.messages import Attachment, Origin, Post, new_id
+from ...core.ownership import owned_stem, owner_of
 from ...core.text import storable
 from ...core.tool import Tool, ToolContext, ToolResult
 
@@ -24,6 +27,10 @@ class _Message(BaseModel):
     files: list[str] | None = Field(default=None, max_length=MAX_FILES)
 
 
+class _File(BaseModel):
+    path: str
+
+
 @tool_factory("message", reads="files", needs_chat=True)
 def message_tool(media: Path) -> Tool:
     @tool(_Message)
@@ -33,27 +40,51 @@ def message_tool(media: Path) -> Tool:
             raise ToolFailure("There is nothing to send. Give content or files.")
         if len(arguments.content) > MAX_MESSAGE_CHARS:
             raise ToolFailure(f"The content is longer than {MAX_MESSAGE_CHARS} characters. Send it as a file.")
-        files: dict[str, bytes] = {}
-        for path in dict.fromkeys(arguments.files or ()):
-            files[path] = await context.sandbox.read(path, MAX_FILES_BYTES)
-            if sum(map(len, files.values())) > MAX_FILES_BYTES:
-                raise ToolFailure(f"The files add up to more than {MAX_FILES_BYTES} bytes. Send fewer at a time.")
-        try:
-            attachments = [await asyncio.to_thread(_copy, media, path, data) for path, data in files.items()]
-        except OSError as error:
-            raise ToolFailure(f"The files could not be copied, so nothing was sent: {error.strerror}.") from error
-        return ToolResult("Sent.", post=Post(storable(arguments.content), tuple(attachments)))
+        attachments = await _copies(media, arguments.files or (), context)
+        return ToolResult("Sent.", post=Post(storable(arguments.content), attachments))
 
     return message
 
 
-def _copy(media: Path, path: str, data: bytes) -> Attachment:
+@tool_factory("send_file", reads="path", bound_by="read_file")
+def send_file_tool(media: Path) -> Tool:
+    @tool(_File)
+    async def send_file(arguments: _File, context: ToolContext) -> ToolResult:
+        """Give the user a workspace file to download."""
+        return ToolResult("Sent.", post=Post("", await _copies(media, [arguments.path], context)))
+
+    return replace(send_file, offered=_is_over_http)
+
+
+def _is_over_http(origin: Origin) -> bool:
+    return bool(origin.metadata.get("self_declared_sender"))
+
+
+async def _copies(media: Path, paths: Sequence[str], context: ToolContext) -> tuple[Attachment, ...]:
+    owner = owner_of(context.origin.key)
+    in_terminal = context.origin.key.type == "cli" and not _is_over_http(context.origin)
+    files: dict[str, tuple[str, bytes]] = {}
+    for path in dict.fromkeys(paths):
+        # A terminal shows the file's path, and a chat only its name.
+        name = await context.sandbox.canonical(path) if in_terminal else PurePosixPath(path).name
+        files[path] = name, await context.sandbox.read(path, MAX_FILES_BYTES)
+        if sum(len(data) for _, data in files.values()) > MAX_FILES_BYTES:
+            raise ToolFailure(f"The files add up to more than {MAX_FILES_BYTES} bytes. Send fewer at a time.")
+    try:
+        return tuple([await asyncio.to_thread(_copy, media, owner, *file) for file in files.values()])
+    except OSError as error:
+        raise ToolFailure(f"The files could not be copied, so nothing was sent: {error.strerror}.") from error
+
+
+def _copy(media: Path, owner: str, name: str, data: bytes) -> Attachment:
     """Copies the file, because delivery cannot see into a sandbox, and the original may have changed by then."""
-    original = PurePosixPath(storable(path))
-    copy = media / (new_id() + (original.suffix if re.fullmatch(r"\.\w{1,16}", original.suffix) else ""))
+    original = PurePosixPath(storable(name))
+    copy = media / (
+        owned_stem(owner, new_id()) + (original.suffix if re.fullmatch(r"\.\w{1,16}", original.suffix) else "")
+    )
     media.mkdir(parents=True, exist_ok=True)
     copy.write_bytes(data)
     guess, packing = mimetypes.guess_type(copy.name)
     if not guess or packing or guess.startswith("image/"):  # Only what chats can show counts as an image.
         guess = "application/octet-stream"
-    return Attachment(str(copy), image_type(data) or guess, original.name)
+    return Attachment(str(copy), image_type(data) or guess, str(original))

@@ -12,8 +12,8 @@ from .cron import cron_tool
 from .edit import edit_file
 from .files import list_dir, write_file
 from .images import ImageMaker, generate_image_tool
-from .message import message_tool
 from .read import read_file_tool
+from .message import message_tool, send_file_tool
 from .shell import exec_tool
 from .spawn import spawn_tool
 from .web.fetch import web_fetch_tool
@@ -46,6 +46,7 @@ _TABLE: tuple[Tool | tuple[ToolFacts, Callable[[ToolParts], Tool | None]], ...] 
     (web_search_tool.facts, lambda has: web_search_tool(has.config.bot.tools.web.search)),
     (web_fetch_tool.facts, lambda has: web_fetch_tool(has.fetcher)),
     (message_tool.facts, lambda has: message_tool(has.config.paths.media)),
+    (send_file_tool.facts, lambda has: send_file_tool(has.config.paths.media)),
     (
         generate_image_tool.facts,
         lambda has: has.image_model and generate_image_tool(has.image_model, has.fetcher, has.config.paths.images),

@@ -1,7 +1,9 @@
 """`vikingbot chat`: the agent in this process, for one message or a conversation."""
 
 import gc
+import time
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +17,7 @@ from .shared import ConfigOption, read_config
 if TYPE_CHECKING:
     from ....channels.terminal.conversation import ChatOptions
     from ....config.root import Config
+    from ....workspace.uploads import Upload
 
 
 def chat(
@@ -30,6 +33,9 @@ def chat(
     image: Annotated[
         list[str] | None, typer.Option(metavar="PATH|URL", help="An image for the first message. Repeatable.")
     ] = None,
+    file: Annotated[
+        list[str] | None, typer.Option("--file", "-f", metavar="PATH", help="A file for the first message. Repeatable.")
+    ] = None,
     markdown: Annotated[bool, typer.Option(help="Render Markdown on a terminal.")] = True,
     logs: Annotated[bool, typer.Option(help="Show debug logs on stderr.")] = False,
     evaluating: Annotated[
@@ -43,15 +49,24 @@ def chat(
 ) -> None:
     """Talk to the agent."""
     gc.disable()  # Imports make many objects and no garbage.
+    started = time.monotonic()
     import asyncio
 
     from ....channels.terminal.conversation import ChatOptions
     from ....channels.terminal.images import attach_images
+    from ....channels.terminal.uploads import SILENT_INPUT_SECONDS, STDIN, read_files, with_piped_input
     from ....core.messages import Origin
     from ....core.session_key import SessionKey
     from ...telemetry.logs import set_up_logging
 
-    if message is not None and not message.strip() and not image:
+    if message is None and STDIN in (file or ()):
+        raise BadInput("'--file -' needs -m, because a conversation reads its messages from standard input.")
+    uploads = read_files(file or ())
+    if message is not None and STDIN not in (file or ()):
+        import_module("...bootstrap.runtime", __package__)  # A slow writer can use the time that this takes.
+        message, piped = with_piped_input(message, started + SILENT_INPUT_SECONDS - time.monotonic())
+        uploads += piped
+    if message is not None and not (message.strip() or image or uploads):
         raise BadInput("The message is empty.")
     if not session.strip():
         raise BadInput("The session name is empty.")
@@ -69,16 +84,17 @@ def chat(
     for notice in settings.notices:
         note(f"Warning: {notice}")
     try:
-        raise typer.Exit(asyncio.run(_run(settings, options, workspace)))
+        raise typer.Exit(asyncio.run(_run(settings, options, workspace, uploads)))
     except asyncio.CancelledError:
         raise typer.Exit(143) from None
 
 
-async def _run(config: "Config", options: "ChatOptions", project: Path | None) -> int:
+async def _run(config: "Config", options: "ChatOptions", project: Path | None, uploads: list["Upload"]) -> int:
     import asyncio
 
     from ....channels.terminal.conversation import answer_once, converse
     from ....channels.terminal.signals import cancel_on_termination
+    from ....channels.terminal.uploads import save_files
     from ...bootstrap.runtime import open_runtime
     from ...server.background import in_background
     from ...server.retention import clean_if_due, keep_cleaning
@@ -91,7 +107,8 @@ async def _run(config: "Config", options: "ChatOptions", project: Path | None) -
             gc.enable()
             name = options.origin.key.chat_id
             key = await asyncio.to_thread(chat_session, name, project, config, agent.store.transcripts)
-            options = replace(options, origin=replace(options.origin, key=key))
+            origin = replace(options.origin, key=key)
+            options = replace(options, origin=origin, attached=await save_files(agent.spec.workspaces, origin, uploads))
             if agent.plan.source == "environment":
                 first = agent.plan.credentials[0]
                 note(f"No model is configured: using {first.model} with the {first.provider} key in the environment.")

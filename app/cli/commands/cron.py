@@ -56,7 +56,7 @@ def add(
     every: Annotated[int | None, typer.Option("--every", "-e", help="Run every so many seconds.")] = None,
     expression: Annotated[str | None, typer.Option("--cron", "-c", help="Run by a cron expression.")] = None,
     at: Annotated[str | None, typer.Option(help="Run once, at an ISO time; local if it has no offset.")] = None,
-    zone: Annotated[str | None, typer.Option("--timezone", "--tz", help="The IANA zone for --cron.")] = None,
+    zone: Annotated[str | None, typer.Option("--timezone", "--tz", help="The IANA zone for --cron or --at.")] = None,
     deliver: Annotated[bool, typer.Option("--deliver", "-d", help="Send the answer to the session's chat.")] = False,
     session: Annotated[
         str | None, typer.Option("--session", "-s", help="A stored session to run in.", show_default="the terminal's")

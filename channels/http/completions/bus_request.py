@@ -1,7 +1,6 @@
 """Turns the messages of a chat completion into one request for the bus."""
 
 from itertools import islice
-from pathlib import Path
 
 from aiohttp import web
 
@@ -9,14 +8,15 @@ from ....core.messages import Origin, new_id
 from ....core.requests import ChatMessage, EarlierMessage, Request, StatelessChat
 from ..api import Api
 from ..callers import Caller
-from ..chat import CHAT_ONLY_TOOLS, message_id
+from ..chat import CHAT_ONLY_TOOLS, DELETED_MEANWHILE, message_id
 from ..images import attach_each
 from ..session_names import plain_key
+from ..uploads import decode_each, with_uploads
+from ..wire import Refusal
 from .requests import CompletionRequest
 
 
 async def bus_request(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Request:
-    *earlier, newest = await _conversation(body, api.config.paths.media)
     if body.session_id:
         key = await api.names.key(caller, body.session_id)
     else:
@@ -29,14 +29,17 @@ async def bus_request(request: web.Request, body: CompletionRequest, caller: Cal
         disabled_tools=CHAT_ONLY_TOOLS | caller.banned_tools,
         caller=caller.principal,
     )
+    *earlier, newest = await _conversation(body, origin, caller, api)
+    if body.session_id and await api.names.key(caller, body.session_id) != key:
+        raise Refusal(409, DELETED_MEANWHILE)
     said = origin, newest.text, newest.attachments, message_id(request, key)
     if body.session_id:
         return ChatMessage(*said, instructions=body.instructions)
     return StatelessChat(*said, instructions=body.instructions, earlier=tuple(earlier))
 
 
-async def _conversation(body: CompletionRequest, media: Path) -> list[EarlierMessage]:
-    """Returns the messages with their images saved. A session has its own history, so it gets only the newest."""
+async def _conversation(body: CompletionRequest, origin: Origin, caller: Caller, api: Api) -> list[EarlierMessage]:
+    """Returns the messages with their files saved. A session has its own history, so it gets only the newest."""
     spoken = [
         (index, message)
         for index, message in enumerate(body.messages)
@@ -45,11 +48,17 @@ async def _conversation(body: CompletionRequest, media: Path) -> list[EarlierMes
     images = {
         ("messages", index, "content", part): image for index, each in spoken for part, image in each.images.items()
     }
-    attachments = iter(await attach_each(images, media))
+    files = {
+        ("messages", index, "content", part, "file"): file
+        for index, each in spoken
+        for part, file in each.files.items()
+    }
+    uploads = iter(await decode_each(files))
+    attachments = iter(await attach_each(images, api.config.paths.media, caller.scope))
     return [
         EarlierMessage(
             "user" if message.role == "user" else "assistant",
-            message.text if message.text.strip() else "[Image]",
+            await with_uploads(message.text, [*islice(uploads, len(message.files))], origin, api),
             tuple(islice(attachments, len(message.images))),
         )
         for _, message in spoken

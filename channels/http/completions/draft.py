@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ....core.events import ContentDelta, Iteration, Posted, ReasoningDelta, TurnEnded, TurnEvent
+from ....workspace.uploads import safe_name
 from ..feed import MAX_PENDING_CHARS, EventBuffer
 from ..files import links
 
@@ -79,5 +80,5 @@ class Draft(EventBuffer):
         lines = [post.text] if post.text else []
         for attachment, file in zip(post.attachments, links(post.attachments), strict=True):
             url = file["url"] if attachment.is_remote else self._gateway_url + file["url"]
-            lines.append(f"![image]({url})" if attachment.is_image else f"[file]({url})")
+            lines.append(f"![image]({url})" if attachment.is_image else f"[{safe_name(attachment.name)}]({url})")
         return "\n\n".join(lines)

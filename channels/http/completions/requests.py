@@ -4,21 +4,23 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ....core.media import MAX_IMAGES
-from ..requests import Id, ImageUrl, RequestBody
+from ....core.media import MAX_IMAGES, MAX_UPLOADS
+from ..requests import Document, Id, ImageUrl, RequestBody
 
 MAX_MESSAGES = 2000
 MAX_PARTS = 100
 MAX_REQUEST_CHARS = 4_000_000
 MAX_INSTRUCTION_CHARS = 100_000
 MAX_REQUEST_IMAGES = 100
+MAX_REQUEST_FILES = 100
 _INSTRUCTING = ("system", "developer")
 
 
 class ContentPart(RequestBody):
-    type: Literal["text", "image_url", "refusal"]
+    type: Literal["text", "image_url", "file", "refusal"]
     text: str | None = None
     image_url: ImageUrl | None = None
+    file: Document | None = None
     refusal: str | None = None
 
     @model_validator(mode="after")
@@ -44,7 +46,7 @@ class CarriedMessage(RequestBody):
 
     @property
     def text(self) -> str:
-        return "\n".join(getattr(part, part.type) for part in self.content if part.type != "image_url")
+        return "\n".join(getattr(part, part.type) for part in self.content if part.type in ("text", "refusal"))
 
     @property
     def images(self) -> dict[int, ImageUrl]:
@@ -53,13 +55,19 @@ class CarriedMessage(RequestBody):
         return {number: part.image_url for number, part in parts if part.type == "image_url" and part.image_url}
 
     @property
+    def files(self) -> dict[int, Document]:
+        return {number: part.file for number, part in enumerate(self.content) if part.type == "file" and part.file}
+
+    @property
     def is_blank(self) -> bool:
-        return not (self.images or self.text.strip())
+        return not (self.images or self.files or self.text.strip())
 
     @model_validator(mode="after")
-    def _images_fit(self) -> Self:
+    def _attachments_fit(self) -> Self:
         if len(self.images) > (MAX_IMAGES if self.role == "user" else 0):
             raise ValueError(f"only a user message may hold images, and at most {MAX_IMAGES}")
+        if len(self.files) > (MAX_UPLOADS if self.role == "user" else 0):
+            raise ValueError(f"only a user message may hold files, and at most {MAX_UPLOADS}")
         return self
 
 
@@ -100,13 +108,15 @@ class CompletionRequest(RequestBody):
     def _can_be_answered(cls, messages: list[CarriedMessage]) -> list[CarriedMessage]:
         newest = next((each for each in reversed(messages) if each.role not in _INSTRUCTING), None)
         if not newest or newest.role != "user" or newest.is_blank:
-            raise ValueError("the conversation must end with a user message that has text or an image")
+            raise ValueError("the conversation must end with a user message that has text, an image or a file")
         if sum(len(each.text) for each in messages) > MAX_REQUEST_CHARS:
             raise ValueError(f"the messages may hold {MAX_REQUEST_CHARS:,} characters in all")
         if len(_instructions(messages)) > MAX_INSTRUCTION_CHARS:
             raise ValueError(f"system and developer messages may hold {MAX_INSTRUCTION_CHARS:,} characters in all")
         if sum(len(each.images) for each in messages) > MAX_REQUEST_IMAGES:
             raise ValueError(f"the messages may hold {MAX_REQUEST_IMAGES} images in all")
+        if sum(len(each.files) for each in messages) > MAX_REQUEST_FILES:
+            raise ValueError(f"the messages may hold {MAX_REQUEST_FILES} files in all")
         return messages
 
 

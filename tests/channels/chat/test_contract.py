@@ -114,14 +114,16 @@ async def test_pictures_and_documents_go_in_and_out(bot, platform, start):
 
     await platform.say("a document", files={"../../notes.txt": b"buy milk"})
     await replies(platform, 2)
-    (document,) = (bot.workspace / "attachments").glob("*-notes.txt")
-    assert (document.read_bytes(), f"attachments/{document.name}" in bot.model.seen[-1]) == (b"buy milk", True)
+    (document,) = (bot.workspace / "attachments").glob("*/notes.txt")
+    path = str(document.relative_to(bot.workspace))
+    assert (document.read_bytes(), path in bot.model.seen[-1]) == (b"buy milk", True)
 
     (bot.workspace / "out.png").write_bytes(PNG)
-    answer_with(bot, calls("message", content="here", files=["out.png", f"attachments/{document.name}"]), says("sent"))
+    answer_with(bot, calls("message", content="here", files=["out.png", path]), says("sent"))
     place = await platform.say("send them back")
     await until(lambda: "sent" in platform.texts[-1], 40)
     assert sorted(data for seen in platform.seen for data in seen.files.values()) == sorted([PNG, b"buy milk"])
+    assert not any("/" in name for seen in platform.seen for name in seen.files)
     assert {seen.place for seen in platform.seen[2:]} == {place}
     assert await agent.store.outbox.failures() == []
 

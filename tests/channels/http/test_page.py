@@ -126,8 +126,8 @@ async def test_the_token_is_asked_for_and_fetches_images_too(site, bot):
         await expect(page.get_by_role("dialog")).to_contain_text(prompt)
         await page.get_by_label("Gateway token").fill(token)
         await page.keyboard.press("Enter")
-    await page.locator("#picker").set_input_files([PICTURE, PICTURE | {"name": "a.txt", "mimeType": "text/plain"}])
-    await expect(page.get_by_role("alert")).to_contain_text("a.txt is not a PNG")
+    await page.locator("#picker").set_input_files([PICTURE])
+    await expect(site.button("Remove dot.png")).to_be_visible()
     (bot.data / "images").mkdir(exist_ok=True)
     (bot.data / "images/drawn.png").write_bytes(PNG)
     site.play(says("Here is mine: send://drawn.png"))
@@ -216,3 +216,18 @@ async def test_the_operator_sees_usage_and_admits_a_stranger_on_a_phone(site):
     await site.button("Approve 77").click()
     await expect(page.get_by_text("Nobody is waiting.")).to_be_visible()
     assert await store.pairings.admits("telegram__1", "77")
+
+
+async def test_a_document_goes_in_and_a_file_comes_back(site, bot):
+    page = await site.open()
+    await page.locator("#picker").set_input_files([{"name": "stock.csv", "mimeType": "text/csv", "buffer": b"a,1"}])
+    await expect(page.locator("#previews")).to_have_text("stock.csv")
+    site.play(
+        calls("exec", command="cat attachments/*/stock.csv > out.csv"), calls("send_file", path="out.csv"), says("Done")
+    )
+    await site.say("Copy it")
+    await expect(site.answers.last).to_have_text("Done")
+    async with page.expect_download() as started:
+        await page.locator("#history").get_by_role("button", name="Download out.csv").click()
+    download = await started.value
+    assert (download.suggested_filename, (await download.path()).read_bytes()) == ("out.csv", b"a,1")

@@ -53,13 +53,16 @@ export class Chat {
   }
 
   /** Joins the running turn if there is one. The answer comes by the session's stream. */
-  async send(message, pictures = []) {
+  async send(message, attached = []) {
     await this.#firstAttempt.promise;
+    const pictures = attached.filter((each) => each.isImage);
+    const files = attached.filter((each) => !each.isImage).map(({ name, url }) => ({ filename: name, file_data: url }));
     const images = pictures.map(({ url }) => ({ type: "image_url", image_url: { url } }));
-    const body = { message, images, session_id: this.id };
+    const body = { message, images, files, session_id: this.id };
     const isCommand = message.startsWith("/");
     const steers = this.busy && !isCommand;
-    const view = askedView({ content: message, files: pictures });
+    const content = [message, ...files.map(({ filename }) => `[Attached: ${filename}]`)].join("\n").trim();
+    const view = askedView({ content, files: pictures });
     $("notice").replaceChildren();
     if (!isCommand) $("pending").append(view);
     if (!this.busy && !isCommand) this.#awaitingTurn = true;

@@ -1,10 +1,13 @@
-// The message box and its images. What could not be sent is put back.
+// The message box and its files. What could not be sent is put back.
 
 import { $, complain, h, iconButton } from "./dom.js";
+import { SHOWN } from "./files.js";
 
 const MAX_IMAGES = 4;
 const MAX_IMAGE_MIB = 10;
-let pictures = [];
+const MAX_FILES = 10;
+const MAX_FILE_MIB = 20;
+let chosen = [];
 
 export function showBusy(busy) {
   if (!busy && document.activeElement === $("stop")) $("message").focus();
@@ -17,7 +20,7 @@ export function setUpComposer({ send, stop }) {
   const box = $("message");
   $("composer").onsubmit = async (event) => {
     event.preventDefault();
-    const [text, attached] = [box.value.trim(), pictures];
+    const [text, attached] = [box.value.trim(), chosen];
     if (!text && attached.length === 0) return;
     complain();
     fill("", []);
@@ -25,7 +28,7 @@ export function setUpComposer({ send, stop }) {
     try {
       await (text === "/stop" ? stop() : send(text, attached));
     } catch (error) {
-      fill([text, box.value].filter(Boolean).join("\n"), [...attached, ...pictures]);
+      fill([text, box.value].filter(Boolean).join("\n"), [...attached, ...chosen]);
       throw error;
     }
   };
@@ -53,13 +56,14 @@ export function setUpComposer({ send, stop }) {
 
 async function attach(files) {
   for (const file of files) {
-    if (!$("picker").accept.split(",").includes(file.type))
-      complain(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
-    else if (file.size > MAX_IMAGE_MIB * 2 ** 20) complain(`${file.name} is larger than ${MAX_IMAGE_MIB} MiB.`);
-    else if (pictures.length >= MAX_IMAGES) complain(`A message takes at most ${MAX_IMAGES} images.`);
+    const isImage = SHOWN.test(file.type) && file.size <= MAX_IMAGE_MIB * 2 ** 20;
+    const [kind, most] = isImage ? ["images", MAX_IMAGES] : ["files", MAX_FILES];
+    if (file.size > MAX_FILE_MIB * 2 ** 20) complain(`${file.name} is larger than ${MAX_FILE_MIB} MiB.`);
+    else if (chosen.filter((each) => each.isImage === isImage).length >= most)
+      complain(`A message takes at most ${most} ${kind}.`);
     else {
       const url = await dataUrl(file);
-      fill($("message").value, [...pictures, { name: file.name, url }]);
+      fill($("message").value, [...chosen, { name: file.name, url, isImage }]);
     }
   }
 }
@@ -74,22 +78,22 @@ const dataUrl = (file) =>
 
 function fill(text, attached) {
   $("message").value = text;
-  pictures = attached;
-  $("previews").replaceChildren(...pictures.map(preview));
+  chosen = attached;
+  $("previews").replaceChildren(...chosen.map(preview));
   fit();
 }
 
-function preview(picture) {
+function preview(file) {
   const remove = () =>
     fill(
       $("message").value,
-      pictures.filter((each) => each !== picture),
+      chosen.filter((each) => each !== file),
     );
   return h(
     "div",
     {},
-    h("img", { src: picture.url, alt: picture.name }),
-    iconButton("close", `Remove ${picture.name}`, remove),
+    file.isImage ? h("img", { src: file.url, alt: file.name }) : h("span", {}, file.name),
+    iconButton("close", `Remove ${file.name}`, remove),
   );
 }
 

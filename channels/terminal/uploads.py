@@ -1,0 +1,83 @@
+"""Reads what comes with a terminal's message: the files of `--file`, and piped input."""
+
+import re
+import select
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from ...core.errors import BadInput
+from ...core.media import MAX_UPLOAD_BYTES, MAX_UPLOADS
+from ...core.messages import Origin
+from ...core.ports.workspace import Workspaces
+from ...workspace.project import project_of
+from ...workspace.uploads import Upload, attached, save_upload
+from .text import note
+
+SILENT_INPUT_SECONDS = 1.0
+INLINE_BYTES = 16_000
+STDIN = "-"
+_STDIN_NAME = "stdin.txt"
+
+
+def is_command(text: str) -> bool:
+    return re.match(r"\s*/\w+(\s|$)", text) is not None
+
+
+def read_files(names: Sequence[str]) -> list[Upload]:
+    """An upload's name is the file's full path here. This does blocking I/O."""
+    if len(names) > MAX_UPLOADS:
+        raise BadInput(f"A message takes at most {MAX_UPLOADS} files, not {len(names)}.")
+    return [Upload(_STDIN_NAME, _read_input()) if name == STDIN else _read_file(name) for name in names]
+
+
+def with_piped_input(message: str, seconds: float) -> tuple[str, list[Upload]]:
+    """Adds a short text to the message, and makes anything else a file. It blocks for `seconds` if nothing comes."""
+    if sys.stdin is None or sys.stdin.isatty() or is_command(message):
+        return message, []
+    if not select.select([sys.stdin], [], [], max(seconds, 0))[0]:
+        note("Standard input is silent, so it is left out. Pass '--file -' to wait for it.")
+        return message, []
+    data = _read_input()
+    text = data[:INLINE_BYTES].decode("utf-8-sig", "replace")
+    if len(data) > INLINE_BYTES or "\0" in text or "\N{REPLACEMENT CHARACTER}" in text:
+        return message, [Upload(_STDIN_NAME, data)]
+    return "\n\n".join(filter(str.strip, (message, text.replace("\r\n", "\n").rstrip()))), []
+
+
+async def save_files(workspaces: Workspaces, origin: Origin, uploads: Sequence[Upload]) -> tuple[str, ...]:
+    """Returns a line for each file. One in the project folder is not copied, so that an edit changes the original."""
+    project = project_of(origin.key)
+    return tuple(
+        [
+            attached(str(Path(upload.name).relative_to(project)))
+            if project and Path(upload.name).is_relative_to(project)
+            else await save_upload(workspaces, origin, upload)
+            for upload in uploads
+        ]
+    )
+
+
+def _read_file(name: str) -> Upload:
+    try:
+        path = Path(name).expanduser()
+        with path.open("rb") as file:
+            data = _read(file, f"The file {name}")
+        # A link keeps its own name, but is copied, since it may lead out of the project.
+        return Upload(path.name if path.is_symlink() else str(path.resolve()), data)
+    except OSError as error:
+        raise BadInput(f"Cannot read the file {name}: {error.strerror}.") from error
+
+
+def _read_input() -> bytes:
+    try:
+        return _read(sys.stdin.buffer, "The piped input")
+    except OSError as error:
+        raise BadInput(f"Cannot read the input: {error.strerror}.") from error
+
+
+def _read(file: IO[bytes], what: str) -> bytes:
+    if len(data := file.read(MAX_UPLOAD_BYTES + 1)) > MAX_UPLOAD_BYTES:
+        raise BadInput(f"{what} is larger than {MAX_UPLOAD_BYTES // 2**20} MiB.")
+    return data
