@@ -26,6 +26,7 @@ class DataPaths:
     images = _UnderRoot("images")
     cron_jobs = _UnderRoot("cron/jobs.json")
     facts = _UnderRoot("facts")
+    skill_sources = _UnderRoot("skill-sources")
     cli_history = _UnderRoot("history/cli_history")
     log = _UnderRoot("log")
     database = _UnderRoot("vikinggraph.sqlite3")

@@ -57,10 +57,10 @@ class PromptFiles:
         listing = SkillListing([], {}, [*(file for file in files if isinstance(file, Problem)), *problems])
         lacking = await self._lacking(sandbox, skills)
         for skill in skills:
-            if lacking.isdisjoint(skill.programs) and lacking.isdisjoint(skill.variables):
-                listing.offered.append(skill)
+            if unmet := skill.needs.unmet(lacking):
+                listing.unavailable[skill.name] = unmet
             else:
-                listing.unavailable[skill.name] = sorted(lacking & (skill.programs | skill.variables))
+                listing.offered.append(skill)
         return [file for file in files if isinstance(file, str) and file], listing
 
     def _prompt_files(self) -> list[str | Problem]:
@@ -70,8 +70,8 @@ class PromptFiles:
         return files
 
     async def _lacking(self, sandbox: Sandbox, skills: list[Skill]) -> set[str]:
-        programs = {name for skill in skills for name in skill.programs}
-        variables = {name for skill in skills for name in skill.variables}
+        programs = {name for skill in skills for name in skill.needs.programs | skill.needs.any_program}
+        variables = {name for skill in skills for name in skill.needs.variables}
         if not programs and not variables:
             return set()
         requirements = (sandbox, programs, variables)
@@ -96,7 +96,7 @@ def _skill_sections(skills: list[Skill]) -> Iterator[str]:
             room -= len(skill.instructions)
             yield f"## Skill: {skill.name} ({skill.path})\n{skill.instructions}"
         else:
-            location = "" if skill.path.endswith("/SKILL.md") else f" ({skill.path})"
+            location = "" if skill.path == f"skills/{skill.name}/SKILL.md" else f" ({skill.path})"
             index.append(f"- {skill.name}{location}: {skill.description}")
     if index:
         yield "\n".join(("## Skills", "When one fits the task, first read skills/<name>/SKILL.md.", *index))

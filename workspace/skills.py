@@ -2,6 +2,8 @@
 
 import json
 import os
+import sys
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,32 @@ from .frontmatter import split_frontmatter
 
 MAX_SKILLS = 2000
 MAX_DESCRIPTION_CHARACTERS = 1024
+MAX_DEPTH = 4
+# Skills that were published for other agents keep their needs under these keys of `metadata`.
+_OTHER_AGENTS = ("openclaw", "clawdbot", "clawdis", "moltbot", "nanobot")
+_SYSTEMS = {"linux": "linux", "darwin": "darwin", "macos": "darwin", "win32": "win32", "windows": "win32"}
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    programs: frozenset[str] = frozenset()
+    variables: frozenset[str] = frozenset()
+    any_program: frozenset[str] = frozenset()
+    """One of these is enough."""
+    systems: frozenset[str] = frozenset()
+
+    def names(self) -> list[str]:
+        choices = (" or ".join(sorted(each)) for each in (self.any_program, self.systems) if each)
+        return [*sorted(self.programs), *sorted(self.variables), *choices]
+
+    def unmet(self, lacking: Set[str]) -> list[str]:
+        """`lacking` holds the programs and variables that a command would not find."""
+        missing = sorted((self.programs | self.variables) & lacking)
+        if self.any_program and self.any_program <= lacking:
+            missing.append(" or ".join(sorted(self.any_program)))
+        if self.systems and sys.platform not in self.systems:
+            missing.append(" or ".join(sorted(self.systems)))
+        return missing
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +51,13 @@ class Skill:
     description: str
     instructions: str | None = None
     """This holds the body of an always-on skill. The model reads any other skill from `path`."""
-    programs: frozenset[str] = frozenset()
-    variables: frozenset[str] = frozenset()
+    needs: Needs = Needs()
     flaw: Problem | None = None
     """This says why the frontmatter was ignored, if it was."""
+
+    @property
+    def is_nested(self) -> bool:
+        return self.path.count("/") > 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,45 +71,57 @@ class SkillListing:
 
 class SkillFolder:
     def __init__(self, root: Path) -> None:
-        self._folder = root / "skills"
-        self._documents = {name: Documents(root, _parse) for name in spellings("SKILL.md")}
+        self._root = root
+        self._documents = [{name: Documents(root, _parse) for name in spellings("SKILL.md")} for _ in range(MAX_DEPTH)]
 
     def load(self) -> tuple[list[Skill], list[Problem]]:
         """Returns the skills in the order of their names. It does blocking I/O, so call it from a thread."""
-        try:
-            names = sorted(name for name in os.listdir(self._folder) if not name.startswith("."))  # noqa: PTH208
-        except (FileNotFoundError, NotADirectoryError):
-            return [], []
-        except OSError as error:
-            return [], [Problem("skills", f"cannot be read ({error.strerror})")]
         found: dict[str, Skill | Problem] = {}
-        folders = [f"skills/{name}" for name in names[:MAX_SKILLS]]
-        for file_name, documents in self._documents.items():
-            found |= documents.load(f"{folder}/{file_name}" for folder in folders)
-            folders = [folder for folder in folders if f"{folder}/{file_name}" not in found]
+        problems: list[Problem] = []
+        levels, parents, room = iter(self._documents), ["skills"], MAX_SKILLS
+        while parents and (level := next(levels, None)):
+            folders = [folder for parent in parents for folder in self._entries(parent, problems)]
+            parents, room = folders[: max(room, 0)], room - len(folders)
+            # A folder without a skill of its own is a collection, which the next level looks into.
+            for file_name, documents in level.items():
+                found |= documents.load(f"{folder}/{file_name}" for folder in parents)
+                parents = [folder for folder in parents if f"{folder}/{file_name}" not in found]
         skills = sorted((item for item in found.values() if isinstance(item, Skill)), key=lambda skill: skill.name)
-        problems = [item for item in found.values() if isinstance(item, Problem)]
+        problems += [item for item in found.values() if isinstance(item, Problem)]
         problems += [skill.flaw for skill in skills if skill.flaw]
-        if len(names) > MAX_SKILLS:
+        if room < 0:
             problems.append(Problem("skills", f"only the first {MAX_SKILLS} entries are loaded"))
         return skills, problems
 
+    def _entries(self, folder: str, problems: list[Problem]) -> list[str]:
+        path = f"{self._root}/{folder}"
+        try:
+            if folder != "skills" and os.path.islink(path):  # noqa: PTH114 (a Path costs more than the call)
+                return []
+            with os.scandir(path) as entries:
+                names = [each.name for each in entries if each.is_symlink() or each.is_dir()]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            problems.append(Problem(folder, f"cannot be read ({error.strerror})"))
+            return []
+        return [f"{folder}/{name}" for name in sorted(names) if not name.startswith(".")]
+
 
 def _parse(path: str, text: str) -> Skill:
-    name = path.split("/")[1]
+    name = path.split("/")[-2]
     try:
         fields, body = split_frontmatter(text)
         fields = _mapping(fields, "the frontmatter")
         settings = _settings(fields.get("metadata"))
-        requires = _mapping(settings.get("requires"), "requires")
-        programs, variables = _names(requires, "bins"), _names(requires, "env")
+        needs = _needs(settings, fields)
     except BadInput as error:
         return Skill(name, path, name, flaw=Problem(path, f"{error}, so the skill is listed by its name alone"))
     description = fields.get("description")
     description = " ".join(description.split()) if isinstance(description, str) and not _is_null(description) else ""
     always = _is_true(fields.get("always")) or _is_true(settings.get("always"))
     description = storable(clip(description or name, MAX_DESCRIPTION_CHARACTERS))
-    return Skill(name, path, description, body.strip() if always else None, programs, variables)
+    return Skill(name, path, description, body.strip() if always else None, needs)
 
 
 def _settings(metadata: Any) -> dict[str, Any]:
@@ -89,6 +132,25 @@ def _settings(metadata: Any) -> dict[str, Any]:
             raise BadInput("metadata is neither a mapping nor JSON") from error
     metadata = _mapping(metadata, "metadata")
     return _mapping(metadata.get("vikingbot", metadata), "metadata.vikingbot")
+
+
+def _needs(settings: dict[str, Any], fields: dict[str, Any]) -> Needs:
+    """Only the needs are taken from another agent's settings. Its `always` does not mean what ours does."""
+    if "requires" not in settings and (agent := next((key for key in _OTHER_AGENTS if key in settings), None)):
+        settings = _mapping(settings[agent], f"metadata.{agent}")
+    requires = _mapping(settings.get("requires"), "requires")
+    # Hermes Agent's skills have these at the top, where other authors write prose under the same keys.
+    stated = fields.get("prerequisites")
+    prerequisites = _mapping(stated, "prerequisites") if isinstance(stated, dict) else {}
+    platforms = _names(fields, "platforms") if isinstance(fields.get("platforms"), list) else frozenset[str]()
+    named = (name.lower() for name in _names(settings, "os") | platforms)
+    systems = {_SYSTEMS[name] for name in named if name in _SYSTEMS}
+    return Needs(
+        _names(requires, "bins") | _names(prerequisites, "commands"),
+        _names(requires, "env") | _names(prerequisites, "env_vars"),
+        _names(requires, "anybins"),
+        frozenset(systems),
+    )
 
 
 def _mapping(value: Any, key: str) -> dict[str, Any]:

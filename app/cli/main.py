@@ -20,6 +20,7 @@ from .commands.init import init
 from .commands.migrate import migrate
 from .commands.pair import pair
 from .commands.sessions import sessions
+from .commands.skills import skills
 from .commands.status import status
 from .commands.usage import usage
 
@@ -41,6 +42,7 @@ app.command()(doctor)
 app.command()(usage)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")
+app.add_typer(skills, name="skills")
 app.add_typer(cron, name="cron")
 app.add_typer(heartbeat, name="heartbeat")
 

@@ -34,7 +34,12 @@ def test_a_skill_is_the_same_however_it_is_saved(tmp_path, description, saving, 
     needs = f"{case('metadata')}:\n  {case('requires')}:\n    {case('bins')}: {bins}\n    {case('env: null')}"
     skill = skill_in(tmp_path, f"---\n{head}\n{needs}\n---\nBody\n", saving)
     assert skill.description.split() == f"a{description}".split()
-    assert (skill.instructions, skill.programs, skill.variables, skill.flaw) == ("Body", {"git", "gh"}, set(), None)
+    assert (skill.instructions, skill.needs.programs, skill.needs.variables, skill.flaw) == (
+        "Body",
+        {"git", "gh"},
+        set(),
+        None,
+    )
 
 
 KEYS = ("\ndescription: ", "\nmetadata: ", "\nalways: ", "{requires: ", "{bins: ", "\n  ")
@@ -46,7 +51,7 @@ KEYS = ("\ndescription: ", "\nmetadata: ", "\nalways: ", "{requires: ", "{bins: 
 def test_any_frontmatter_gives_a_skill_that_can_be_listed(tmp_path, block):
     skill = skill_in(tmp_path, f"---\n{block}\n---\nBody")
     assert skill.description.encode() and "\n" not in skill.description
-    assert all(name.isprintable() for name in skill.programs)
+    assert all(name.isprintable() for name in skill.needs.programs)
 
 
 def test_a_flaw_names_the_files_own_line(tmp_path):

@@ -1,0 +1,1 @@
+"""Installs skills from git repositories, folders and zip files, and runs nothing that they hold."""
