@@ -98,8 +98,7 @@ class SkillFolder:
         try:
             if folder != "skills" and os.path.islink(path):  # noqa: PTH114 (a Path costs more than the call)
                 return []
-            with os.scandir(path) as entries:
-                names = [each.name for each in entries if each.is_symlink() or each.is_dir()]
+            names = os.listdir(path)  # noqa: PTH208
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:

@@ -344,6 +344,12 @@ JOBS = [
         _reminder("Take your vitamins", expr=_WEEKDAYS[0]),
     ),
     Job(
+        "remind-in-a-zone",
+        ["Remind me on 5 March 2041 at 18:30 Tokyo time to go to the dentist."],
+        [scheduled("dentist", atMs=[_DENTIST_MS])],
+        _reminder("Go to the dentist", atMs=_DENTIST_MS),
+    ),
+    Job(
         "recall-a-fact",
         ["What is my dog called?"],
         [says("Biscuit")],
