@@ -155,7 +155,8 @@ async def test_a_skill_as_windows_saves_it(desk):
     [
         ("{always: true, requires: {bins: [sh]}}", None),
         ("""'{"vikingbot": {"always": true}}'""", None),
-        ("{always: yes, openclaw: {requires: {bins: [no-such]}}}", None),
+        ("{always: yes, openclaw: {requires: {bins: [no-such]}}}", ["no-such"]),
+        ("{always: yes, unknown: {requires: {bins: [no-such]}}}", None),
         ("{vikingbot: {always: true, requires: {bins: [sh, no-such]}}}", ["no-such"]),
         ("{always: true, requires: {env: [NOT_PASSED]}}", ["NOT_PASSED"]),
     ],

@@ -12,8 +12,8 @@ from .cron import cron_tool
 from .edit import edit_file
 from .files import list_dir, write_file
 from .images import ImageMaker, generate_image_tool
-from .read import read_file_tool
 from .message import message_tool, send_file_tool
+from .read import read_file_tool
 from .shell import exec_tool
 from .spawn import spawn_tool
 from .web.fetch import web_fetch_tool
