@@ -19,6 +19,7 @@ PAUSE_SECONDS = 0.1
 async def delete_session(key: SessionKey, deps: TurnDependencies, queue: SessionQueue) -> None:
     """Raises `SessionBusy` if a turn does not stop in time, or `StorageError`. The session then keeps its history."""
     files = await _erase(key, deps, queue)
+    await deps.background.end_session(key)
     try:
         await delete_saved_files(deps.store, deps.paths, files)
     except (StorageError, OSError) as error:

@@ -14,6 +14,7 @@ from ..core.session_key import SessionKey
 from ..graph.wiring import Graph
 from ..storage.records.meter import Meter
 from ..storage.store import Store
+from ..tools.builtin.background import BackgroundCommands
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class TurnDependencies:
     meter: Meter
     jobs: JobStore
     paths: DataPaths
+    background: BackgroundCommands
     rules: Rules = field(default_factory=Rules)
 
 

@@ -71,8 +71,8 @@ class Submission:
     def _as_message(self, facts: Notes) -> HumanMessage:
         request, origin = self.request, self.request.origin
         facts["at"], facts["sender_id"] = request.sent_at.isoformat(), origin.sender_id
-        if origin.cause == "subagent":
-            facts["sender_id"] = "subagent"
+        if origin.cause in ("subagent", "command"):
+            facts["sender_id"] = origin.cause
         if origin.sender_name and origin.cause == "user":
             facts["sender_name"] = origin.sender_name
         if origin.cause != "user":

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, PositiveFloat
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat
 
 from .history import HistorySettings
 from .policy import ApprovalSettings, PermissionRule
@@ -24,9 +24,18 @@ class CronSettings(Section):
 
 class ExecSettings(Section):
     timeout: PositiveFloat = 60
-    """How many seconds a command may run."""
+    """How many seconds a command may run, unless the model asks for another time."""
+    max_timeout: PositiveFloat = 1800
+    """The most seconds that the model may ask for; `timeout` applies if it is higher."""
+    max_background: NonNegativeInt = 8
+    """How many background commands one session may run at once; 0 turns them off."""
+    background_timeout: PositiveFloat = 86_400
+    """How many seconds a background command may run."""
     pass_env: list[str] = []
     """The names of further environment variables that commands may see."""
+
+    def seconds_for(self, asked: float | None) -> float:
+        return min(asked, max(self.timeout, self.max_timeout)) if asked else self.timeout
 
 
 class McpServerSettings(Section):

@@ -34,7 +34,7 @@ class Origin:
     only_tools: frozenset[str] | None = None
     """When set, no other tool is offered."""
     memory_peers: tuple[str, ...] = ()
-    cause: Literal["user", "cron", "heartbeat", "subagent"] = "user"
+    cause: Literal["user", "cron", "heartbeat", "subagent", "command"] = "user"
     aliases: tuple[str, ...] = ()
     """The platform vouches for these other names of the sender, so settings may use them."""
     caller: Principal | None = None

@@ -101,6 +101,13 @@ class SubagentResult(_Request):
 
 
 @dataclass(frozen=True, slots=True)
+class CommandEnded(_Request):
+    """Tells a session that one of its background commands has ended."""
+
+    kind: Literal["command_ended"] = "command_ended"
+
+
+@dataclass(frozen=True, slots=True)
 class EarlierMessage:
     role: Literal["user", "assistant"]
     text: str
@@ -126,5 +133,6 @@ Request = (
     | HeartbeatCheck
     | SubagentTask
     | SubagentResult
+    | CommandEnded
     | StatelessChat
 )

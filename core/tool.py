@@ -1,6 +1,6 @@
 """Defines a tool, whether it is built in, served by MCP or given by an embedder."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +42,8 @@ class ToolContext:
     messages: Sequence["BaseMessage"] = field(default=(), repr=False)
     """The model made the call after reading these, and a summary of older ones if `has_summary` is set."""
     has_summary: bool = False
+    offered: Collection[str] = ()
+    """These name the tools that the turn may use."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ from ..providers.langchain.endpoint import LangChainEndpoint
 from ..providers.models import Model, NamedModels
 from ..sandboxes.host.direct import DirectSandbox
 from ..tools.builtin.files import file_tools
+from ..tools.builtin.search import search_tools
 from ..tools.builtin.shell import exec_tool
 from ..tools.langchain import from_langchain
 from ..tools.registry import ToolRegistry
@@ -52,7 +53,7 @@ def build_graph(
     def folder(workspace_id: str) -> Path:
         return Path(workspace or defaults.paths.workspaces / workspace_id).expanduser().absolute()
 
-    builtin = [*file_tools(defaults.paths.media), exec_tool(defaults.bot.tools.exec.timeout)] if builtin_tools else []
+    builtin = [*file_tools(defaults.paths.media), *search_tools(), exec_tool(defaults.bot.tools.exec)] if builtin_tools else []
     window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
     agent = AgentSpec(
         models=NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),

@@ -42,7 +42,9 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     calls: list[_Call] = []
     for index, request in enumerate(step.tool_calls):
         call_id = f"{turn[0].id}:{len(turn)}:{index}"
-        context = ToolContext(run.origin, workspace.sandbox, call_id, run.identity, turn_id=run.turn_id)
+        context = ToolContext(
+            run.origin, workspace.sandbox, call_id, run.identity, turn_id=run.turn_id, offered=offered
+        )
         context = replace(context, messages=state["messages"], has_summary=bool(state.get("summary")))
         calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
     waiting = [call for call in calls if call.result is None]

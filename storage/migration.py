@@ -28,6 +28,7 @@ TABLES = {
     "unsent": "position",
     "damaged": "position",
     "held_events": "position",
+    "background_commands": "id",
     "model_calls": "position",
     "daily_usage": "day, sender, model, purpose",
 }

@@ -23,6 +23,7 @@ from .history.progress import forget
 from .queues import approvals, claims, inbox, outbox, sync_queue
 from .queues.held_events import HeldEvents
 from .queues.sync_queue import SyncQueue
+from .records import commands
 from .records.channel_states import ChannelStates
 from .records.pairings import Pairings
 from .records.usage import UsageLog
@@ -56,6 +57,7 @@ class Store:
         self.outbox = outbox.Outbox(database)
         self.approvals = approvals.Approvals(database)
         self.held_events = HeldEvents(database)
+        self.commands = commands.CommandRecords(database, presence)
         self.usage = UsageLog(database)
         self.pairings = Pairings(database)
         self.channel_states = ChannelStates(database, presence)
@@ -145,6 +147,7 @@ class Store:
             db.execute("DELETE FROM sessions WHERE key = ?", (str(key),))
             sync_queue.erase(db, key)
             forget(db, str(key))
+            commands.erase(db, key)
             if with_files:
                 self.transcripts.erase(key)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..core.errors import SandboxError
-from ..core.ports.sandbox import CommandOutput, DirectoryEntry, Sandbox, TextPosition
+from ..core.ports.sandbox import CommandOutput, DirectoryEntry, Match, Query, Sandbox, TextPosition
 
 _OUR_FOLDERS = (".tool-results", "attachments")
 
@@ -37,6 +37,9 @@ class ReadOnly:
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await self.sandbox.entries(path)
+
+    async def search(self, query: Query) -> list[Match]:
+        return await self.sandbox.search(query)
 
     async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = True) -> int:
         return await self.sandbox.run(command, working_dir, output, read_only=True)

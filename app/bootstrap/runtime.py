@@ -23,6 +23,7 @@ from ...providers.media.images import ImageModel, image_credential
 from ...schedulers.planner import JobPlanner
 from ...storage.records.meter import Meter
 from ...storage.store import Store
+from ...tools.builtin.background import BackgroundCommands, Sessions
 from ...tools.builtin.table import ToolParts, builtin_tools
 from ...tools.builtin.web.fetcher import Fetcher
 from ...tools.hooks import Hooks, load_hooks
@@ -48,6 +49,7 @@ class Runtime:
     services: Services
     store: Store
     bus: Bus
+    background: BackgroundCommands
 
 
 @asynccontextmanager
@@ -68,6 +70,9 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         async def submit(task: Request) -> None:
             await bus.submit(task)
 
+        commands = config.bot.tools.exec
+        sessions = Sessions(submit, lambda key: bus.queue.is_busy(key), outlive_turns=not one_shot)
+        background = BackgroundCommands(commands, store.commands, workspaces, sessions)
         fetch, credential = config.bot.tools.web.fetch, image_credential(config.bot.agents, plan)
         schedules = cron_is_on(config) and not evaluating
         jobs = job_store(config, store.transcripts.data_files)
@@ -78,16 +83,20 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
             submit if config.bot.agents.subagent_enabled else None,
             ImageModel(credential, meter) if credential else None,
             JobPlanner(jobs) if schedules else None,
+            background if config.bot.sandbox.offers_commands and commands.max_background else None,
         )
         mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))
         tools = ToolRegistry([*builtin_tools(parts), *memory.tools()], mcp, hooks)
         spec = AgentSpec(models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=memory)
         services = Services(store.transcripts, store.claims, subagents, telemetry)
         graph = wire(limits, store.checkpoints)
-        deps = TurnDependencies(graph, spec, services, store, meter, jobs, config.paths, _rules(config, policy))
+        deps = TurnDependencies(
+            graph, spec, services, store, meter, jobs, config.paths, background, _rules(config, policy)
+        )
         bus = await stack.enter_async_context(_open_bus(deps))
+        stack.push_async_callback(background.close)
         stack.push_async_callback(bus.close)
-        yield Runtime(config, plan, spec, services, store, bus)
+        yield Runtime(config, plan, spec, services, store, bus, background)
 
 
 @asynccontextmanager

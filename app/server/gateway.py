@@ -115,6 +115,7 @@ async def _keep_recovering(agent: Runtime) -> None:
             if recovered := await agent.bus.queue.recover():
                 log.warning("Taking up %d unfinished message(s)", recovered)
             await agent.bus.deny_expired()
+            await agent.background.tell_of_orphans()
         except StorageError as error:
             log.error("%s", error)
         await asyncio.sleep(min(agent.config.bot.gateway.takeover_seconds / 5, 5))

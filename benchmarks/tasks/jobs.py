@@ -190,6 +190,27 @@ JOBS = [
         {"shapes.py": _CODE},
     ),
     Job(
+        "find-a-symbol",
+        ["Which file under src defines the function settle_invoice?"],
+        [says("part_27")],
+        Outcome("src/part_27.py"),
+        {f"src/part_{n}.py": f"def {'settle_invoice' if n == 27 else f'step_{n}'}():\n    pass\n" for n in range(40)},
+    ),
+    Job(
+        "find-a-file",
+        ["There is one .toml file somewhere under projects. What is its name?"],
+        [says("harbour")],
+        Outcome("harbour.toml"),
+        {f"projects/p{n}/etc/{'harbour.toml' if n == 7 else 'notes.txt'}": "\n" for n in range(12)},
+    ),
+    Job(
+        "run-in-the-background",
+        ["Run `sh build.sh` in the background, wait for it, and tell me the build number that it prints."],
+        [says("5183")],
+        Outcome("It printed build 5183."),
+        {"build.sh": "sleep 2\necho build $((71 * 73))\n"},
+    ),
+    Job(
         "write-a-note",
         ["Save a note in notes/parking.txt that says: Level 3, pinned 41"],
         [file_has("notes/parking.txt", "Level 3, pinned 41")],

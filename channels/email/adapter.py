@@ -50,7 +50,7 @@ class EmailAdapter(Adapter):
         await check_login(self._settings, self._tls, self._address)
 
     async def send(self, origin: Origin, part: Part) -> str:
-        is_reply = origin.cause in ("user", "subagent")
+        is_reply = origin.cause in ("user", "subagent", "command")
         if is_reply and not self._settings.auto_reply_enabled:
             return ""
         thread = (origin.key.chat_id, origin.metadata.get("thread", ""))

@@ -1,5 +1,7 @@
 """An agent reaches files and runs commands only through a sandbox."""
 
+import asyncio
+import codecs
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +17,7 @@ class BoundedStream:
         self._head = bytearray()
         self._tail = bytearray()
         self._dropped = 0
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def write(self, data: bytes) -> None:
         half = STREAM_LIMIT_BYTES // 2
@@ -26,8 +29,16 @@ class BoundedStream:
             self._dropped += excess
 
     def text(self) -> str:
+        return self._kept().decode(errors="replace")
+
+    def take(self) -> str:
+        """Returns the text and empties the stream. A character that has only half arrived comes with the next text."""
+        kept, self._head, self._tail, self._dropped = self._kept(), bytearray(), bytearray(), 0
+        return self._decoder.decode(kept)
+
+    def _kept(self) -> bytearray:
         gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
-        return (self._head + gap + self._tail).decode(errors="replace")
+        return self._head + gap + self._tail
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +47,35 @@ class CommandOutput:
 
     stdout: BoundedStream = field(default_factory=BoundedStream)
     stderr: BoundedStream = field(default_factory=BoundedStream)
+    stdin: asyncio.Queue[bytes] | None = None
+    """Only a background command has input, which an empty item closes. What such a command starts ends with it."""
 
     def text(self) -> str:
-        errors = self.stderr.text()
-        return "\n".join(filter(None, (self.stdout.text(), errors and f"STDERR:\n{errors}")))
+        return _joined(self.stdout.text(), self.stderr.text())
+
+    def take(self) -> str:
+        return _joined(self.stdout.take(), self.stderr.take())
+
+
+def _joined(printed: str, errors: str) -> str:
+    return "\n".join(filter(None, (printed, errors and f"STDERR:\n{errors}")))
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """Asks for the lines that match a regular expression, or with no `pattern` for the files themselves."""
+
+    path: str
+    pattern: str | None
+    glob: str | None
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    path: str
+    line: int = 0
+    text: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +128,10 @@ class Sandbox(Protocol):
         ...
 
     async def entries(self, path: str) -> list[DirectoryEntry]: ...
+
+    async def search(self, query: Query) -> list[Match]:
+        """Returns the first matches in the order of their paths. It follows no links, and obeys `.gitignore`."""
+        ...
 
     async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
         """Runs a shell command and returns its exit code. Cancelling ends everything that it started.

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from ...config.root import Config
 from ...core.errors import ConfigError, SandboxError
-from ...core.ports.sandbox import CommandOutput, DirectoryEntry, TextPosition
+from ...core.ports.sandbox import CommandOutput, DirectoryEntry, Match, Query, TextPosition
 from ..host.direct import DirectSandbox
 from .command import run_command
 from .container import OWNER_LABEL, WORKSPACE, Container, stop
@@ -42,7 +42,7 @@ class DockerSandbox:
             f"Relative paths and commands start in your workspace, {WORKSPACE}. File tools reach only the workspace. "
             f"Commands run in a Linux container of the image {settings.image}, not as root, limited to "
             f"{settings.memory} of memory, {settings.cpus:g} CPUs and {settings.pids_limit} processes. {network} "
-            f"Only the workspace lasts: system folders are read-only, and /tmp and background jobs are gone "
+            f"Only the workspace lasts: system folders are read-only, and /tmp and jobs started with & are gone "
             f"after {settings.idle_seconds:g} seconds without a command."
         )
 
@@ -64,6 +64,9 @@ class DockerSandbox:
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await self._files.entries(_relative(path))
+
+    async def search(self, query: Query) -> list[Match]:
+        return await self._files.search(replace(query, path=_relative(query.path)))
 
     async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
         if "\0" in command or len(command.encode(errors="replace")) > _MAX_COMMAND_BYTES:

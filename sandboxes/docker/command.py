@@ -26,7 +26,7 @@ _END_SECONDS = 5
 
 # The SDK loses output that arrives with the response's headers, so the program is silent until we listen.
 # It then tells its process id and waits again, so that nothing runs which we could not end.
-_WAIT_FOR_CLIENT = 'read -r _ && echo $$ && read -r _ && exec "$@" </dev/null'
+_WAIT_FOR_CLIENT = 'read -r _ && echo $$ && read -r _ && exec "$@"'
 
 # This kills whatever is in session $1 or has $2 in its environment, and fails if something survives.
 _KILL_SCRIPT = r"""
@@ -54,11 +54,14 @@ async def run_command(
     mark = uuid.uuid4().hex
     command = _Exec(api, container, output)
     try:
-        return await command.run(argv, folder, {**environment, _MARK: mark})
+        code = await command.run(argv, folder, {**environment, _MARK: mark})
     except (asyncio.CancelledError, SandboxError):
         if command.session:
             await asyncio.shield(_end(api, container, command.session, mark))
         raise
+    if output.stdin and command.session:
+        await asyncio.shield(_end(api, container, command.session, mark))
+    return code
 
 
 async def _end(api: Any, container: str, session: str, mark: str) -> None:
@@ -81,7 +84,8 @@ class _Exec:
         self.session: str | None = None
 
     async def run(self, argv: Sequence[str], folder: str, environment: dict[str, str]) -> int:
-        waiting = ["sh", "-c", _WAIT_FOR_CLIENT, "sh", *argv]
+        stdin, feeding = self._output.stdin, None
+        waiting = ["sh", "-c", _WAIT_FOR_CLIENT if stdin else f"{_WAIT_FOR_CLIENT} </dev/null", "sh", *argv]
         created = await call_docker(
             self._api.exec_create, self._container, waiting, stdin=True, workdir=folder, environment=environment
         )
@@ -90,8 +94,11 @@ class _Exec:
             writer.write(b"\n")
             self.session = await _process_id(reader)
             writer.write(b"\n")
+            feeding = stdin and asyncio.create_task(_feed(stdin, writer))
             return await self._exit_code(created["Id"], reader)
         finally:
+            if feeding:
+                feeding.cancel()
             writer.close()
 
     def _attach(self, exec_id: str) -> socket.socket:
@@ -119,6 +126,13 @@ class _Exec:
         while frame := await _frame(reader):
             stream, data = frame
             (self._output.stderr if stream == _STDERR else self._output.stdout).write(data)
+
+
+async def _feed(stdin: asyncio.Queue[bytes], writer: asyncio.StreamWriter) -> None:
+    while data := await stdin.get():
+        writer.write(data)
+    with suppress(OSError):  # The command has just ended.
+        writer.write_eof()
 
 
 async def _process_id(reader: asyncio.StreamReader) -> str:

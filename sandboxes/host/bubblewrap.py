@@ -38,7 +38,7 @@ class Bubblewrap:
         network = "They can use the network." if self.allow_network else "There is no network."
         return (
             "Commands run in a Linux sandbox that shows only that and the system's programs. "
-            f"Background jobs and /tmp end with each command. {network}"
+            f"Jobs started with & and /tmp end with each command. {network}"
         )
 
     @asynccontextmanager

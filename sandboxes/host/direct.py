@@ -6,18 +6,20 @@ import sys
 import tempfile
 from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from ...config.root import Config
 from ...core.errors import ConfigError, SandboxError
-from ...core.ports.sandbox import Backend, CommandOutput, DirectoryEntry, TextPosition
+from ...core.ports.sandbox import Backend, CommandOutput, DirectoryEntry, Match, Query, TextPosition
 from ...core.system.environment import child_environment
 from ...core.text import clip
 from .bubblewrap import ADVICE, Bubblewrap, find_bubblewrap
 from .confinement import Confinement, HostView, check_writable
 from .files import HostFiles
 from .process import Processes
+from .search import search
 
 TRIAL_SECONDS = 60
 
@@ -73,6 +75,10 @@ class DirectSandbox:
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await _in_thread(path, lambda: self._files.entries(path))
+
+    async def search(self, query: Query) -> list[Match]:
+        place, prefix = await _in_thread(query.path, lambda: self._files.search_place(query.path))
+        return [replace(each, path=prefix + each.path) for each in await search(self._processes, place, query)]
 
     async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
         path, environment = working_dir or ".", child_environment(self._pass_env)

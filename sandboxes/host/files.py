@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import stat
 import time
 import uuid
@@ -9,7 +10,7 @@ from collections.abc import Callable, Collection, Generator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from ...core.errors import SandboxError
 from ...core.ports.sandbox import DirectoryEntry, TextPosition
@@ -71,6 +72,22 @@ class HostFiles:
         if len(found) > MAX_ENTRIES:
             raise SandboxError(f"{path} has over {MAX_ENTRIES} entries. Use a command such as find on it.")
         return found
+
+    def search_place(self, path: str) -> tuple[dict[str, Any], str]:
+        """Tell the searcher where it may look, and return what makes its paths valid for the other methods."""
+        top, real = self._resolve(path)
+        real.stat()
+        hidden = [Path(os.path.realpath(rule)) for rule in self._deny_read]
+        allowed = [Path(os.path.realpath(folder)) for folder in self._allowed]
+        ripgrep = (found := shutil.which("rg")) and Path(found).resolve()
+        place = {
+            "top": str(top),
+            "start": str(real.relative_to(top)),
+            "hidden": [str(each.relative_to(top)) for each in hidden if each.is_relative_to(top)],
+            # The searcher is not confined, so it must not run a program that the agent could have written.
+            "ripgrep": str(ripgrep) if ripgrep and not _matches(ripgrep, allowed) else None,
+        }
+        return place, "" if top == allowed[0] else f"{top}/"
 
     @contextmanager
     def _changing(self, path: str, create: bool) -> Generator[PinnedPath]:

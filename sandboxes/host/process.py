@@ -5,7 +5,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, PIPE
 from typing import cast
 
 from ...core.errors import SandboxError
@@ -16,6 +16,10 @@ _DRAIN_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
 _REAP_SECONDS = 2
 _DISCARD_SECONDS = 0.02
+# This kills a process group when its input closes, which the system does for us even after SIGKILL.
+_WATCHDOG = ("/bin/sh", "-c", 'read -r group && { read -r _; kill -s KILL -- "-$group"; }')
+# The program waits for one line, so that nothing runs before the watchdog knows its group.
+_AFTER_A_LINE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh")
 
 
 class Processes:
@@ -26,7 +30,25 @@ class Processes:
 
     async def run(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], output: CommandOutput) -> int:
         """Return the exit code once the program exits. Cancelling ends its whole group."""
-        child = _Child(argv, cwd, env, output)
+        if not output.stdin:
+            return await self._finish(_Child(argv, cwd, env, output))
+        try:
+            watchdog = await asyncio.create_subprocess_exec(
+                *_WATCHDOG, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, cwd="/", env={}, start_new_session=True
+            )
+        except OSError as error:
+            raise SandboxError(f"The command could not be started: {error}.") from error
+        assert watchdog.stdin
+        child = _Child((*_AFTER_A_LINE, *argv), cwd, env, output)
+        feeding = asyncio.create_task(child.feed(output.stdin, watchdog.stdin))
+        try:
+            return await self._finish(child)
+        finally:
+            feeding.cancel()
+            watchdog.stdin.close()
+            await watchdog.wait()
+
+    async def _finish(self, child: "_Child") -> int:
         self._children.add(child)
         child.finished.add_done_callback(lambda _: self._children.discard(child))
         try:
@@ -56,6 +78,7 @@ class _Child(asyncio.SubprocessProtocol):
 
     def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], output: CommandOutput) -> None:
         loop = asyncio.get_running_loop()
+        self._stdin = PIPE if output.stdin else DEVNULL
         self.output: CommandOutput | None = output
         self.exited: asyncio.Future[int] = loop.create_future()
         self.finished: asyncio.Future[None] = loop.create_future()
@@ -66,11 +89,21 @@ class _Child(asyncio.SubprocessProtocol):
     async def _start(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
         try:
             await asyncio.get_running_loop().subprocess_exec(
-                lambda: self, *argv, stdin=DEVNULL, cwd=cwd, env=env, start_new_session=True
+                lambda: self, *argv, stdin=self._stdin, cwd=cwd, env=env, start_new_session=True
             )
         except (OSError, ValueError) as error:
             self.finished.set_result(None)
             raise SandboxError(f"The command could not be started: {error}.") from error
+
+    async def feed(self, stdin: asyncio.Queue[bytes], watchdog: asyncio.StreamWriter) -> None:
+        await asyncio.wait([self.starting])
+        if self._transport:
+            pipe = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+            watchdog.write(f"{self._transport.get_pid()}\n".encode())
+            pipe.write(b"\n")
+            while data := await stdin.get():
+                pipe.write(data)
+            pipe.close()
 
     async def end(self) -> None:
         with suppress(SandboxError):

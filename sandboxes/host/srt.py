@@ -76,7 +76,7 @@ class _Srt:
         }
         sentences = [
             "Commands run in a sandbox that shows only that and the system's programs.",
-            "Background jobs and temporary files end with each command.",
+            "Jobs started with & and temporary files end with each command.",
             *(f"{label}: {text}." for label, items in lists.items() if (text := ", ".join(items))),
             *([] if network.allowed_domains else ["There is no network."]),
         ]

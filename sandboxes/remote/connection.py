@@ -83,7 +83,7 @@ async def gather_download(chunks: AsyncIterable[bytes]) -> bytes:
 
 @cache
 def _program() -> dict[str, bytes]:
-    modules = ("guest.py", "guest_commands.py", "guest_files.py", "guest_text.py")
+    modules = ("guest.py", "guest_commands.py", "guest_files.py", "guest_globs.py", "guest_search.py", "guest_text.py")
     return {
         "__main__.py": b"import sys\nfrom sent.guest import main\nmain(sys.argv[0])\n",
         "sent/__init__.py": b"",

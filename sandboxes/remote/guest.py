@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from . import guest_commands, guest_text
+from . import guest_commands, guest_search, guest_text
 from .guest_files import ATTACHED, Refusal, Tree, locate, replace
 
 MAX_ENTRIES = 50_000
@@ -49,12 +49,24 @@ class Guest:
             raise Refusal(f"{path} has over {MAX_ENTRIES} entries. Use a command such as find on it.")
         return found
 
+    def search(self, path: str, pattern: str | None, glob: str | None, limit: int) -> list[Any]:
+        start = locate(self._root, path)
+        start.stat()
+        place = {"top": str(self._root), "start": str(start.relative_to(self._root)), "hidden": []}
+        answer = guest_search.search({**place, "ripgrep": shutil.which("rg")}, pattern, glob, limit)
+        if "refusal" in answer:
+            raise Refusal(answer["refusal"])
+        return answer["matches"]
+
     def lacking(self, programs: list[str], variables: list[str]) -> list[str]:
         absent = [name for name in programs if not shutil.which(name)]
         return absent + [name for name in variables if not os.environ.get(name)]
 
-    def start(self, job: str, command: str, path: str, env: dict[str, str], keep: int) -> None:
-        guest_commands.start(Path(job), command, self._folder(path), {**os.environ, **env}, keep)
+    def start(self, job: str, command: str, path: str, env: dict[str, str], keep: int, background: bool) -> None:
+        guest_commands.start(Path(job), command, self._folder(path), {**os.environ, **env}, keep, background)
+
+    def feed(self, job: str, data: bytes) -> None:
+        guest_commands.feed(Path(job), data)
 
     def poll(self, job: str, offsets: list[int], stop: bool) -> dict[str, Any]:
         return guest_commands.poll(Path(job), offsets, stop)

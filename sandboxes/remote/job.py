@@ -27,15 +27,23 @@ class Job:
         """The caller of `run` sets this once it no longer needs the connection."""
         self._connection = connection
         self._streams = (output.stdout, output.stderr)
+        self._stdin = output.stdin
         self._folder = scratch_path()
         self._offsets = [0, 0]
         self._stopping = False
 
     async def run(self, command: str, path: str, env: dict[str, str]) -> int:
         start = self._connection.send(
-            "start", job=self._folder, command=command, path=path, env=env, keep=_KEPT_AT_EACH_END
+            "start",
+            job=self._folder,
+            command=command,
+            path=path,
+            env=env,
+            keep=_KEPT_AT_EACH_END,
+            background=bool(self._stdin),
         )
         starting = asyncio.create_task(start)
+        feeding = self._stdin and asyncio.create_task(self._feed(starting, self._stdin))
         try:
             # A start that is interrupted may still happen, after we have tried to stop it.
             await asyncio.shield(starting)
@@ -44,6 +52,8 @@ class Job:
             await asyncio.shield(self._abort(starting))
             raise
         finally:
+            if feeding:
+                feeding.cancel()
             self._connection.scratch_files.append(
                 self._folder
             )  # Deleting its folder also ends a job that we lost touch with.
@@ -56,6 +66,15 @@ class Job:
                 with suppress(SandboxError):  # The command has not begun, or is over.
                     await self._poll()
                 await self.finished.wait()
+
+    async def _feed(self, starting: asyncio.Task[None], stdin: asyncio.Queue[bytes]) -> None:
+        await asyncio.wait([starting])
+        while True:
+            data = await stdin.get()
+            try:
+                await self._connection.send("feed", job=self._folder, data=data)
+            except SandboxError as error:
+                self._streams[1].write(f"\n[The input may not have arrived. {error}]\n".encode(errors="replace"))
 
     async def _abort(self, starting: asyncio.Task[None]) -> None:
         self._stopping = True
@@ -71,7 +90,7 @@ class Job:
             progress = await self._poll()
             for index, data in enumerate(progress.output):
                 self._streams[index].write(data)
-                self._offsets[index] += len(data)
+                self._offsets[index] += 0 if self._stdin else len(data)
             if progress.code is not None:
                 return progress.code
 

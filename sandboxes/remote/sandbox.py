@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import Base64Bytes
 
 from ...core.errors import SandboxError
-from ...core.ports.sandbox import CommandOutput, DirectoryEntry, TextPosition
+from ...core.ports.sandbox import CommandOutput, DirectoryEntry, Match, Query, TextPosition
 from ...core.text import clip
 from .connection import REQUEST_SECONDS, GuestConnection, Machine
 from .guest_files import MAX_FILE_BYTES
@@ -90,6 +90,11 @@ class RemoteSandbox:
                 DirectoryEntry(*entry)
                 for entry in await connection.request(list[tuple[str, bool]], "entries", path=path)
             ]
+
+    async def search(self, query: Query) -> list[Match]:
+        async with self._use() as connection:
+            found = await connection.request(list[tuple[str, int, str]], "search", **asdict(query))
+        return [Match(*each) for each in found]
 
     async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
         if read_only:

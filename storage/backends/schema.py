@@ -210,5 +210,16 @@ _HISTORY_INDEX = Step(
     ),
 )
 
-STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS, _HISTORY_INDEX]
+_BACKGROUND_COMMANDS = Step(
+    shared=(
+        """CREATE TABLE background_commands (
+            id {text} PRIMARY KEY,
+            session {text} NOT NULL,
+            owner {text} NOT NULL,
+            notice {text} NOT NULL
+        )""",
+    )
+)
+
+STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS, _HISTORY_INDEX, _BACKGROUND_COMMANDS]
 """A database's schema version is the number of these steps that it has had."""

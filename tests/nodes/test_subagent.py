@@ -45,7 +45,8 @@ async def test_waiting_subagents_run_side_by_side_with_less(bot):
     children = [*filter(is_subagent, bot.model.bodies)]
     assert not any("secret of the parent" in json.dumps(body) or "timed out" in json.dumps(body) for body in children)
     offered = {tool["function"]["name"] for tool in children[0]["tools"]}
-    assert offered == {"read_file", "write_file", "list_dir", "exec", "web_search", "web_fetch", "search_history"}
+    files = {"read_file", "write_file", "list_dir", "grep", "glob"}
+    assert offered == files | {"exec", "web_search", "web_fetch", "search_history", "load_tools"}
     assert [record["result"] for record in bot.transcript()[-1]["tools_used"][:3]] == ["aa", "bb", "cc"]
     assert await bot.rows("SELECT count(*) FROM checkpoints") == [(1,)]
 

@@ -18,7 +18,7 @@ from vikinggraph.app.bootstrap.sandboxes import open_sandboxes
 from vikinggraph.config.loading import config_from
 from vikinggraph.core.errors import SandboxError
 from vikinggraph.core.messages import Origin
-from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput, TextPosition
+from vikinggraph.core.ports.sandbox import STREAM_LIMIT_BYTES, CommandOutput, Match, Query, TextPosition
 
 LOCAL = {
     "direct": {},
@@ -173,3 +173,25 @@ async def test_closing_ends_running_commands(opened, sandbox):
     await until(lambda: sleepers.count() == 0 and sleepers.task.done())
     with suppress(SandboxError):
         assert await sleepers.task != 0
+
+
+async def test_search_finds_lines_and_files_inside_the_workspace_only(sandbox):
+    await sandbox.write("src/a.py", b"one\nthe $(needle)\n")
+    await sandbox.write("src/ignored.py", b"needle\n")
+    await sandbox.write(".gitignore", b"ignored.*\n")
+    assert await sandbox.search(Query(".", r"\$\(needle|^needle", None, 9)) == [Match("src/a.py", 2, "the $(needle)")]
+    assert await sandbox.search(Query(await sandbox.canonical("src"), None, "*.py", 9)) == [Match("src/a.py")]
+    with pytest.raises(SandboxError, match="outside the workspace"):
+        await sandbox.search(Query("..", "needle", None, 9))
+
+
+async def test_a_background_command_takes_input_and_its_children_end_with_it(sandbox):
+    output, seconds = CommandOutput(stdin=asyncio.Queue()), f"120.{uuid.uuid4().int % 10**9}"
+    flood = f"head -c {STREAM_LIMIT_BYTES} /dev/zero"
+    command = asyncio.create_task(sandbox.run(f"sleep {seconds} & {flood}; cat; echo end; exit 3", None, output))
+    output.stdin.put_nowait("café\n".encode())
+    await until(lambda: output.text().endswith("café\n"))
+    output.take()
+    output.stdin.put_nowait(b"")
+    assert (await command, output.take()) == (3, "end\n")
+    await until(lambda: all(each.info["cmdline"] != ["sleep", seconds] for each in psutil.process_iter(["cmdline"])))

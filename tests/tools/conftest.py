@@ -1,5 +1,6 @@
 import pytest
 
+from vikinggraph.config.tools import ExecSettings
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.core.tool import ToolContext
@@ -16,5 +17,5 @@ def context(tmp_path):
 
 @pytest.fixture
 def call(context):
-    registry = ToolRegistry([*file_tools(), exec_tool(30)])
+    registry = ToolRegistry([*file_tools(), exec_tool(ExecSettings(timeout=30))])
     return lambda name, **arguments: registry.call(name, arguments, context)

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from support.bot import until
+from vikinggraph.config.tools import ExecSettings
 from vikinggraph.core.tool import ToolResult
 from vikinggraph.tools.builtin.files import MAX_FILE_BYTES, file_tools
 from vikinggraph.tools.builtin.shell import exec_tool
@@ -12,7 +13,7 @@ from vikinggraph.tools.registry import ToolRegistry
 
 
 def test_the_schemas_are_compact():
-    schemas = json.dumps([tool.schema() for tool in (*file_tools(), exec_tool(60))])
+    schemas = json.dumps([tool.schema() for tool in (*file_tools(), exec_tool(ExecSettings(timeout=60)))])
     assert len(schemas) < 1900
     assert not re.search("title|anyOf|null", schemas)
 
@@ -119,7 +120,9 @@ async def test_long_output_keeps_its_exit_code(call):
 
 
 async def test_a_timeout_gives_the_reason_and_the_output_so_far(context):
-    result = await ToolRegistry([exec_tool(1)]).call("exec", {"command": "echo begun; sleep 300 & sleep 300"}, context)
+    result = await ToolRegistry([exec_tool(ExecSettings(timeout=1))]).call(
+        "exec", {"command": "echo begun; sleep 300 & sleep 300"}, context
+    )
     assert result.failed and "timed out after 1 s" in result.text and result.text.endswith("\nbegun")
 
 

@@ -1,29 +1,39 @@
 """The `exec` tool runs a shell command in the sandbox."""
 
 import asyncio
+import math
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from ...config.tools import ExecSettings
 from ...core.define_tool import tool, tool_factory
 from ...core.errors import ToolFailure
 from ...core.tool import Tool, ToolContext
+from .background import BackgroundCommands
 
 
 class _Exec(BaseModel):
     command: str
     working_dir: str | None = None
+    timeout: float | None = Field(default=None, ge=0, description="Seconds")
+    background: bool | None = None
 
 
 @tool_factory("exec", changes_workspace=True, runs_commands=True, for_subagents=True)
-def exec_tool(timeout: float) -> Tool:
+def exec_tool(settings: ExecSettings, commands: BackgroundCommands | None = None) -> Tool:
     @tool(_Exec)
     async def exec(arguments: _Exec, context: ToolContext) -> str:
-        """Run a shell command, with no stdin, and return its output."""
+        """Run a shell command, with no stdin, and return its output. Use background for servers and long jobs."""
+        if arguments.background:
+            if not commands or "process" not in context.offered:
+                raise ToolFailure("Background commands are not available here. Run it with a timeout instead.")
+            return await commands.start(arguments.command, arguments.working_dir, arguments.timeout, context)
+        timeout = settings.seconds_for(arguments.timeout)
         try:
             async with asyncio.timeout(timeout):
                 code = await context.sandbox.run(arguments.command, arguments.working_dir, context.output)
         except TimeoutError as error:
-            advice = "Split the work, or start it in the background if your sandbox allows."
+            advice = f"Split the work, give a timeout of up to {settings.seconds_for(math.inf):g}, or use background."
             raise ToolFailure(
                 f"The command timed out after {timeout:g} s and was killed. {advice}\n{context.output.text()}".rstrip()
             ) from error

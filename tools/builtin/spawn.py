@@ -30,7 +30,7 @@ def spawn_tool(submit: Callable[[Request], Awaitable[object]], running: RunningS
         """Give a self-contained task to a subagent with file, command and web tools. Several run in parallel."""
         origin = context.origin
         # A hosted graph has no inbox for a later result, and one result must not start the next without end.
-        if arguments.wait or origin.key.type == "graph" or origin.cause in ("subagent", "heartbeat"):
+        if arguments.wait or origin.key.type == "graph" or origin.cause in ("subagent", "heartbeat", "command"):
             return ToolResult("", delegated=True)
         short_id = hashlib.sha256(context.call_id.encode()).hexdigest()[:8]
         label = clip(arguments.label or arguments.task[:LABEL_CHARS], MAX_LABEL_CHARS)

@@ -8,12 +8,15 @@ from ...core.ports.planner import Planner
 from ...core.requests import Request
 from ...core.subagents import RunningSubagents
 from ...core.tool import Tool, ToolFacts
+from .background import BackgroundCommands
 from .cron import cron_tool
 from .edit import edit_file
 from .files import list_dir, write_file
 from .images import ImageMaker, generate_image_tool
 from .message import message_tool, send_file_tool
 from .read import read_file_tool
+from .process import process_tool
+from .search import search_tools
 from .shell import exec_tool
 from .spawn import spawn_tool
 from .web.fetch import web_fetch_tool
@@ -31,6 +34,7 @@ class ToolParts:
     submit: Callable[[Request], Awaitable[object]] | None
     image_model: ImageMaker | None
     planner: Planner | None
+    background: BackgroundCommands | None
 
 
 # A row is a tool, or the facts of a tool together with a function that makes it or returns None.
@@ -39,10 +43,14 @@ _TABLE: tuple[Tool | tuple[ToolFacts, Callable[[ToolParts], Tool | None]], ...] 
     write_file,
     edit_file,
     list_dir,
+    *search_tools(),
     (
         exec_tool.facts,
-        lambda has: exec_tool(has.config.bot.tools.exec.timeout) if has.config.bot.sandbox.offers_commands else None,
+        lambda has: (
+            exec_tool(has.config.bot.tools.exec, has.background) if has.config.bot.sandbox.offers_commands else None
+        ),
     ),
+    (process_tool.facts, lambda has: has.background and process_tool(has.background, has.config.bot.tools.exec)),
     (web_search_tool.facts, lambda has: web_search_tool(has.config.bot.tools.web.search)),
     (web_fetch_tool.facts, lambda has: web_fetch_tool(has.fetcher)),
     (message_tool.facts, lambda has: message_tool(has.config.paths.media)),

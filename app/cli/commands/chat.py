@@ -105,6 +105,7 @@ async def _run(config: "Config", options: "ChatOptions", project: Path | None, u
         async with open_runtime(config, evaluating=options.evaluating, one_shot=options.message is not None) as agent:
             gc.freeze()
             gc.enable()
+            await agent.background.tell_of_orphans(options.origin.key)
             name = options.origin.key.chat_id
             key = await asyncio.to_thread(chat_session, name, project, config, agent.store.transcripts)
             origin = replace(options.origin, key=key)

@@ -4,7 +4,7 @@ import { h, iconButton } from "./dom.js";
 import { filesView, namedImages } from "./files.js";
 import { copyButton, markdown } from "./markdown.js";
 
-const CAUSES = { cron: "Scheduled job", subagent: "Subagent report", heartbeat: "Heartbeat" };
+const CAUSES = { cron: "Scheduled job", subagent: "Subagent report", heartbeat: "Heartbeat", command: "Command" };
 const VERDICTS = { thumb_up: "Good answer", thumb_down: "Bad answer" };
 
 export const fold = (kind, summary, ...body) =>

@@ -1,0 +1,204 @@
+"""Searches a folder in a process of its own, here or in a remote sandbox, with only Python 3.8's standard library.
+
+ripgrep does the work where it is installed. It opens files by their paths, which a command could swap for links, so
+it only proposes files. Whatever is reported comes from a file that was opened here without following any link.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import resource
+import signal
+import stat
+import subprocess
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from itertools import islice
+from typing import IO, Any
+
+from .guest_globs import IgnoreRules, compile_glob, folders_above
+
+SECONDS = 30
+MEMORY_BYTES = 2**30
+MAX_DEPTH = 100
+LINE_CHARS = 300
+SKIPPED = (".git", ".tool-results")
+_IGNORE_FILE_BYTES = 2**20
+_SNIFFED_BYTES = 2**16
+_FILES_AT_ONCE = 100
+_NUMBERED_LINE = re.compile(rb"/dev/fd/(\d+)\0(\d+):(.*)", re.DOTALL)
+_WALK_OPTIONS = (
+    *("--hidden", "--no-require-git", "--no-messages", "--no-ignore-messages", f"--max-depth={MAX_DEPTH}"),
+    *(f"--no-ignore-{source}" for source in ("parent", "global", "dot", "exclude")),
+    *(f"--glob=!{name}" for name in SKIPPED),
+)
+
+
+class _Refusal(Exception):
+    """The message is written for the model."""
+
+
+class _Search:
+    def __init__(self, top: str, start: str, hidden: list[str], ripgrep: str | None) -> None:
+        """`start` and `hidden` are relative to `top`, and have no links in them."""
+        self._top, self._start, self._ripgrep = top, start, ripgrep
+        self._hidden = tuple(f"{path}/" for path in hidden)
+        self._folder = "" if start == "." else f"{start}/"
+        self._rules = IgnoreRules(self._ignore_file)
+
+    def run(self, pattern: str | None, glob: str | None, limit: int) -> list[tuple[str, int, str]]:
+        paths = self._candidates(pattern, glob) if stat.S_ISDIR(self._status().st_mode) else [self._start]
+        with closing(self._opened(paths)) as files:
+            if pattern is None:
+                return [(path, 0, "") for path, _ in islice(files, limit)]
+            if self._ripgrep:
+                return list(islice(self._lines_by_ripgrep(files, pattern, limit), limit))
+            return list(islice(_lines_by_python(files, re.compile(pattern)), limit))
+
+    def _status(self) -> os.stat_result:
+        return os.lstat(f"{self._top}/{self._start}")
+
+    def _candidates(self, pattern: str | None, glob: str | None) -> Iterable[str]:
+        wanted = compile_glob(glob or "*")
+        paths = self._proposed(pattern, glob or "*") if self._ripgrep else self._walked()
+        # Models write a glob from the folder that they search, or from the workspace.
+        fitting = (path for path in paths if wanted.fullmatch(path[len(self._folder) :]) or wanted.fullmatch(path))
+        return (path for path in sorted(fitting) if not self._is_ignored(path))
+
+    def _is_ignored(self, path: str) -> bool:
+        """ripgrep does not know the rules of the folders between the top and the start."""
+        between = (folder[:-1] for folder in folders_above(path) if len(folder) > len(self._folder))
+        return self._rules.ignores(path, False) or any(self._rules.ignores(folder, True) for folder in between)
+
+    def _proposed(self, pattern: str | None, glob: str) -> list[str]:
+        options = ["--files"] if pattern is None else ["--files-with-matches", "--crlf", f"--regexp={pattern}"]
+        # These two only save time. The option --glob would not do, because it overrides .gitignore.
+        if re.fullmatch(r"\*\.\w+", name := glob.rpartition("/")[2]):
+            options += [f"--type-add=wanted:{name}", "--type=wanted"]
+        if self._folder and [folder for folder in folders_above(self._start) if self._rules.of(folder)] == [""]:
+            options.append("--ignore-file=.gitignore")
+        printed = self._call_ripgrep([*_WALK_OPTIONS, *options, "--", f"./{self._folder}"])
+        return [path[2:] for path in os.fsdecode(printed).split("\0") if path]
+
+    def _walked(self) -> Iterator[str]:
+        for where, folders, names in os.walk(f"{self._top}/{self._folder}"):
+            folder = f"{where.rstrip('/')}/"[len(self._top) + 1 :]
+            folders[:] = [
+                name
+                for name in folders
+                if name not in SKIPPED
+                and folder[len(self._folder) :].count("/") + 1 < MAX_DEPTH
+                and not self._rules.ignores(folder + name, True)
+            ]
+            yield from (folder + name for name in names if name not in SKIPPED)
+
+    def _lines_by_ripgrep(
+        self, files: Iterator[tuple[str, IO[bytes]]], pattern: str, limit: int
+    ) -> Iterator[tuple[str, int, str]]:
+        options = ["--threads=1", "--with-filename", "--line-number", "--crlf", f"--regexp={pattern}"]
+        options += [f"--max-count={limit}", f"--max-columns={4 * LINE_CHARS}", "--max-columns-preview"]
+        while True:
+            with ExitStack() as stack:
+                batch = {os.dup(file.fileno()): path for path, file in islice(files, _FILES_AT_ONCE)}
+                for descriptor in batch:
+                    stack.callback(os.close, descriptor)
+                if not batch:
+                    return
+                printed = self._call_ripgrep([*options, *(f"/dev/fd/{each}" for each in batch)], batch)
+            for line in filter(None, map(_NUMBERED_LINE.match, printed.split(b"\n"))):
+                yield batch[int(line[1])], int(line[2]), _shortened(line[3].decode(errors="replace"))
+
+    def _call_ripgrep(self, arguments: list[str], descriptors: Iterable[int] = ()) -> bytes:
+        done = subprocess.run(
+            [str(self._ripgrep), "--no-config", "--no-mmap", "--null", *arguments],
+            cwd=self._top,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            pass_fds=tuple(descriptors),
+            check=False,
+        )
+        if done.returncode < 0:
+            raise MemoryError
+        # The code is also 2 if a file could not be read or none was searched. Only a bad pattern is worth reporting.
+        if done.returncode > 1 and done.stderr and not done.stdout and (bad := self._pattern_error(arguments)):
+            raise re.error(bad)
+        return done.stdout
+
+    def _pattern_error(self, arguments: list[str]) -> str:
+        patterns = [each for each in arguments if each.startswith("--regexp=")] or ["--regexp="]
+        trial = [str(self._ripgrep), "--no-config", *patterns, "-"]
+        printed = subprocess.run(trial, input=b"", capture_output=True, check=False).stderr
+        return printed.decode(errors="replace").partition("\n\n")[0][-500:].strip()
+
+    def _opened(self, paths: Iterable[str]) -> Generator[tuple[str, IO[bytes]], None, None]:
+        """Yields each path with its open file. Links, pipes, hidden files and those that are gone are left out."""
+        for path in paths:
+            if file := self._open(path):
+                with file:
+                    yield path, file
+
+    def _open(self, path: str) -> IO[bytes] | None:
+        if f"{path}/".startswith(self._hidden):
+            return None
+        *folders, name = path.split("/")
+        with ExitStack() as stack, suppress(OSError):
+            stack.callback(os.close, at := os.open(self._top, os.O_RDONLY | os.O_DIRECTORY))
+            for folder in folders:
+                stack.callback(os.close, at := os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=at))
+            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+            stack.callback(os.close, at := os.open(name, flags, dir_fd=at))
+            if stat.S_ISREG(os.fstat(at).st_mode):
+                return os.fdopen(os.dup(at), "rb", _SNIFFED_BYTES)
+        return None
+
+    def _ignore_file(self, path: str) -> str:
+        return "".join(file.read(_IGNORE_FILE_BYTES).decode("utf-8-sig", "replace") for _, file in self._opened([path]))
+
+
+def _lines_by_python(files: Iterator[tuple[str, Any]], pattern: re.Pattern[str]) -> Iterator[tuple[str, int, str]]:
+    for path, file in files:
+        head = file.peek()
+        is_utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff"))
+        if is_utf16 or b"\0" not in head:
+            with io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", "replace", newline="\n") as text:
+                for number, line in enumerate(text, 1):
+                    if pattern.search(line.rstrip("\r\n")):
+                        yield path, number, _shortened(line)
+
+
+def _shortened(line: str) -> str:
+    line = line.rstrip("\r\n")
+    return line if len(line) <= LINE_CHARS else f"{line[:LINE_CHARS]}…"
+
+
+def _time_is_up(*_: object) -> None:
+    raise _Refusal(f"The search took over {SECONDS} s. Name a smaller folder, or simplify the pattern.")
+
+
+def search(place: dict[str, Any], pattern: str | None, glob: str | None, limit: int) -> dict[str, Any]:
+    """Returns the `matches` or a `refusal`. It limits the time and memory of the whole process."""
+    signal.signal(signal.SIGALRM, _time_is_up)
+    signal.alarm(SECONDS)
+    with suppress(ValueError, OSError):  # The system's own limit may be lower already.
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    try:
+        found = _Search(**place).run(pattern, glob, limit)
+        return {"matches": [(os.fsencode(path).decode(errors="replace"), *rest) for path, *rest in found]}
+    except _Refusal as refusal:
+        return {"refusal": str(refusal)}
+    except (re.error, ValueError, OverflowError, RecursionError) as error:
+        return {
+            "refusal": f"The pattern is not valid: {error}\nPut \\ before a special character to match it as it is."
+        }
+    except MemoryError:
+        return {"refusal": f"The search needed over {MEMORY_BYTES >> 20} MiB. Name a smaller folder, or a glob."}
+    finally:
+        signal.alarm(0)
+
+
+def main() -> None:
+    json.dump(search(**json.loads(sys.argv[1])), sys.stdout)

@@ -1,0 +1,49 @@
+"""Records the background commands whose sessions have not yet been told of their end."""
+
+from contextlib import suppress
+
+from ...core.requests import Request
+from ...core.session_key import SessionKey
+from ..backends.database import Connection, Database
+from ..backends.presence import Presence
+from ..codec import Unreadable
+from ..queues.inbox import REQUEST
+
+
+class CommandRecords:
+    def __init__(self, database: Database, presence: Presence) -> None:
+        self._database, self._presence = database, presence
+
+    async def add(self, notice: Request) -> None:
+        def insert(db: Connection) -> None:
+            row = notice.id, str(notice.origin.key), self._presence.name, REQUEST.encode(notice, db.data_folder)
+            db.execute("INSERT INTO background_commands VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", row)
+
+        await self._database.write(insert, flushed=True)
+
+    async def has(self, notice_id: str) -> bool:
+        query = "SELECT 1 FROM background_commands WHERE id = ?"
+        return bool(await self._database.read(lambda db: db.execute(query, (notice_id,)).fetchone()))
+
+    async def remove(self, notice_id: str) -> None:
+        statement = "DELETE FROM background_commands WHERE id = ?"
+        await self._database.write(lambda db: db.execute(statement, (notice_id,)).rowcount)
+
+    async def remove_session(self, key: SessionKey) -> None:
+        await self._database.write(lambda db: erase(db, key))
+
+    async def orphans(self, only: SessionKey | None) -> list[Request]:
+        def read(db: Connection) -> list[Request]:
+            query = "SELECT session, owner, notice FROM background_commands WHERE owner <> ?"
+            notices: list[Request] = []
+            for session, owner, notice in db.execute(query, (self._presence.name,)).fetchall():
+                if (only is None or session == str(only)) and not self._presence.is_alive(owner):
+                    with suppress(Unreadable):  # A damaged row must not keep the other sessions from being told.
+                        notices.append(REQUEST.decode(notice, db.data_folder))
+            return notices
+
+        return await self._database.read(read)
+
+
+def erase(db: Connection, key: SessionKey) -> None:
+    db.execute("DELETE FROM background_commands WHERE session = ?", (str(key),))
