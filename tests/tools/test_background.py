@@ -151,3 +151,10 @@ async def test_a_rule_for_an_older_tool_binds_the_new_one(bot, old, new):
     for origin in (Origin(KEY, sender_id="guest"), Origin(KEY, disabled_tools=frozenset({old}))):
         assert "is not available" in await use(bot, new, origin=origin, action="list", pattern="x")
     assert (await bot.hear(script(calls(new, action="list", pattern="x"), says("ok")))).status == "paused"
+
+
+async def test_someone_with_another_workspace_cannot_reach_it_in_a_shared_session(bot):
+    await bot.start(sandbox={"mode": "per-user"})
+    id_ = await start(bot, "sh", origin=Origin(KEY, sender_id="ada"))
+    answer = await use(bot, "process", origin=Origin(KEY, sender_id="bob"), action="write", id=id_, input="ls")
+    assert "No command here" in answer

@@ -28,7 +28,10 @@ async def test_the_first_fitting_rule_decides_what_is_offered_and_what_runs(bot)
         await bot.hear(script(calls("exec", command=f"touch {name}")), origin=origin)
         seen[name] = offered(bot.last_request)
     assert [name for name in seen if (bot.workspace / name).exists()] == ["alice"]
-    assert (seen["alice"] - seen["bob"], seen["pretender"]) == ({"exec", "read_file", "write_file", "edit_file"}, set())
+    assert (seen["alice"] - seen["bob"], seen["pretender"]) == (
+        {"exec", "read_file", "write_file", "edit_file", "grep", "load_tools"},
+        set(),
+    )
 
 
 async def test_the_rule_follows_work_into_subagents_and_jobs(bot):
