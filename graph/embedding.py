@@ -53,7 +53,11 @@ def build_graph(
     def folder(workspace_id: str) -> Path:
         return Path(workspace or defaults.paths.workspaces / workspace_id).expanduser().absolute()
 
-    builtin = [*file_tools(defaults.paths.media), *search_tools(), exec_tool(defaults.bot.tools.exec)] if builtin_tools else []
+    builtin = (
+        [*file_tools(defaults.paths.media), *search_tools(), exec_tool(defaults.bot.tools.exec)]
+        if builtin_tools
+        else []
+    )
     window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
     agent = AgentSpec(
         models=NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),

@@ -14,8 +14,8 @@ from .edit import edit_file
 from .files import list_dir, write_file
 from .images import ImageMaker, generate_image_tool
 from .message import message_tool, send_file_tool
-from .read import read_file_tool
 from .process import process_tool
+from .read import read_file_tool
 from .search import search_tools
 from .shell import exec_tool
 from .spawn import spawn_tool
