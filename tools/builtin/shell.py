@@ -23,7 +23,7 @@ class _Exec(BaseModel):
 def exec_tool(settings: ExecSettings, commands: BackgroundCommands | None = None) -> Tool:
     @tool(_Exec)
     async def exec(arguments: _Exec, context: ToolContext) -> str:
-        """Run a shell command, with no stdin, and return its output. Use background for servers and long jobs."""
+        """Run a shell command, with no stdin. Use background for servers and long jobs."""
         if arguments.background:
             if not commands or "process" not in context.offered:
                 raise ToolFailure("Background commands are not available here. Run it with a timeout instead.")
