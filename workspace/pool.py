@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 from ..core.errors import SandboxError
 from ..core.messages import Origin
@@ -97,5 +96,5 @@ class Workspaces:
         sandbox = self._sandbox_for(name, root)
         if project:
             in_project = self._sandbox_for(self._name(origin), project)
-            sandbox = cast(Sandbox, ProjectSandbox(in_project, project, sandbox, root))
+            sandbox = ProjectSandbox(in_project, project, sandbox, root)
         return Workspace(PromptFiles(root, project), sandbox, self._mode == "per-user")

@@ -4,11 +4,10 @@ import asyncio
 import os
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
 
-from ..core.ports.sandbox import DirectoryEntry, Sandbox, TextPosition
+from ..core.ports.sandbox import CommandOutput, DirectoryEntry, Match, Query, Sandbox, TextPosition
 from ..core.session_key import SessionKey
 
 _SEPARATOR = "::"
@@ -34,15 +33,15 @@ class ProjectSandbox:
         self._project, self._root = project, root
         self._usual, self._usual_root = usual, usual_root
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._project, name)
-
     @property
     def description(self) -> str:
         return (
             f"{self._project.description} The workspace is the user's project. File tools find skills/, attachments/"
             f" and .tool-results/ as usual, but they are really in {self._usual_root}."
         )
+
+    async def canonical(self, path: str) -> str:
+        return await self._project.canonical(path)
 
     async def read(self, path: str, max_bytes: int) -> bytes:
         return await (await self._holder(path)).read(path, max_bytes)
@@ -58,6 +57,15 @@ class ProjectSandbox:
 
     async def entries(self, path: str) -> list[DirectoryEntry]:
         return await (await self._holder(path)).entries(path)
+
+    async def search(self, query: Query) -> list[Match]:
+        return await (await self._holder(query.path)).search(query)
+
+    async def run(self, command: str, working_dir: str | None, output: CommandOutput, read_only: bool = False) -> int:
+        return await self._project.run(command, working_dir, output, read_only)
+
+    async def lacking(self, programs: Collection[str], variables: Collection[str]) -> set[str]:
+        return await self._project.lacking(programs, variables)
 
     async def close(self) -> None:
         await self._project.close()

@@ -28,12 +28,14 @@ async def test_none_of_our_files_appear_yet_long_results_skills_and_memory_work(
     assert bot.tool_results()[1].startswith("hi1\n")
     saved = re.search(r"\.tool-results/\w+\.txt", bot.tool_results()[1])[0]
     steps = (
+        calls("grep", pattern="^29999$", path=saved),
         calls("read_file", path=saved, offset=15000, limit=1),
         calls("read_file", path="skills/cron/SKILL.md"),
         calls("read_file", path=".tool-results/../SOUL.md"),
     )
     await bot.hear(script(*steps, says("ok")), key=key)
-    line, skill, beside = bot.tool_results()[-3:]
+    found, line, skill, beside = bot.tool_results()[-4:]
+    assert found.startswith(f"{saved}:29999:")
     assert "15000" in line and "description:" in skill and beside.startswith("Error")
     await bot.hear("/compact", key=key)
     assert (bot.workspace / "memory/HISTORY.md").read_text()
