@@ -63,6 +63,7 @@ async def test_input_goes_in_and_output_comes_once_and_a_seen_ending_costs_no_tu
     assert notices(bot) == []
 
 
+@pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
 async def test_an_ending_is_told_once_in_a_turn_of_its_own(bot):
     await bot.start()
     id_ = await start(bot, "until [ -e go ]; do sleep 0.01; done; echo built $((6 * 7))")
@@ -103,6 +104,7 @@ async def test_it_ends_silently_with_its_session(bot, way, monkeypatch):
     assert notices(bot) == []
 
 
+@pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
 async def test_it_ends_with_the_agent_and_the_next_one_tells_the_model(bot):
     await bot.start()
     id_ = await start(bot, SERVER)
