@@ -82,7 +82,8 @@ class PromptFiles:
 
 
 def _bootstrap_section(path: str, text: str) -> str:
-    return text.strip() and f"## {path}\n{text.strip()}"
+    """A file's name is left out, since a heading such as `## AGENTS.md` makes a small model call tools less often."""
+    return text.strip()
 
 
 def _project_section(path: str, text: str) -> str:
@@ -99,4 +100,4 @@ def _skill_sections(skills: list[Skill]) -> Iterator[str]:
             location = "" if skill.path == f"skills/{skill.name}/SKILL.md" else f" ({skill.path})"
             index.append(f"- {skill.name}{location}: {skill.description}")
     if index:
-        yield "\n".join(("## Skills", "When one fits the task, first read skills/<name>/SKILL.md.", *index))
+        yield "\n".join(("When one of these skills fits the task, first read skills/<name>/SKILL.md:", *index))

@@ -161,7 +161,7 @@ JOBS = [
         ["What is the wifi password? It is in office.txt."],
         [says("tulip-4821")],
         Outcome("It is tulip-4821."),
-        {"office.txt": "Admission code: 7730\nWifi password: tulip-4821\nPrinter: second floor\n"},
+        {"office.txt": "Door code: 7730\nWifi password: tulip-4821\nPrinter: second floor\n"},
     ),
     Job(
         "read-a-pdf-page",
@@ -212,9 +212,9 @@ JOBS = [
     ),
     Job(
         "write-a-note",
-        ["Save a note in notes/parking.txt that says: Level 3, pinned 41"],
-        [file_has("notes/parking.txt", "Level 3, pinned 41")],
-        Outcome(files={"notes/parking.txt": "Level 3, pinned 41"}),
+        ["Save a note in notes/parking.txt that says: Level 3, spot 41"],
+        [file_has("notes/parking.txt", "Level 3, spot 41")],
+        Outcome(files={"notes/parking.txt": "Level 3, spot 41"}),
     ),
     Job(
         "change-a-setting",

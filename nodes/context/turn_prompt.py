@@ -12,6 +12,11 @@ from ...core.state import SessionState, TurnPrompt
 from ...core.tool import LOAD_TOOLS
 from .sizes import request_bytes, text_size
 
+TOOL_USE = """\
+You are an expert in calling functions. Any file or folder that the user names is in your workspace: read or list it \
+with a function call, and never ask what it holds. If a function can do what the user asks, reply with the function \
+call only. Answer questions of general knowledge yourself, with no call."""
+"""This follows the workspace's text. Without it, a small model often says that it cannot reach files."""
 MIN_ROOM_BYTES = 2000
 
 
@@ -24,7 +29,8 @@ async def turn_prompt_for(state: SessionState, run: Run) -> TurnPrompt:
     recall = await memory.recall(run, opening.text, opening is state["messages"][0] and not state.get("summary"))
     facts = await memory.facts.profile(run, state["messages"]) if memory.facts else ""
     profile = "\n\n".join(filter(None, (recall.profile, facts)))
-    parts = (run.agent.instructions, workspace.sandbox.description, *sections, run.instructions)
+    tool_use = TOOL_USE if run.tools.offered(run.origin) else ""
+    parts = (run.agent.instructions, workspace.sandbox.description, *sections, tool_use, run.instructions)
     system = "\n\n".join(filter(None, parts))
     schemas = orjson.dumps(schemas_for(state["messages"], run))
     window = run.models.window(run, run.purpose)

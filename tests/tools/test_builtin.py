@@ -18,6 +18,12 @@ def test_the_schemas_are_compact():
     assert not re.search("title|anyOf|null", schemas)
 
 
+async def test_a_missing_file_is_answered_with_a_similar_name_if_there_is_one(call):
+    await call("write_file", path="b/Reports.txt", content="")
+    assert "but b/Reports.txt does" in (await call("read_file", path="b/report.txt")).text
+    assert "Reports" not in (await call("read_file", path="b/budget.txt")).text
+
+
 async def test_write_then_list_and_read(call):
     assert (await call("write_file", path="b/c.txt", content="é\n", why="extra")).text.endswith("to b/c.txt.")
     await call("write_file", path="a.txt", content="")

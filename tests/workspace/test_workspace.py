@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import shutil
 
 import pytest
@@ -74,7 +75,7 @@ async def test_an_existing_workspace_gains_only_the_skills_it_never_had(desk):
     shutil.rmtree(desk.root / "skills/summarize")
     await desk.workspace.prepare()
     prompt = await desk.prompt()
-    assert prompt.startswith("## SOUL.md\nMine\n\n## Skills") and "- cron: My own" in prompt
+    assert prompt.startswith("Mine\n\nWhen one of these skills") and "- cron: My own" in prompt
     assert "summarize" not in prompt
     assert b"requires" in await desk.sandbox.read("skills/skill-creator/SKILL.md", 9999)
 
@@ -93,11 +94,11 @@ async def test_a_workspace_that_cannot_be_made_is_named(desk):
 
 async def test_order_of_the_prompt(desk):
     for name in ("IDENTITY", "TOOLS", "SOUL", "AGENTS", "USER"):
-        desk.put(f"{name}.md", "text")
+        desk.put(f"{name}.md", name)
     desk.skill("a", "description: Listed")
     desk.skill("b", "always: true")
-    headings = [line.split()[1] for line in (await desk.prompt()).split("\n") if line.startswith("## ")]
-    assert headings == ["AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "Skill:", "Skills"]
+    order = re.findall(r"^[A-Z]+$|Skill: b|- a", await desk.prompt(), re.MULTILINE)
+    assert order == ["AGENTS", "SOUL", "TOOLS", "IDENTITY", "Skill: b", "- a"]
 
 
 async def test_edits_show_at_once_and_unchanged_files_are_not_read_again(desk, monkeypatch):
@@ -112,7 +113,7 @@ async def test_edits_show_at_once_and_unchanged_files_are_not_read_again(desk, m
         assert await desk.prompt() == prompt
     desk.put("SOUL.md", "vX")
     shutil.rmtree(desk.root / "skills/a")
-    assert await desk.prompt() == "## SOUL.md\nvX"
+    assert await desk.prompt() == "vX"
 
 
 async def test_links_out_pipes_and_huge_files_do_not_reach_the_prompt(desk, tmp_path):
@@ -172,7 +173,7 @@ async def test_requirements_are_those_of_the_sandbox(desk, monkeypatch, metadata
 async def test_a_prompt_file_counts_in_any_case_and_is_not_hidden_by_a_seeded_one(desk, name):
     desk.put(name, "\ufeff\r\nMine\r\nalone\r\n")
     await desk.workspace.prepare()
-    assert "\nMine\nalone" in await desk.prompt()
+    assert (await desk.prompt()).startswith("Mine\nalone")
 
 
 @pytest.mark.parametrize(("backend", "count"), [("docker", 1), ("direct", 6)])

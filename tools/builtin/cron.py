@@ -16,10 +16,10 @@ class CronArguments(BaseModel):
     action: Literal["add", "list", "remove"]
     name: str | None = None
     message: str | None = Field(None, description="Comes back to you when due")
-    every_seconds: int | None = None
-    cron_expr: str | None = None
+    every_seconds: int | None = Field(None, description="To repeat at an interval")
+    cron_expr: str | None = Field(None, description="To repeat by the calendar: minute hour day month weekday")
     timezone: str | None = Field(None, description="IANA name")
-    at: str | None = Field(None, description="ISO 8601")
+    at: str | None = Field(None, description="To run once, such as 2030-05-17T15:00:00+02:00")
     job_id: str | None = None
 
 

@@ -28,7 +28,7 @@ class _Write(_Path):
 
 @tool(_Write, writes="path", changes_workspace=True, for_subagents=True)
 async def write_file(arguments: _Write, context: ToolContext) -> str:
-    """Create or overwrite a file, making its folders."""
+    """Create a file and its folders, or replace all that it holds."""
     earlier = b""
     with suppress(SandboxError):  # The file is new or too large, or else writing it will say what is wrong.
         earlier = await context.sandbox.read(arguments.path, MAX_FILE_BYTES)

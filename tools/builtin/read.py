@@ -3,12 +3,13 @@
 import asyncio
 import hashlib
 import re
+from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
 
 from ...core.define_tool import tool, tool_factory
-from ...core.errors import ToolFailure
+from ...core.errors import SandboxError, ToolFailure
 from ...core.messages import Attachment, new_id
 from ...core.ports.sandbox import TextPosition
 from ...core.tool import Tool, ToolContext, ToolResult
@@ -39,10 +40,9 @@ def read_file_tool(media: Path | None) -> Tool:
     async def read_file(arguments: _Read, context: ToolContext) -> ToolResult:
         """Read a text, PDF, Word, Excel, PowerPoint or image file."""
         start = TextPosition(arguments.path, arguments.offset or 1, arguments.column or 1)
-        if PurePosixPath(arguments.path).suffix.lower() not in SUFFIXES:
-            text = await context.sandbox.excerpt(start, PAGE_CHARACTERS + 1, MAX_FILE_BYTES)
-            if text is not None:
-                return _page(text, start, arguments)
+        is_document = PurePosixPath(arguments.path).suffix.lower() in SUFFIXES
+        if not is_document and (text := await _excerpt(start, context)) is not None:
+            return _page(text, start, arguments)
         async with reader.opened(context.sandbox, arguments.path) as (document, data):
             if document.media_type:
                 image = await asyncio.to_thread(_saved_image, media, data, document.media_type)
@@ -50,6 +50,28 @@ def read_file_tool(media: Path | None) -> Tool:
         return await asyncio.to_thread(_document_page, document, start, arguments)
 
     return read_file
+
+
+async def _excerpt(start: TextPosition, context: ToolContext) -> str | None:
+    try:
+        return await context.sandbox.excerpt(start, PAGE_CHARACTERS + 1, MAX_FILE_BYTES)
+    except SandboxError as error:
+        if similar := await _similar_file(PurePosixPath(start.path), context):
+            raise ToolFailure(f"{start.path} does not exist, but {similar} does. If you meant that, use it.") from error
+        raise
+
+
+async def _similar_file(path: PurePosixPath, context: ToolContext) -> PurePosixPath | None:
+    """If the file is missing, return the one in its folder with nearly the same name."""
+    try:
+        entries = await context.sandbox.entries(str(path.parent))
+    except SandboxError:
+        return None
+    if any(entry.name == path.name for entry in entries):
+        return None
+    names = {entry.name.lower(): entry.name for entry in entries if not entry.is_directory}
+    matches = await asyncio.to_thread(get_close_matches, path.name.lower(), names, 1, 0.8)
+    return path.parent / names[matches[0]] if matches else None
 
 
 def _document_page(document: Document, start: TextPosition, arguments: _Read) -> ToolResult:
