@@ -1,15 +1,18 @@
-"""Decides which paused call an `/approve` or `/deny` is for, and whether its sender may give it."""
+"""Decides which paused call an `/approve`, `/deny` or `/answer` is for, and whether its sender may give it."""
 
 import re
 from collections.abc import Callable, Sequence
 
-from ..core.messages import Origin
+from ..core.messages import Choice, Origin
 from ..core.requests import ApprovalAnswer, ChatMessage, Request, SlashCommand
+from ..core.text import clip
 from ..storage.queues.approvals import Approval
 
 NOTHING_WAITS = "No call is waiting for that answer. It may have been answered already."
 OTHERS_TURN = "I am waiting for someone else to approve a call. Please send this again once they have answered."
 EXPIRED = "Nobody approved it in time."
+UNANSWERED = "None came in time."
+LABEL_CHARS = 40
 _CODE_AND_REASON = re.compile(r"(?:([0-9a-f]{8})(?:\s+|$))?(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -19,8 +22,10 @@ def answer_in(
     """Returns the command as the answer to one call, or the reason why it answers none."""
     match = _CODE_AND_REASON.fullmatch(command.argument)
     assert match
-    approves, code, reason = command.name == "/approve", match[1], match[2]
-    if approves and reason:
+    approves, code, reason = command.name != "/deny", match[1], match[2]
+    if command.name == "/answer" and not reason:
+        return "Put your answer after the command."
+    if command.name == "/approve" and reason:
         return "Send /approve by itself. To change the call, /deny it and say how."
     if not (named := [each for each in pending if not code or each.code == code.lower()]):
         return NOTHING_WAITS
@@ -30,14 +35,34 @@ def answer_in(
         listed = "\n\n".join(f"{each.code}: {each.question}" for each in open_to_them)
         return f"Several calls are waiting. Put a call's code after the command.\n\n{listed}"
     (approval,) = open_to_them
+    if approves and (command.name == "/answer") != (approval.choices is not None):
+        return "That call needs /approve or /deny." if reason else "That is a question. Please write your answer."
     if command.sent_at.timestamp() > approval.expires_at:
-        approves, reason = False, EXPIRED
+        approves, reason = False, _too_late(approval)
     said = command.origin, command.text, (), command.id, command.deliver, command.sent_at
     return ApprovalAnswer(*said, approval.request.side_thread, approval.code, approves, reason, job_id=approval.job_id)
 
 
+def typed_answer(message: ChatMessage, question: Approval | None) -> ApprovalAnswer | None:
+    """Returns the message as the answer to the question, if it is in time and from the person who was asked."""
+    if not question or not supersedes(message, question) or message.sent_at.timestamp() > question.expires_at:
+        return None
+    said = message.origin, message.text, (), message.id, message.deliver, message.sent_at
+    return ApprovalAnswer(*said, code=question.code, approved=True, reason=message.text)
+
+
+def buttons_for(code: str, choices: Sequence[str] | None) -> tuple[Choice, ...]:
+    if choices is None:
+        return Choice("Approve", f"/approve {code}"), Choice("Deny", f"/deny {code}")
+    return tuple(Choice(clip(text, LABEL_CHARS), f"/answer {code} #{number}") for number, text in enumerate(choices, 1))
+
+
 def expiry_of(approval: Approval) -> ApprovalAnswer:
-    return _denial(approval, "expire", EXPIRED, ends_turn=False)
+    return _denial(approval, "expire", _too_late(approval), ends_turn=False)
+
+
+def _too_late(approval: Approval) -> str:
+    return EXPIRED if approval.choices is None else UNANSWERED
 
 
 def withdrawal_of(approval: Approval) -> ApprovalAnswer:

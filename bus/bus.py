@@ -52,6 +52,9 @@ class Bus:
         parsed = (
             await interpret(request, Session(self._deps, self.stop)) if isinstance(request, ChatMessage) else request
         )
+        # A result cannot carry a sender's files, so a message with files starts a turn of its own.
+        if isinstance(parsed, ChatMessage) and not parsed.attachments and if_busy != "steer or refuse":
+            parsed = approvals.typed_answer(parsed, await self._store.inbox.open_question(parsed.thread)) or parsed
         request = request if isinstance(parsed, str) else parsed
         submission = Submission.announced(request, self.observers, listener)
         submission.identity = identity

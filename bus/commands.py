@@ -77,6 +77,11 @@ async def _usage(command: SlashCommand, session: Session) -> str:
     return await session.deps.meter.statement(command.origin)
 
 
+async def _todo(command: SlashCommand, session: Session) -> str:
+    state = await session.deps.graph.aget_state(graph_config(command.origin.key))
+    return state.values.get("plan") or "There is no unfinished plan."
+
+
 async def _stop(command: SlashCommand, session: Session) -> str:
     if command.deliver and await session.deps.store.inbox.has_seen(command):  # A chat platform may repeat a message.
         return ""
@@ -197,9 +202,11 @@ _TABLE = (
     Command("/forget [words]", "remove the facts about you that have these words", queued=_forget),
     Command("/stop", "stop the running turn", at_once=_stop),
     Command("/model [name]", "list the models, or switch this conversation to one", queued=_model),
+    Command("/todo", "show the plan for the current task", at_once=_todo),
     Command("/usage", "show the tokens that you have used", at_once=_usage),
     Command("/approve [code]", "let the waiting call run", at_once=_answer_approval),
     Command("/deny [reason]", "refuse the waiting call", at_once=_answer_approval),
+    Command("/answer [text]", "answer the waiting question", at_once=_answer_approval),
     Command("/help", "show this list", at_once=_help),
     Command("/start", "greet a new chat", at_once=_help, only_on="telegram"),
 )

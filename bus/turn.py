@@ -15,13 +15,14 @@ from ..core.errors import OverBudget, StorageError, TurnStopped, VikingError
 from ..core.events import Iteration, TurnEnded, TurnEvent
 from ..core.history import answered, notes, replies, usage_of
 from ..core.jobs import failure_preface
-from ..core.messages import Choice, Outbound
+from ..core.messages import Outbound
 from ..core.requests import ApprovalAnswer, ChatMessage, Request, ScheduledPrompt, StatelessChat
 from ..core.telemetry import TurnWork
 from ..nodes.subagent import time_limit
 from ..storage.queues.approvals import Approval
 from ..storage.queues.inbox import Answer, Entry, Start
 from . import side_threads
+from .approvals import buttons_for
 from .dependencies import TurnDependencies, graph_config
 from .queue.backlog import SessionBacklog
 from .submission import Submission
@@ -102,7 +103,7 @@ class Turn:
         if ended.status == "paused":
             if await self._store.pause_turn(self._approval(ended), turn, Answer(entries, ended, self._reply(ended))):
                 return Served(submissions, ended)
-            ended = replace(ended, status="stopped", text="", approval=None)
+            ended = replace(ended, status="stopped", text="", approval=None, choices=None)
         if request.side_thread:
             reply, follow_up = side_threads.outcome_of(request, turn, ended)
             queued = await self._store.finish_side_turn(request, Answer(entries, ended, reply), follow_up)
@@ -119,7 +120,7 @@ class Turn:
         # Even work that reports nothing must ask its question where someone can answer.
         if not ended.text or not (served.deliver or self._request.deliver or (code and origin.key.is_on_a_platform)):
             return None
-        choices = (Choice("Approve", f"/approve {code}"), Choice("Deny", f"/deny {code}")) if code else ()
+        choices = buttons_for(code, ended.choices) if code else ()
         return Outbound(origin, ended.text, answers=served.id, choices=choices)
 
     def _approval(self, ended: TurnEnded) -> Approval:
@@ -127,7 +128,8 @@ class Turn:
         origin = replace(self._request.origin, disabled_tools=self._run.origin.disabled_tools)
         expires_at = time.time() + self._run.agent.limits.approval_seconds
         request = replace(self._request, origin=origin)
-        return Approval(ended.approval, self._question.id, ended.text, expires_at, self._opening.entry.id, request)
+        asked = ended.approval, self._question.id, ended.text
+        return Approval(*asked, expires_at, self._opening.entry.id, request, choices=ended.choices)
 
     async def _converse(self, quiet: bool) -> tuple[Sequence[BaseMessage], TurnEnded]:
         opening = self._opening.as_opening(quiet)
@@ -140,7 +142,9 @@ class Turn:
                 turn = await self._invoke({"messages": late})
             if not self._question:
                 return turn, TurnEnded("answered") if quiet else answered(turn)
-            ended = TurnEnded("paused", self._question.value["text"], approval=self._question.value["code"])
+            asked = self._question.value
+            choices = tuple(asked["choices"]) if "choices" in asked else None
+            ended = TurnEnded("paused", asked["text"], approval=asked["code"], choices=choices)
         except (Exception, asyncio.CancelledError) as error:  # noqa: BLE001 - `_ended_by` raises or reports it.
             ended = self._ended_by(error)
         try:

@@ -97,6 +97,8 @@ class TurnEnded:
     tools_used: tuple[str, ...] = ()
     approval: str | None = None
     """In a `paused` turn, this is the code of the call that waits, and `text` is the question."""
+    choices: tuple[str, ...] | None = None
+    """If the turn is paused for an answer and not for an approval, these are the suggested answers, if any."""
     type: Literal["turn_ended"] = "turn_ended"
 
 

@@ -56,7 +56,7 @@ class SlashCommand(_Request):
 
 @dataclass(frozen=True, slots=True)
 class ApprovalAnswer(_Request):
-    """Lets the call with this `code` run, or refuses it."""
+    """Lets the call with this `code` run, or refuses it. The answer to a question is an approval's `reason`."""
 
     code: str = ""
     approved: bool = False

@@ -20,6 +20,8 @@ class TurnPrompt:
     """The summary and the history may fill this many bytes."""
     profile: str = ""
     """The system prompt ends with this text, which says what memory knows of the sender."""
+    plan: str = ""
+    """The request shows the session's plan once the call that set it has left the history."""
     crowded: bool = False
     rejections: int = 0
     """This counts how often the provider has refused this turn's request as too long."""
@@ -41,10 +43,13 @@ class Conversation(TypedDict):
 class SessionState(Conversation):
     summary: NotRequired[str]
     """It covers the turns that have left `messages`, and is absent until the transcript has been read."""
+    plan: NotRequired[str]
+    """The model's unfinished plan is kept apart from `messages`, so that compaction cannot lose it."""
     prompt: NotRequired[Annotated[TurnPrompt, UntrackedValue]]
 
 
 class SessionUpdate(TypedDict, total=False):
     messages: Sequence[BaseMessage]
     summary: str
+    plan: str
     prompt: TurnPrompt

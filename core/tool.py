@@ -1,5 +1,6 @@
 """Defines a tool, whether it is built in, served by MCP or given by an embedder."""
 
+import hashlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -58,6 +59,8 @@ class ToolResult:
     """A subagent will give the real result."""
     source: TextPosition | None = field(default=None, compare=False)
     """The text is a file's own from this position on, so shortening it saves no copy."""
+    plan: str | None = None
+    """This replaces the session's plan. An empty one clears it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +83,8 @@ class ToolFacts:
     """It sends to the chat in mid-turn, which a caller of the HTTP API cannot receive."""
     needs_session: bool = False
     """It starts work that reports to the session later, so a stateless request does not get it."""
+    pauses: bool = False
+    """It waits for a person on an interrupt. It runs before the step's other calls, so that none of them runs twice."""
     private: bool = False
     """Its result is for the sender alone: no other speaker's turn sees it, and it is not saved in the workspace."""
     deferred: bool = False
@@ -100,3 +105,8 @@ class Tool(ToolFacts):
     def schema(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
+
+
+def pause_code(call_id: str) -> str:
+    """Returns the short name by which a person answers a call that waits."""
+    return hashlib.sha256(call_id.encode()).hexdigest()[:8]

@@ -17,9 +17,11 @@ from ..core.ports.models import Window
 from ..providers.langchain.endpoint import LangChainEndpoint
 from ..providers.models import Model, NamedModels
 from ..sandboxes.host.direct import DirectSandbox
+from ..tools.builtin.ask_user import ask_user
 from ..tools.builtin.files import file_tools
 from ..tools.builtin.search import search_tools
 from ..tools.builtin.shell import exec_tool
+from ..tools.builtin.todo import todo
 from ..tools.langchain import from_langchain
 from ..tools.registry import ToolRegistry
 from ..workspace.folders import SHARED
@@ -45,7 +47,7 @@ def build_graph(
         checkpointer: Any LangGraph checkpointer. Leave it out in a node of another graph, to use that graph's.
         workspace: The folder for prompt files, skills and the agent's work. It is seeded on first use.
             The default is the shared workspace of the default data folder.
-        builtin_tools: False leaves out the file tools and `exec`.
+        builtin_tools: False leaves out the file tools, `exec`, `todo` and `ask_user`.
         max_tool_iterations: How many rounds of tool calls one turn may make.
     """
     defaults = Config()
@@ -58,6 +60,8 @@ def build_graph(
         if builtin_tools
         else []
     )
+    if builtin_tools:
+        builtin += [todo, ask_user] if checkpointer else [todo]  # Without a checkpoint, no answer can resume a turn.
     window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
     agent = AgentSpec(
         models=NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),

@@ -52,6 +52,9 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     denied = denials({call.context.call_id: call.request for call in asked})
     for call in calls:
         call.result = denied.get(call.context.call_id, call.result)
+        if call.result is None and call.tool and call.tool.pauses:
+            await _run_one(call, run)
+    for call in calls:
         run.emit(ToolCalled(str(call.request["id"]), call.request["name"], call.request["args"]))
     with run.agent.workspaces.keeping_open(run.origin):
         await _run_all([call for call in calls if call.result is None], run)
@@ -60,7 +63,8 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     for call, result in zip(calls, await _within_total(calls), strict=True):
         run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
         messages.append(_message(call, result, workspace.is_personal))
-    return {"messages": messages}
+    plans = [call.result.plan for call in calls if call.result and call.result.plan is not None]
+    return {"messages": messages, "plan": plans[-1]} if plans else {"messages": messages}
 
 
 def _refusal(step: AIMessage, request: ToolCall) -> ToolResult | None:

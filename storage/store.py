@@ -104,7 +104,7 @@ class Store:
         def pause(db: Connection) -> bool:
             if inbox.is_stopped(db, answer.entries[0]):
                 return False
-            question = question_line(approval.code, approval.question)
+            question = question_line(approval.code, approval.question, approval.choices)
             self._record(db, origin, [*lines, question], may_be_recorded=True)
             self.inbox.close(db, answer)
             approvals.put(db, approval)
@@ -192,7 +192,8 @@ def _with_ending(lines: list[Line], answer: inbox.Answer) -> list[Line]:
     had_effects = any(call["result"] or "subagent_calls" in call for call in tool_calls_in(last))
     if isinstance(served.request, ApprovalAnswer) and (failure or (status == "stopped" and had_effects)):
         # The turn's own lines were written when it paused, so its calls need a new one.
-        said = "/stop" if status == "stopped" else "/approve" if served.request.approved else "/deny"
+        decision = (served.request.reason or "/approve") if served.request.approved else "/deny"
+        said = "/stop" if status == "stopped" else decision
         carrier = {"role": "user", "content": said, "timestamp": timestamp(), "message_id": served.id}
         earlier, last = lines, carrier | {"agent_turns": last.pop("agent_turns", None)}
     return [*earlier, last | failure]

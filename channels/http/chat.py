@@ -172,6 +172,8 @@ class ChatRoutes(RouteGroup):
         )
         if ended.approval:
             response["approval"] = ended.approval
+        if ended.choices is not None:
+            response["choices"] = [*ended.choices]
         return reply(response)
 
 

@@ -85,7 +85,8 @@ class Feed(EventBuffer):
             case "answered" | "capped":
                 return "response", {"content": ended.text, "response_id": ended.response_id}
             case "paused":
-                return "response", {"content": ended.text, "response_id": None, "approval": ended.approval}
+                choices = {} if ended.choices is None else {"choices": [*ended.choices]}
+                return "response", {"content": ended.text, "response_id": None, "approval": ended.approval, **choices}
             case "stopped":
                 return "interrupt", {"reason": "interrupted", "disabled_tools": sorted(self._disabled_tools)}
             case _:

@@ -56,6 +56,8 @@ def _message(line: Line, feedback: dict[str, str]) -> SessionMessage:
     for name in ("cause", "approval", "failure"):
         if value := line.get(name):
             message[name] = str(value)
+    if isinstance(choices := line.get("choices"), list):
+        message["choices"] = [*map(str, choices)]
     if reasoning := line.get("reasoning_content"):
         message["reasoning"] = str(reasoning)
     if response_id := str(line.get("response_id") or ""):

@@ -42,6 +42,7 @@ class ChatResponse(TypedDict):
     relevant_memories: str | None
     token_usage: dict[str, int]
     approval: NotRequired[str]
+    choices: NotRequired[list[str]]
     timestamp: str
 
 
@@ -101,6 +102,7 @@ class SessionMessage(TypedDict):
     tool_calls: NotRequired[list[ToolUse]]
     subagent_calls: NotRequired[list[ToolUse]]
     approval: NotRequired[str]
+    choices: NotRequired[list[str]]
     failure: NotRequired[str]
 
 

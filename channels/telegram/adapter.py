@@ -113,11 +113,12 @@ def _topic(origin: Origin) -> int | None:
 
 def _content(part: Part) -> dict[str, Any]:
     buttons = [InlineKeyboardButton(choice.label, callback_data=choice.command) for choice in part.choices]
+    rows = [buttons[start : start + 2] for start in range(0, len(buttons), 2)]  # A longer row cuts its labels.
     return {
         "text": part.text,
         "parse_mode": None if part.plain else "HTML",
         "link_preview_options": _NO_PREVIEW,
-        "reply_markup": InlineKeyboardMarkup([buttons]) if buttons else None,
+        "reply_markup": InlineKeyboardMarkup(rows) if buttons else None,
     }
 
 

@@ -58,7 +58,8 @@ class TurnView:
         if ended.status == "stopped":
             self._activity("Stopped.")
         elif ended.status == "paused":
-            self._console.print(Text("Approve? [y/n]", "bold yellow"))
+            hint = "Type a number, or your own answer." if ended.choices else "Type your answer."
+            self._console.print(Text("Approve? [y/n]" if ended.choices is None else hint, "bold yellow"))
         elif ended.status != "answered":
             note(f"Error: {ended.text}")
         self._console.line()
@@ -83,6 +84,10 @@ class TurnView:
             case ToolCalled():
                 self.close()
                 self._activity(f"→ {event.name} {_excerpt(json.dumps(event.arguments, ensure_ascii=False))}")
+            case ToolFinished(name="todo", failed=False):
+                self.close()
+                for line in event.text.splitlines():
+                    self._activity(printable(line))
             case ToolFinished():
                 self.close()
                 self._activity(f"{'✗' if event.failed else '✓'} {event.name} {_excerpt(event.text)}")

@@ -38,7 +38,10 @@ async def render(prompt: TurnPrompt, summary: str, messages: Sequence[BaseMessag
     history = without_refused(history)
     images = await _newest_images(history)
     opening = current_turn(history)[0]
-    request: list[BaseMessage] = [SystemMessage("\n\n".join(filter(None, (prompt.system, prompt.profile, recap))))]
+    is_plan_missing = prompt.plan and all(message.content != prompt.plan for message in messages)
+    plan = f"# Your todo list\n\n{prompt.plan}" if is_plan_missing else ""
+    system = "\n\n".join(filter(None, (prompt.system, prompt.profile, recap, plan)))
+    request: list[BaseMessage] = [SystemMessage(system)]
     from_tools: list[Block] = []
     for index, message in enumerate(history):
         own = images.get(index, [])

@@ -1,6 +1,7 @@
 """Builds the part of the prompt that is not history."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -21,8 +22,9 @@ MIN_ROOM_BYTES = 2000
 
 
 async def turn_prompt_for(state: SessionState, run: Run) -> TurnPrompt:
+    plan = state.get("plan", "")
     if prompt := state.get("prompt"):
-        return prompt
+        return prompt if prompt.plan == plan else replace(prompt, plan=plan)
     workspace, memory = await run.workspace(), run.agent.memory
     sections = await workspace.prompt_sections()
     opening = current_turn(state["messages"])[0]
@@ -34,8 +36,8 @@ async def turn_prompt_for(state: SessionState, run: Run) -> TurnPrompt:
     system = "\n\n".join(filter(None, parts))
     schemas = orjson.dumps(schemas_for(state["messages"], run))
     window = run.models.window(run, run.purpose)
-    room = request_bytes(window) - text_size(system + profile + recall.memories) - len(schemas)
-    return TurnPrompt(system, recall.memories, max(room, MIN_ROOM_BYTES), profile)
+    room = request_bytes(window) - text_size(system + profile + plan + recall.memories) - len(schemas)
+    return TurnPrompt(system, recall.memories, max(room, MIN_ROOM_BYTES), profile, plan)
 
 
 def schemas_for(messages: Sequence[BaseMessage], run: Run) -> list[dict[str, Any]]:

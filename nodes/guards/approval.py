@@ -1,6 +1,5 @@
 """Asks a person, through a LangGraph interrupt, before a call runs."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 
@@ -8,7 +7,7 @@ from langchain_core.messages import ToolCall
 from langgraph.types import interrupt
 
 from ...core.text import backticks_around
-from ...core.tool import ToolResult
+from ...core.tool import ToolResult, pause_code
 
 
 def denials(calls: Mapping[str, ToolCall]) -> dict[str, ToolResult]:
@@ -17,7 +16,7 @@ def denials(calls: Mapping[str, ToolCall]) -> dict[str, ToolResult]:
     The node runs again from its top after each answer, so this comes before any call of the step starts.
     """
     answers: dict[str, tuple[bool, str]] = {}
-    codes = {name: hashlib.sha256(name.encode()).hexdigest()[:8] for name in calls}
+    codes = {name: pause_code(name) for name in calls}
     for name, call in calls.items():
         # An answer that names its call holds for no other, even if a crash makes it arrive twice.
         while codes[name] not in answers:

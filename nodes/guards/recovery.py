@@ -44,10 +44,11 @@ def check_question_remains(turn: Sequence[BaseMessage], prompt: TurnPrompt) -> N
 async def _leave_out_refused(
     refusal: ModelRequestInvalid, prompt: TurnPrompt, summary: str, shown: Sequence[BaseMessage], run: Run
 ) -> SessionUpdate:
-    parts = parts_of(shown, [SUMMARY] * bool(summary) + [MEMORY] * bool(prompt.recall or prompt.profile))
+    parts = parts_of(shown, [SUMMARY] * bool(summary or prompt.plan) + [MEMORY] * bool(prompt.recall or prompt.profile))
 
     def without(refused: Sequence[Part]) -> tuple[TurnPrompt, str, list[BaseMessage]]:
         kept = replace(prompt, recall="", profile="") if MEMORY in refused else prompt
+        kept = replace(kept, plan="") if SUMMARY in refused else kept
         return kept, LEFT_OUT if SUMMARY in refused else summary, marked(shown, refused)
 
     async def accepts(left_out: set[int]) -> bool:
@@ -62,5 +63,6 @@ async def _leave_out_refused(
     return {
         "messages": [new for old, new in zip(shown, after, strict=True) if new is not old],
         "summary": summary,
+        "plan": prompt.plan,
         "prompt": replace(prompt, crowded=False, searches=prompt.searches + 1, notices=notices),
     }

@@ -20,6 +20,8 @@ class Approval:
     """This request opened the paused turn."""
     stopped: bool = False
     """Someone has stopped the turn, so any answer only ends it."""
+    choices: tuple[str, ...] | None = None
+    """These are the suggested answers, if any, to a question of the model's. A call that waits to run has None."""
 
     @property
     def job_id(self) -> str:

@@ -95,6 +95,18 @@ class Inbox:
         identity = (request.origin.key.channel_key(), request.id)
         return bool(await self._database.read(lambda db: db.execute(query, identity).fetchone()))
 
+    async def open_question(self, thread: SessionKey) -> Approval | None:
+        """Returns the question that the thread's turn has asked, unless an answer to it has been accepted."""
+
+        def find(db: Connection) -> Approval | None:
+            if not (paused := approvals.of_thread(db, thread)) or paused.choices is None or paused.stopped:
+                return None
+            rows = db.execute("SELECT message FROM inbox WHERE session = ?", (str(thread),)).fetchall()
+            waiting = (REQUEST.decode(body, db.data_folder) for (body,) in rows)
+            return None if any(isinstance(it, ApprovalAnswer) and it.code == paused.code for it in waiting) else paused
+
+        return await self._database.read(find)
+
     async def unfinished_firings(self, key: SessionKey) -> list[ScheduledPrompt]:
         """Lists the session's cron firings that wait, run or are paused, in any process."""
 

@@ -78,14 +78,14 @@ def call_records(turn: Sequence[BaseMessage]) -> list[Line]:
     return [record for step in _steps(turn, {}) for record in step["tool_calls"]]
 
 
-def question_line(code: str, question: str) -> Line:
+def question_line(code: str, question: str, choices: Sequence[str] | None = None) -> Line:
     return {
         "role": "assistant",
         "content": question,
         "timestamp": timestamp(),
         "message_id": f"ask-{code}",
         "approval": code,
-    }
+    } | ({} if choices is None else {"choices": [*choices]})
 
 
 def message_of(line: Line) -> BaseMessage:

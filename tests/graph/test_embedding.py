@@ -7,6 +7,7 @@ import pytest
 from langchain_core.language_models.fake_chat_models import FakeMessagesListChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
 from support.model_server import calls, says, script
 from vikinggraph.graph import build_graph
@@ -30,6 +31,20 @@ async def test_any_model_tool_and_checkpointer_work_and_events_stream(tmp_path):
     assert [event.text for event in events if event.type in ("tool_result", "turn_ended")] == ["42", "It is 42."]
     state = await graph.ainvoke({"messages": [("user", "again")]}, THREAD)
     assert [message.type for message in state["messages"]] == ["human", "ai", "tool", "ai"] * 2
+
+
+def asking_model():
+    call = {"name": "ask_user", "args": {"question": "Which?", "choices": ["red", "blue"]}, "id": "c1"}
+    return FakeMessagesListChatModel(responses=[AIMessage("", tool_calls=[call]), AIMessage("Done.")])
+
+
+async def test_a_question_is_resumed_with_a_plain_value_if_there_is_a_checkpointer(tmp_path):
+    graph, paint = build_graph(asking_model(), [], InMemorySaver(), workspace=tmp_path), {"messages": ["Paint it."]}
+    (question,) = (await graph.ainvoke(paint, THREAD))["__interrupt__"]
+    assert (question.value["question"], question.value["choices"]) == ("Which?", ["red", "blue"])
+    assert (await graph.ainvoke(Command(resume="green"), THREAD))["messages"][-2].text == "The user answered: green"
+    state = await build_graph(asking_model(), workspace=tmp_path).ainvoke(paint)
+    assert "'ask_user' is not available" in state["messages"][-2].text
 
 
 def test_a_program_without_asyncio_can_invoke_it():

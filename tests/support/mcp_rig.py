@@ -65,4 +65,9 @@ async def offered(bot):
     """The MCP tools in the request of a new turn."""
     await bot.hear("hello")
     functions = (tool["function"] for tool in bot.last_request["tools"])
-    return {function["name"]: function for function in functions if function["name"].startswith(("mcp_", "load_"))}
+    return {
+        function["name"]: function
+        for function in functions
+        if function["name"].startswith("mcp_")
+        or (function["name"] == "load_tools" and "mcp_" in function["description"])
+    }

@@ -8,6 +8,7 @@ from ...core.ports.planner import Planner
 from ...core.requests import Request
 from ...core.subagents import RunningSubagents
 from ...core.tool import Tool, ToolFacts
+from .ask_user import ask_user
 from .background import BackgroundCommands
 from .cron import cron_tool
 from .edit import edit_file
@@ -19,6 +20,7 @@ from .read import read_file_tool
 from .search import search_tools
 from .shell import exec_tool
 from .spawn import spawn_tool
+from .todo import todo
 from .web.fetch import web_fetch_tool
 from .web.fetcher import Fetcher
 from .web.search import web_search_tool
@@ -61,6 +63,8 @@ _TABLE: tuple[Tool | tuple[ToolFacts, Callable[[ToolParts], Tool | None]], ...] 
     ),
     (spawn_tool.facts, lambda has: spawn_tool(has.submit, has.subagents) if has.submit else None),
     (cron_tool.facts, lambda has: has.planner and cron_tool(has.planner)),
+    todo,
+    ask_user,
 )
 BUILT_IN = tuple(row if isinstance(row, Tool) else row[0] for row in _TABLE)
 

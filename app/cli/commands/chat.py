@@ -1,6 +1,7 @@
 """`vikingbot chat`: the agent in this process, for one message or a conversation."""
 
 import gc
+import sys
 import time
 from dataclasses import replace
 from importlib import import_module
@@ -72,10 +73,12 @@ def chat(
         raise BadInput("The session name is empty.")
     if memory_user:
         note("Warning: --memory-user is deprecated and is read as --memory-peer.")
+    # A script that gives one message, or pipes in several, cannot know that a question has come.
+    unanswerable = frozenset[str]() if message is None and sys.stdin.isatty() else frozenset({"ask_user"})
     origin = Origin(
         SessionKey("cli", "default", storable(session)),
         sender_id=storable(sender),
-        disabled_tools=frozenset(disable_tool or ()),
+        disabled_tools=frozenset(disable_tool or ()) | unanswerable,
         memory_peers=(*(memory_peer or ()), *(memory_user or ())),
     )
     options = ChatOptions(origin, message, attach_images(image or ()), markdown, evaluating)

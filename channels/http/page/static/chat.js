@@ -166,7 +166,7 @@ export class Chat {
   #drawHistory(messages) {
     const actions = {
       rate: (response_id, feedback_type) => post("feedback", { session_id: this.id, response_id, feedback_type }),
-      answer: (verb, code) => this.#answer(verb, code),
+      answer: (...command) => this.#answer(...command),
     };
     for (const { view } of this.#drawn.splice(messages.length)) view.remove();
     messages.forEach((message, i) => {
@@ -179,8 +179,8 @@ export class Chat {
     });
   }
 
-  async #answer(verb, code) {
-    await this.send(`/${verb} ${code}`);
+  async #answer(verb, code, choice = "") {
+    await this.send(`/${verb} ${code} ${choice}`.trim());
     this.#answered.add(code);
     if (!this.#line.signal.aborted) this.#draw();
     $("message").focus();

@@ -53,16 +53,16 @@ export function messageView(message, actions) {
   );
 }
 
-function approvalView({ content, approval, waiting }, { answer }) {
-  const button = (label, className) =>
-    h("button", { className, onclick: () => answer(label.toLowerCase(), approval) }, label);
+function approvalView({ content, approval, choices, waiting }, { answer }) {
+  const button = (label, className, ...command) => h("button", { className, onclick: () => answer(...command) }, label);
+  const buttons = choices
+    ? choices.map((choice, index) => button(choice, "", "answer", approval, `#${index + 1}`))
+    : [button("Approve", "primary", "approve", approval), button("Deny", "", "deny", approval)];
   return h(
     "article",
-    { className: `approval ${waiting ? "waiting" : ""}`, ariaLabel: "Approval" },
+    { className: `approval ${waiting ? "waiting" : ""}`, ariaLabel: choices ? "Question" : "Approval" },
     markdown(content.replace(/\n\nAnswer \/approve.*$/, "")),
-    waiting
-      ? h("div", { className: "row" }, button("Approve", "primary"), button("Deny", ""))
-      : h("p", { className: "muted" }, "No longer waiting."),
+    waiting ? h("div", { className: "row" }, buttons) : h("p", { className: "muted" }, "No longer waiting."),
   );
 }
 
