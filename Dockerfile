@@ -4,7 +4,7 @@ RUN python -m venv /opt/vikinggraph \
  && /opt/vikinggraph/bin/pip install --no-cache-dir '/source[postgres,telegram,slack,discord,feishu,email,otel]'
 
 FROM python:3.12-slim
-RUN apt-get update && apt-get install --yes --no-install-recommends ripgrep && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install --yes --no-install-recommends git ripgrep && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 10001 agent && install -d -o agent /data
 COPY --from=build /opt/vikinggraph /opt/vikinggraph
 COPY deploy/ov.conf /etc/vikinggraph/ov.conf

@@ -20,6 +20,7 @@ from ..nodes.context.sizes import request_bytes
 from ..nodes.context.summary import as_text, summarise
 from .approvals import answer_in
 from .dependencies import TurnDependencies, graph_config
+from .undo import diff, undo
 
 REFUSED = "You may not use this command here."
 
@@ -200,6 +201,8 @@ _TABLE = (
     Command("/remember", "save what matters from this conversation to long-term memory", queued=_remember),
     Command("/memory [undo]", "show what I remember about you, or undo its latest change", queued=_memory),
     Command("/forget [words]", "remove the facts about you that have these words", queued=_forget),
+    Command("/undo", "put back the files that the last turn changed", queued=undo),
+    Command("/diff", "show what the last turn changed in files", queued=diff),
     Command("/stop", "stop the running turn", at_once=_stop),
     Command("/model [name]", "list the models, or switch this conversation to one", queued=_model),
     Command("/todo", "show the plan for the current task", at_once=_todo),

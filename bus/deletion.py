@@ -20,6 +20,7 @@ async def delete_session(key: SessionKey, deps: TurnDependencies, queue: Session
     """Raises `SessionBusy` if a turn does not stop in time, or `StorageError`. The session then keeps its history."""
     files = await _erase(key, deps, queue)
     await deps.background.end_session(key)
+    await deps.services.snapshots.delete(key)
     try:
         await delete_saved_files(deps.store, deps.paths, files)
     except (StorageError, OSError) as error:

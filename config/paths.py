@@ -27,6 +27,7 @@ class DataPaths:
     cron_jobs = _UnderRoot("cron/jobs.json")
     facts = _UnderRoot("facts")
     skill_sources = _UnderRoot("skill-sources")
+    snapshots = _UnderRoot("snapshots")
     cli_history = _UnderRoot("history/cli_history")
     log = _UnderRoot("log")
     database = _UnderRoot("vikinggraph.sqlite3")

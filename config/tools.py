@@ -65,6 +65,11 @@ class McpServerSettings(Section):
         return "sse" if self.url.partition("?")[0].rstrip("/").endswith("/sse") else "streamableHttp"
 
 
+class UndoSettings(Section):
+    enabled: bool = True
+    """Whether to keep the snapshots that `/undo` and `/diff` need."""
+
+
 class ToolSettings(Section):
     cron: CronSettings = Field(default_factory=CronSettings)
     """Scheduled jobs."""
@@ -74,6 +79,8 @@ class ToolSettings(Section):
     """The tools that search and read the web."""
     history: HistorySettings = Field(default_factory=HistorySettings)
     """The search of past conversations."""
+    undo: UndoSettings = Field(default_factory=UndoSettings)
+    """Snapshots of what each turn changes in the workspace."""
     approval: ApprovalSettings = Field(default_factory=ApprovalSettings)
     """Which tool calls need a person's approval."""
     permissions: list[PermissionRule] = []

@@ -11,6 +11,7 @@ from .messages import Origin, new_id
 from .ports.claims import Claims
 from .ports.history import History
 from .ports.models import Models
+from .ports.snapshots import Snapshots
 from .ports.toolset import Toolset
 from .ports.workspace import Workspace
 from .session_key import SessionKey
@@ -29,6 +30,7 @@ class Services:
     claims: Claims | None = None
     subagents: RunningSubagents = field(default_factory=RunningSubagents)
     telemetry: Telemetry = field(default_factory=Telemetry)
+    snapshots: Snapshots = field(default_factory=Snapshots)
 
 
 @dataclass(slots=True)

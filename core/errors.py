@@ -26,6 +26,14 @@ class SandboxError(VikingError):
     """A file or command operation was refused or failed. The model reads the text."""
 
 
+class SnapshotError(VikingError):
+    """A snapshot of a workspace could not be taken or read."""
+
+
+class WorkspaceTooLarge(SnapshotError):
+    """The workspace is past the size limit for snapshots."""
+
+
 class ToolFailure(VikingError):
     """A tool call failed. The model reads the text, so it says what to do next."""
 

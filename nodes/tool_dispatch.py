@@ -20,6 +20,7 @@ from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
 from .context.repair import CANCELLED
 from .guards.approval import denials
+from .guards.snapshots import recording_changes
 
 CALLS_AT_ONCE = 32
 STEP_RESULT_CHARS = 32_000
@@ -56,8 +57,12 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
             await _run_one(call, run)
     for call in calls:
         run.emit(ToolCalled(str(call.request["id"]), call.request["name"], call.request["args"]))
+    due = [call for call in calls if call.result is None]
     with run.agent.workspaces.keeping_open(run.origin):
-        await _run_all([call for call in calls if call.result is None], run)
+        written = [await _files(call, call.tool and call.tool.writes) for call in due]
+        tools = [call.tool for call in due if call.tool]
+        async with recording_changes(run, turn, offered, tools, set[str]().union(*written)):
+            await _run_all(due, written, run)
     calls = [call for call in calls if call.result and not call.result.delegated]
     messages: list[ToolMessage] = []
     for call, result in zip(calls, await _within_total(calls), strict=True):
@@ -74,7 +79,7 @@ def _refusal(step: AIMessage, request: ToolCall) -> ToolResult | None:
     return ToolResult(f"Error: the call was not run. Its arguments must be one JSON object, not: {raw}", failed=True)
 
 
-async def _run_all(calls: Sequence[_Call], run: Run) -> None:
+async def _run_all(calls: Sequence[_Call], written: list[set[str]], run: Run) -> None:
     if len(calls) == 1:
         return await _run_one(calls[0], run)
     slots = asyncio.Semaphore(CALLS_AT_ONCE)
@@ -87,7 +92,7 @@ async def _run_all(calls: Sequence[_Call], run: Run) -> None:
         async with slots:
             await _run_one(call, run)
 
-    for call, files in zip(calls, await _contested_files(calls), strict=True):
+    for call, files in zip(calls, await _contested_files(calls, written), strict=True):
         work.append(asyncio.create_task(after({latest[file] for file in files if file in latest}, call)))
         latest.update(dict.fromkeys(files, work[-1]))
     # Every call ends before a failure of storage or an interrupt is passed on.
@@ -96,9 +101,8 @@ async def _run_all(calls: Sequence[_Call], run: Run) -> None:
             raise outcome
 
 
-async def _contested_files(calls: Sequence[_Call]) -> list[set[str]]:
+async def _contested_files(calls: Sequence[_Call], written: list[set[str]]) -> list[set[str]]:
     """Lists for each call the files that it touches and that some call of the step writes."""
-    written = [await _files(call, call.tool and call.tool.writes) for call in calls]
     if not (contested := set[str]().union(*written)):
         return written
     return [

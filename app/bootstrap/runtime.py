@@ -30,6 +30,7 @@ from ...tools.hooks import Hooks, load_hooks
 from ...tools.policy import Policy
 from ...tools.registry import ToolRegistry
 from ...workspace.folders import workspace_id
+from ...workspace.snapshots.snapshots import GitSnapshots
 from ..telemetry.opening import open_telemetry
 from .first_run import choose_model
 from .mcp import open_mcp
@@ -88,7 +89,8 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))
         tools = ToolRegistry([*builtin_tools(parts), *memory.tools()], mcp, hooks)
         spec = AgentSpec(models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=memory)
-        services = Services(store.transcripts, store.claims, subagents, telemetry)
+        snapshots = GitSnapshots(config.paths, recording=config.bot.tools.undo.enabled)
+        services = Services(store.transcripts, store.claims, subagents, telemetry, snapshots=snapshots)
         graph = wire(limits, store.checkpoints)
         deps = TurnDependencies(
             graph, spec, services, store, meter, jobs, config.paths, background, _rules(config, policy)

@@ -1,0 +1,59 @@
+"""Snapshots record what a turn changes in its workspace, so that it can be shown and undone."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import SnapshotError
+from ..session_key import SessionKey
+
+_OFF = "this agent keeps no snapshots"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """Says what the calls of one step may change."""
+
+    session: SessionKey
+    turn_id: str
+    history_id: str
+    """It tells a turn's subagents apart, and stays the same when a turn resumes."""
+    paths: Collection[str]
+    """The calls name these files, which are relative to the workspace."""
+    changes_any_file: bool
+    goes_on: bool
+    """A background command of the turn may change files until the next step."""
+    is_undoable: bool
+    """If false, the step is noted only so that its changes are not taken for another turn's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    restored: Sequence[str]
+    removed: Sequence[str]
+    left: Mapping[str, str]
+    """These files were left alone, each for the given reason."""
+    gap: str
+    """If some of the turn's changes were not recorded, this says why."""
+
+
+class Snapshots:
+    """Records nothing. A subclass does. The text of a `SnapshotError` can follow the word "because"."""
+
+    def watching(self, root: Path, step: Step) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+    async def undo(self, root: Path, session: SessionKey, request_id: str) -> Undone | None:
+        """Undoes the session's last turn that changed files, if there is one. A repeated request undoes no other."""
+        raise SnapshotError(_OFF)
+
+    async def diff(self, root: Path, session: SessionKey) -> tuple[str, str]:
+        """Returns the patch of the turn that `undo` would undo, and the reason if some changes were not recorded."""
+        raise SnapshotError(_OFF)
+
+    async def delete(self, session: SessionKey) -> None:
+        """Deletes the session's snapshots."""
+
+    async def prune(self) -> None:
+        """Deletes old snapshots."""

@@ -1,0 +1,188 @@
+import asyncio
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from support.bot import KEY, until
+from support.command import Command
+from support.gateway import gateway
+from support.model_server import calls, says, script
+from vikinggraph.bus.undo import NO_CHANGES
+from vikinggraph.core.messages import Origin
+from vikinggraph.workspace.snapshots import listing, snapshots, store
+
+pytestmark = pytest.mark.only_on("sqlite")
+OTHER = replace(KEY, chat_id="other")
+
+
+def sh(folder, command):
+    folder.mkdir(parents=True, exist_ok=True)
+    return subprocess.run(["sh", "-ec", command], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def contents(folder):
+    def content(path):
+        return path.readlink() if path.is_symlink() else path.is_file() and path.read_bytes()
+
+    return {path: (path.lstat().st_mode, content(path)) for path in folder.rglob("*")}
+
+
+def run(command):
+    return calls("exec", command=command)
+
+
+def write(path, content="new"):
+    return calls("write_file", path=path, content=content)
+
+
+async def turn(bot, *steps, **options):
+    return await bot.hear(script(*steps, says("done")), **options)
+
+
+async def say(bot, text, **options):
+    return (await bot.hear(text, **options)).text
+
+
+def stored(bot):
+    (git,) = bot.data.glob("snapshots/*/git")
+    return sh(git, "git --git-dir=. cat-file --batch --batch-all-objects")
+
+
+@pytest.fixture
+async def bot(bot):
+    await bot.start()
+    await bot.hear("Hello")
+    return bot
+
+
+async def test_all_that_commands_and_tools_changed_is_put_back_and_the_model_is_told(bot):
+    sh(bot.workspace, "mkdir -p d/e empty; echo 1 >a; echo 2 >d/e/b; echo 3 >key; chmod 600 key; ln -s a link; >swap")
+    sh(bot.workspace / "repo", "git init -q; echo old >':(odd) `name'; printf 'a\\r\\n' >crlf")
+    before = contents(bot.workspace)
+    mess = "rm -r d key empty swap; chmod +x a; ln -sf x link; mkdir -p swap n/m; >n/m/f; >d; >repo/crlf; rm repo/:*"
+    await turn(bot, write("a", "one\n"), run(mess + "; >$(printf 'bad\\377')"), write("deep/er/file"))
+    assert "--- a/a\n+++ b/a\n[The mode has changed" in (patch := await say(bot, "/diff"))
+    assert "@@ -1 +1 @@\n-1\n+one\n" in patch
+    await bot.start()
+    report = await say(bot, "/undo")
+    assert contents(bot.workspace) == before
+    assert report.startswith("Put back:\n- `a`\n") and report.endswith("- `bad?`\n- `deep/er/file`\n- `n/m/f`")
+    await bot.hear("What happened?")
+    assert bot.last_request["messages"][-2]["content"].endswith(report)
+    assert (await say(bot, "/undo"), await say(bot, "/diff")) == (NO_CHANGES, NO_CHANGES)
+
+
+async def test_a_turn_that_only_reads_takes_no_snapshot(bot):
+    await turn(bot, calls("list_dir", path="."))
+    assert not (bot.data / "snapshots").exists()
+
+
+async def test_each_request_goes_one_turn_back_even_if_it_runs_twice(bot):
+    for text in "123":
+        await turn(bot, write("a", text))
+    await turn(bot, run("true"))
+    for request_id, left in [("x", "2"), ("x", "2"), ("y", "1")]:
+        await bot.agent.services.snapshots.undo(bot.workspace, KEY, request_id)
+        assert (bot.workspace / "a").read_text() == left
+
+
+async def test_the_repository_is_untouched_and_nothing_that_it_configures_runs(bot, scratch_home):
+    ran = scratch_home / "ran"
+    settings = f'[core]\nfsmonitor = touch {ran}\n[filter "f"]\nclean = touch {ran}\n[diff]\nexternal = touch {ran}\n'
+    sh(bot.workspace, "git init -q; printf 'a\\r\\n' >a; git add a; echo '* filter=f text eol=lf' >.gitattributes")
+    for path in (scratch_home / ".gitconfig", bot.workspace / ".git/config"):
+        path.write_text(settings)
+    (bot.workspace / ".gitignore").write_text("*.log")
+    before = contents(bot.workspace)
+    await turn(bot, run("echo b >a"))
+    assert "+b" in await say(bot, "/diff")
+    await say(bot, "/undo")
+    assert (contents(bot.workspace), ran.exists()) == (before, False)
+
+
+async def test_an_ignored_file_counts_only_if_a_tool_names_it_and_is_never_taken_for_new(bot):
+    sh(bot.workspace, "printf '.env\\nbuild/\\n' >.gitignore; echo key >.env; mkdir build; echo x >build/x")
+    await turn(bot, write(".env"), run("echo y >build/y; rm .gitignore"))
+    assert await say(bot, "/undo") == "Put back:\n- `.env`\n- `.gitignore`"
+    assert sh(bot.workspace, "cat .env build/*") == "key\nx\ny\n"
+
+
+async def test_what_someone_else_changes_during_a_pause_or_later_is_left_alone(bot):
+    await bot.start(tools={"approval": {"ask": ["exec"]}})
+    await turn(bot, write("early"), write("both"), write("later"), run("echo more >>both"))
+    sh(bot.workspace, "echo mine >>both; echo mine >theirs")
+    await bot.start()
+    await bot.hear("/approve")
+    sh(bot.workspace, "echo mine >later")
+    assert await say(bot, "/undo") == (
+        "Removed:\n- `early`\n\nLeft alone:\n- `both`: someone else may have changed it during the turn\n"
+        "- `later`: it has been changed since"
+    )
+    assert sh(bot.workspace, "cat both later theirs") == "newmine\nmore\nmine\nmine\n"
+
+
+async def test_sessions_do_not_undo_one_another(bot):
+    slow = await bot.send(script(run(">mine; until [ -e theirs ]; do sleep 0.01; done"), says("done")))
+    await until((bot.workspace / "mine").exists)
+    await turn(bot, write("theirs"), key=OTHER)
+    await slow.ended()
+    assert (await say(bot, "/undo")).startswith("Removed:\n- `mine`\n\nLeft alone:\n- `theirs`")
+    assert await say(bot, "/undo", key=OTHER) == "Removed:\n- `theirs`"
+
+
+@pytest.mark.slow
+async def test_a_command_that_a_crash_cut_short_is_undone(tmp_path, model):
+    command = Command(tmp_path, model.url)
+    made = command.data / "bot/workspace/shared/made"
+    async with gateway(command) as first:
+        asking = asyncio.create_task(first.chat(script(run(">made; while [ -e made ]; do sleep 0.1; done"), says("x"))))
+        await until(made.exists)
+        await first.kill()
+        await asyncio.gather(asking, return_exceptions=True)
+    async with gateway(command) as second:
+        await until(lambda: any("outcome unknown" in seen for seen in model.seen))
+
+        async def undone():
+            return (await second.chat("/undo"))[1].get("message")
+
+        assert await until(undone) == "Removed:\n- `made`"
+
+
+async def test_the_commands_obey_the_permissions_of_the_sender(bot):
+    await bot.start(tools={"permissions": [{"senders": ["reader"], "allow": ["read_file"]}]})
+    await turn(bot, write("a"))
+    reader, blind = Origin(KEY, "reader"), Origin(KEY, disabled_tools=frozenset({"read_file"}))
+    assert await say(bot, "/undo", origin=reader) == "You may not change the workspace."
+    assert await say(bot, "/diff", origin=blind) == "You may not read the workspace."
+    assert "+new" in await say(bot, "/diff", origin=reader)
+
+
+async def test_past_a_limit_or_without_git_the_commands_say_so(bot, monkeypatch):
+    sh(bot.workspace, f"truncate -s {listing.MAX_FILE_BYTES + 1} large")
+    await turn(bot, run("echo >>large"))
+    assert "`large`: no copy was kept, as it was over 10 MB" in await say(bot, "/undo")
+    monkeypatch.setattr(listing, "MAX_ENTRIES", 3)
+    await turn(bot, run(">unseen"), write("seen"))
+    report = await say(bot, "/undo")
+    assert report.startswith("Removed:\n- `seen`\n\nSome") and "has over 3 files" in report
+    monkeypatch.setenv("PATH", "/nowhere")
+    await bot.start()
+    assert (await turn(bot, write("a"))).text == "done"
+    assert await say(bot, "/undo") == "I cannot undo the last turn, because git is not installed."
+
+
+async def test_snapshots_are_pruned_and_go_with_their_session(bot, monkeypatch):
+    monkeypatch.setattr(store, "TURNS_KEPT", 1)
+    await turn(bot, write("theirs", "kept"), key=OTHER)
+    for text in ("first", "second", "third"):
+        await turn(bot, write("a", text))
+    await bot.agent.services.snapshots.prune()
+    assert [text in stored(bot) for text in ("first", "second", "third")] == [False, True, True]
+    await bot.bus.delete(KEY)
+    assert "second" not in stored(bot) and "+kept" in await say(bot, "/diff", key=OTHER)
+    monkeypatch.setattr(snapshots, "DAYS_KEPT", 0)
+    await bot.agent.services.snapshots.prune()
+    assert [path for path in (bot.data / "snapshots").rglob("*") if path.is_file()] == []
+    await turn(bot, run("rm a"))
+    assert await say(bot, "/undo") == "Put back:\n- `a`"

@@ -1,0 +1,156 @@
+"""Lists a workspace's files with their contents' ids. Everything here blocks, so call it from a thread."""
+
+import os
+import stat
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import WorkspaceTooLarge
+from ...core.system.safe_paths import pinned_path
+from .git import Git, blob_id
+
+MAX_ENTRIES = 50_000
+MAX_TOTAL_BYTES = 256 * 2**20
+MAX_FILE_BYTES = 10 * 2**20
+_BATCH_BYTES = 32 * 2**20
+_SETTLE_SECONDS = 2
+_NEVER_LISTED = frozenset({".git", ".tool-results"})
+_NOT_KEPT = "not kept:"
+
+
+class Entry(NamedTuple):
+    mode: int
+    content: str = ""
+    """This is the id of a file's bytes or a link's target. A file that is not kept has its size and time here."""
+    changed_at: float = 0
+    stamp: str = ""
+    """While the file's status gives this stamp, it need not be read again."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def blob(self) -> str | None:
+        return self.content if self.content and not self.content.startswith(_NOT_KEPT) else None
+
+
+SKIPPED = Entry(0)
+"""This stands for a path that exists, but of which nothing is known, as it is ignored or cannot be opened."""
+Listing = dict[str, Entry]
+_Found = dict[str, os.stat_result | None]
+
+
+def same(one: Entry | None, other: Entry | None) -> bool:
+    return (one and one[:2]) == (other and other[:2])
+
+
+def parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+class Scanner:
+    def __init__(self, root: Path, git: Git, data_folder: Path) -> None:
+        self._root, self._git, self._data_folder = root, git, str(data_folder)
+        self._ignored: dict[tuple[str, bool, str], bool] = {}
+
+    def everything(self, earlier: Listing) -> Listing:
+        """Stores the contents that `earlier` lacks. Git is not started if no file has changed."""
+        found = self._walk()
+        sizes = (status.st_size for status in found.values() if status and not stat.S_ISDIR(status.st_mode))
+        if sum(size for size in sizes if size <= MAX_FILE_BYTES) > MAX_TOTAL_BYTES:
+            raise WorkspaceTooLarge(f"the workspace holds over {MAX_TOTAL_BYTES >> 20} MB that git does not ignore")
+        return self._listing(found, earlier, store=True)
+
+    def only(self, paths: Collection[str], *, store: bool = True) -> Listing:
+        """Lists these paths and their folders, whether or not they are ignored."""
+        found: _Found = {}
+        for path in {each for named in paths for each in (named, *parents(named))}:
+            with suppress(OSError), pinned_path(self._root, path, resolved=True) as pinned:
+                found[path] = pinned.status()
+        return self._listing(found, {}, store)
+
+    def _walk(self) -> _Found:
+        """Goes down a level at a time, so that git is asked about all of a level's new paths at once."""
+        found: _Found = {}
+        folders, ignored = [("", "")], dict[tuple[str, bool, str], bool]()
+        while folders:
+            level: dict[tuple[str, bool, str], os.stat_result] = {}
+            for prefix, inherited in folders:
+                try:
+                    children = self._children(prefix, MAX_ENTRIES - len(found) - len(level))
+                except OSError:
+                    if not prefix:
+                        raise
+                    found[prefix[:-1]] = None
+                    continue
+                # The stamps of the `.gitignore` files above a path say whether git's verdict on it still holds.
+                rules = inherited + (_stamp(children[".gitignore"]) if ".gitignore" in children else "")
+                level |= {(prefix + name, stat.S_ISDIR(it.st_mode), rules): it for name, it in children.items()}
+            new = [key[0] for key in level if key[2] and key not in self._ignored]
+            excluded, folders = self._git.ignored(self._root, new) if new else (), []
+            for key, status in level.items():
+                path, is_folder, rules = key
+                ignored[key] = self._ignored.get(key, path in excluded)
+                found[path] = None if ignored[key] else status
+                if is_folder and not ignored[key]:
+                    folders.append((f"{path}/", rules))
+        self._ignored = ignored
+        return found
+
+    def _children(self, prefix: str, room: int) -> dict[str, os.stat_result]:
+        children: dict[str, os.stat_result] = {}
+        with os.scandir(f"{self._root}/{prefix}") as entries:
+            for entry in entries:
+                if entry.name not in _NEVER_LISTED and entry.path != self._data_folder:
+                    try:
+                        children[entry.name] = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                if len(children) > room:
+                    raise WorkspaceTooLarge(f"the workspace has over {MAX_ENTRIES:,} files that git does not ignore")
+        return children
+
+    def _listing(self, found: _Found, earlier: Listing, store: bool) -> Listing:
+        listing: Listing = {}
+        batch, size, settled = dict[str, bytes](), 0, time.time() - _SETTLE_SECONDS
+        for path, status in found.items():
+            if status is None or stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK):
+                listing[path] = SKIPPED
+            elif stat.S_ISDIR(status.st_mode):
+                listing[path] = Entry(status.st_mode)
+            elif (known := earlier.get(path)) and known.stamp == _stamp(status):
+                listing[path] = known
+            else:
+                data = self._read(path, status)
+                content = f"{_NOT_KEPT}{status.st_size}:{status.st_mtime_ns}" if data is None else blob_id(data)
+                # A file's times are coarse, so a fresh one may change again without their showing it.
+                stamp = _stamp(status) if status.st_ctime < settled else ""
+                listing[path] = Entry(status.st_mode, content, status.st_ctime, stamp)
+                if store and data is not None and not (known and known.content == content):
+                    batch[content], size = data, size + len(data)
+            if size > _BATCH_BYTES:
+                self._git.store(batch)
+                batch, size = {}, 0
+        self._git.store(batch)
+        return listing
+
+    def _read(self, path: str, status: os.stat_result) -> bytes | None:
+        """Follows no link, since a confined command may swap a file for one at any moment."""
+        if status.st_size > MAX_FILE_BYTES:
+            return None
+        with suppress(OSError), pinned_path(self._root, path, resolved=True) as pinned:
+            if stat.S_ISLNK(status.st_mode):
+                return os.fsencode(os.readlink(pinned.name, dir_fd=pinned.folder))
+            with pinned.open("rb") as file:
+                data = file.read(status.st_size + 1)
+            return data if len(data) <= status.st_size else None
+        return None
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino} "

@@ -1,0 +1,93 @@
+"""Serves the snapshots of all workspaces, which are kept in the data folder."""
+
+import asyncio
+import logging
+import shutil
+import time
+from collections import deque
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from ...config.paths import DataPaths
+from ...core.errors import SnapshotError
+from ...core.ports.snapshots import Snapshots, Step, Undone
+from ...core.session_key import SessionKey
+
+if TYPE_CHECKING:
+    from .store import SnapshotStore
+    from .tracker import Tracker
+
+log = logging.getLogger(__name__)
+DAYS_KEPT = 7
+_TRACKERS_KEPT = 32
+
+
+class GitSnapshots(Snapshots):
+    def __init__(self, paths: DataPaths, *, recording: bool) -> None:
+        """Without `recording`, the snapshots of earlier runs are still pruned and deleted."""
+        self._paths, self._recording = paths, recording
+        self._trackers: WeakValueDictionary[Path, Tracker] = WeakValueDictionary()
+        self._recent: deque[Tracker] = deque(maxlen=_TRACKERS_KEPT)
+
+    @asynccontextmanager
+    async def watching(self, root: Path, step: Step) -> AsyncGenerator[None]:
+        async with AsyncExitStack() as stack:
+            if self._recording and self._git:
+                tracker = await self._tracker(root)
+                if step.changes_any_file:
+                    await stack.enter_async_context(tracker.watching(step, None))
+                if step.paths:  # These count even if they are ignored, or the workspace is too large.
+                    await stack.enter_async_context(tracker.watching(step, step.paths))
+            yield
+
+    async def undo(self, root: Path, session: SessionKey, request_id: str) -> Undone | None:
+        return await (await self._tracker(root)).undo(session, request_id)
+
+    async def diff(self, root: Path, session: SessionKey) -> tuple[str, str]:
+        return await (await self._tracker(root)).diff(session)
+
+    async def delete(self, session: SessionKey) -> None:
+        await asyncio.to_thread(
+            self._in_each_store, lambda store: store.delete(session) if store.has(session) else None
+        )
+
+    async def prune(self) -> None:
+        await asyncio.to_thread(self._in_each_store, lambda store: store.prune(time.time() - DAYS_KEPT * 24 * 3600))
+
+    @cached_property
+    def _git(self) -> str | None:
+        found = shutil.which("git")
+        return found and str(Path(found).absolute())
+
+    async def _tracker(self, root: Path) -> "Tracker":
+        if not self._recording:
+            raise SnapshotError("bot.tools.undo.enabled is false")
+        if not self._git:
+            raise SnapshotError("git is not installed")
+        if not (tracker := self._trackers.get(root)):
+            tracker = self._trackers.setdefault(root, await asyncio.to_thread(self._new_tracker, root, self._git))
+        if tracker not in self._recent:
+            self._recent.append(tracker)
+        return tracker
+
+    def _new_tracker(self, root: Path, git: str) -> "Tracker":
+        from .store import SnapshotStore, digest
+        from .tracker import Tracker
+
+        root = root.resolve()
+        return Tracker(root, SnapshotStore(self._paths.snapshots / digest(root), git), self._paths.root.resolve())
+
+    def _in_each_store(self, work: Callable[["SnapshotStore"], None]) -> None:
+        from .store import SnapshotStore
+
+        for folder in self._paths.snapshots.glob("*"):
+            store = SnapshotStore(folder, self._git or "git")
+            try:
+                with store.locked():
+                    work(store)
+            except (SnapshotError, OSError) as error:
+                log.warning("Old snapshots stay in %s: %s", folder, error)

@@ -1,0 +1,177 @@
+"""Keeps one workspace's snapshots on disk. Everything here blocks, so call it from a thread, inside `locked`.
+
+The folder holds `git/`, the latest listing in `files.json`, and a folder for each session. That holds a `turn-` file
+with each turn's changes, and a `before-` file with the listing from which a running step will be compared.
+"""
+
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import shutil
+import time
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import SnapshotError
+from ...core.session_key import SessionKey
+from .changes import Change, Record
+from .git import Git
+from .listing import Entry, Listing
+
+log = logging.getLogger(__name__)
+TURNS_KEPT = 20
+
+
+def digest(name: object) -> str:
+    return hashlib.sha256(str(name).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+class SnapshotStore:
+    def __init__(self, folder: Path, git_program: str) -> None:
+        self._folder, self._latest_file = folder, folder / "files.json"
+        self.git = Git(git_program, folder / "git")
+        self._latest: tuple[tuple[int, int], Listing] | None = None
+
+    @contextmanager
+    def locked(self) -> Generator[None]:
+        """Keeps other threads and processes out. The system releases the lock if this process dies."""
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(self._folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def latest(self) -> Listing:
+        """Returns the last listing of the whole workspace, all of whose contents git has."""
+        try:
+            version = self._latest_version()
+            if not self._latest or self._latest[0] != version:
+                self._latest = version, read_listing(self._latest_file)
+        except (FileNotFoundError, SnapshotError):
+            self._latest = None
+        return self._latest[1] if self._latest else {}
+
+    def set_latest(self, listing: Listing) -> None:
+        if not self._latest or self._latest[1] != listing:
+            _write(self._latest_file, listing)
+            self._latest = self._latest_version(), listing
+
+    def earlier_start(self, session: SessionKey, name: str) -> tuple[Path, float] | None:
+        """Finds the listing that was left under this name, with the time at which it was made."""
+        found = next(self._of(session).glob(f"before-{digest(name)}-*"), None)
+        return found and (found, _time_of(found))
+
+    def start(self, session: SessionKey, name: str, now: float, listing: Listing | None) -> Path:
+        """Keeps a listing for a step that is about to run. None stands for the latest, which is only linked."""
+        path = self._of(session) / f"before-{digest(name)}-{int(now * 1e9)}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if listing is None:
+            path.hardlink_to(self._latest_file)
+        else:
+            _write(path, listing)
+        return path
+
+    @contextmanager
+    def recording(self, session: SessionKey, turn_id: str) -> Generator[Record]:
+        old = next(self._of(session).glob(f"turn-{digest(turn_id)}-*"), None)
+        path = old or self._of(session) / f"turn-{digest(turn_id)}-{time.time_ns()}"
+        yield (record := read_record(old) if old else Record())
+        if record.changes or record.gap:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _write(path, asdict(record))
+        elif old:
+            old.unlink()
+        for expired in self.turns(session)[:-TURNS_KEPT]:
+            expired.unlink()
+
+    def turns(self, session: SessionKey) -> list[Path]:
+        """Lists the records of the turns that can be undone, oldest first."""
+        return sorted(self._of(session).glob("turn-*"), key=_time_of)
+
+    def turn_to_undo(self, session: SessionKey, request_id: str) -> Path | None:
+        """A request that runs again after a crash gets the same turn, so that it never undoes two."""
+        taken = next(self._of(session).glob(f"undone-{digest(request_id)}-*"), None)
+        return taken or next(reversed(self.turns(session)), None)
+
+    def set_undone(self, record: Path, request_id: str) -> None:
+        for earlier in set(record.parent.glob("undone-*")) - {record}:
+            earlier.unlink()
+        record.rename(record.with_name(f"undone-{digest(request_id)}-{time.time_ns()}"))
+
+    def has(self, session: SessionKey) -> bool:
+        return self._of(session).exists()
+
+    def delete(self, session: SessionKey) -> None:
+        shutil.rmtree(self._of(session))
+        self.prune(0)
+
+    def prune(self, oldest: float) -> None:
+        """Deletes what was recorded before `oldest`, and every content that nothing needs any longer."""
+        needed: list[Entry | None] = []
+        for session in self._folder.glob("sessions/*"):
+            for path in session.iterdir():
+                try:
+                    if path.suffix or _time_of(path) < oldest:  # Only a draft has a suffix.
+                        path.unlink()
+                    else:
+                        needed += _entries_in(path)
+                except SnapshotError as error:
+                    log.warning("%s is deleted, because %s", path, error)
+                    path.unlink()
+            if not any(session.iterdir()):
+                session.rmdir()
+        if any(self._folder.glob("sessions/*")):
+            self.git.keep_only({entry.content for entry in (*needed, *self.latest().values()) if entry})
+        else:
+            self._latest_file.unlink(missing_ok=True)
+            shutil.rmtree(self._folder / "git", ignore_errors=True)
+
+    def _of(self, session: SessionKey) -> Path:
+        return self._folder / "sessions" / digest(session)
+
+    def _latest_version(self) -> tuple[int, int]:
+        status = self._latest_file.stat()
+        return status.st_ino, status.st_mtime_ns
+
+
+def read_listing(path: Path) -> Listing:
+    return {name: Entry(*fields) for name, fields in _read(path).items()}
+
+
+def read_record(path: Path) -> Record:
+    stored = _read(path)
+    changes = {
+        name: Change(it["before"] and Entry(*it["before"]), it["after"] and Entry(*it["after"]), it["is_shared"])
+        for name, it in stored["changes"].items()
+    }
+    return Record(changes, stored["gap"])
+
+
+def _entries_in(path: Path) -> list[Entry | None]:
+    if path.name.startswith("before-"):
+        return [*read_listing(path).values()]
+    return [entry for it in read_record(path).changes.values() for entry in (it.before, it.after)]
+
+
+def _time_of(path: Path) -> float:
+    return int(path.name.rpartition("-")[2]) / 1e9
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise SnapshotError("a snapshot in the data folder is damaged") from None
+
+
+def _write(path: Path, value: object) -> None:
+    draft = path.with_name("draft.tmp")
+    draft.write_text(json.dumps(value, separators=(",", ":")), "ascii")
+    draft.replace(path)
