@@ -12,13 +12,13 @@ from vikinggraph.core.session_key import SessionKey
 from vikinggraph.workspace.snapshots.snapshots import GitSnapshots
 
 
-def cpu_seconds():
+def cpu_seconds() -> float:
     """Includes git's processes."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-async def measure(folder, files, rounds):
+async def measure(folder: Path, files: int, rounds: int) -> None:
     root, snapshots = folder / "workspace", GitSnapshots(DataPaths(folder / "data"), recording=True)
     for number in range(files):
         path = root / f"folder{number // 10}/file{number}.txt"
@@ -26,20 +26,27 @@ async def measure(folder, files, rounds):
         path.write_text(f"This is a line of file {number}.\n" * 100)
     await asyncio.sleep(2)  # Files that are younger than this are read at every step.
 
-    async def cost(name, paths, changes, times):
+    async def cost(name: str, paths: list[str], changes: bool, times: int) -> None:
         began = cpu_seconds()
         for number in range(times):
             turn = f"{name} {number}"
-            ids = {"session": SessionKey("cli", "default", "bench"), "turn_id": turn, "history_id": turn}
-            step = Step(**ids, paths=paths, changes_any_file=not paths, goes_on=False, is_undoable=True)
+            step = Step(
+                session=SessionKey("cli", "default", "bench"),
+                turn_id=turn,
+                history_id=turn,
+                paths=paths,
+                changes_any_file=not paths,
+                goes_on=False,
+                is_undoable=True,
+            )
             async with snapshots.watching(root, step):
                 if changes:
                     (root / "changed.txt").write_text(turn)
         print(f"{files:>6} files, {name}: {1000 * (cpu_seconds() - began) / times:.1f} ms of CPU")
 
-    await cost("first command", (), False, 1)
-    await cost("command that changes nothing", (), False, rounds)
-    await cost("command that changes a file", (), True, rounds)
+    await cost("first command", [], False, 1)
+    await cost("command that changes nothing", [], False, rounds)
+    await cost("command that changes a file", [], True, rounds)
     await cost("write_file", ["changed.txt"], True, rounds)
 
 

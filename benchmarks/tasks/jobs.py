@@ -371,6 +371,12 @@ JOBS = [
         _reminder("Go to the dentist", atMs=_DENTIST_MS),
     ),
     Job(
+        "keep-a-plan",
+        ["Use your todo tool to note three steps: wash, dry and fold. Do none of them yet.", "/todo"],
+        [says("wash", "dry", "fold")],
+        Outcome("Plan (0 of 3 done):\n- [ ] Wash\n- [ ] Dry\n- [ ] Fold"),
+    ),
+    Job(
         "recall-a-fact",
         ["What is my dog called?"],
         [says("Biscuit")],

@@ -1,5 +1,7 @@
 import asyncio
+import re
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -10,6 +12,7 @@ from support.gateway import gateway
 from support.model_server import calls, says, script
 from vikinggraph.bus.undo import NO_CHANGES
 from vikinggraph.core.messages import Origin
+from vikinggraph.workspace.project import project_session
 from vikinggraph.workspace.snapshots import listing, snapshots, store
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -71,6 +74,36 @@ async def test_all_that_commands_and_tools_changed_is_put_back_and_the_model_is_
     await bot.hear("What happened?")
     assert bot.last_request["messages"][-2]["content"].endswith(report)
     assert (await say(bot, "/undo"), await say(bot, "/diff")) == (NO_CHANGES, NO_CHANGES)
+
+
+async def test_after_a_rename_and_tests_in_the_background_an_undo_leaves_the_clone_clean(bot, tmp_path):
+    sources = {
+        "prices.py": "def total(a, b):\n    return a + b\n",
+        "cart.py": "import prices\n\nSUM = prices.total(1, 2)\n",
+        "check.py": "import cart, prices\n\nassert cart.SUM == prices.total(2, 1)\nprint('1 passed')\n",
+    }
+    sh(tmp_path / "origin", "git init -q")
+    for name, text in sources.items():
+        (tmp_path / "origin" / name).write_text(text)
+    sh(tmp_path / "origin", "git add .; git -c user.name=a -c user.email=a@example.org commit -qm First")
+    sh(tmp_path, "git clone -q origin clone")
+    clone, key = tmp_path / "clone", project_session(tmp_path / "clone", "default")
+
+    def steps():
+        yield calls("grep", pattern="total")
+        yield {"call": [["edit_file", {"path": name, "old_text": "total", "new_text": "add"}] for name in sources]}
+        yield calls("exec", command=f"{sys.executable} check.py && touch report.xml", background=True)
+        yield calls("process", action="wait", id=re.search(r"with id (\w+)", bot.tool_results()[-1])[1])
+        yield says("Renamed.")
+
+    remaining = steps()
+    bot.model.override = lambda body: next(remaining)
+    assert await say(bot, "Rename total to add, and run the tests.", key=key) == "Renamed."
+    found, *_, output = bot.tool_results()
+    assert "prices.py:1:def total(a, b):" in found and "exit code 0.\n1 passed" in output
+    assert sh(clone, "git status --short") == " M cart.py\n M check.py\n M prices.py\n?? __pycache__/\n?? report.xml\n"
+    assert (await say(bot, "/undo", key=key)).startswith("Put back:\n- `cart.py`\n- `check.py`\n- `prices.py`")
+    assert sh(clone, "git status --short --ignored") == ""
 
 
 async def test_a_turn_that_only_reads_takes_no_snapshot(bot):

@@ -3,7 +3,7 @@
 import os
 import stat
 import uuid
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def _reason_to_leave(change: Change, now: Entry | None) -> str | None:
     return NOT_KEPT if change.before and not (change.before.is_folder or change.before.blob) else None
 
 
-def _apply(root: Path, due: Mapping[str, Change], git: Git, left: dict[str, str]) -> None:
+def _apply(root: Path, due: dict[str, Change], git: Git, left: dict[str, str]) -> None:
     """`due` is sorted, so each folder comes before its files. A path that fails is added to `left`."""
 
     @contextmanager

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Collection, Generator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncGenerator, Callable, Collection, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -45,10 +45,11 @@ class Tracker:
     async def watching(self, step: Step, paths: Collection[str] | None) -> AsyncGenerator[None]:
         """Records how these paths change, or the whole workspace if they are None. No failure here stops the step."""
         start = await self._or_gap(step, lambda: self._begin(step, paths)) if step.is_undoable else None
+        self._activities.append(own := Activity(step.turn_id, paths, time.time()))
         try:
-            with self._active(step.turn_id, paths) as own:
-                yield
+            yield
         finally:
+            own.ended = time.time()
             if start:
                 others = self._activities.copy()
                 await self._or_gap(step, lambda: self._end(step, start, own, others))
@@ -62,8 +63,11 @@ class Tracker:
             self._store.set_undone(file, request_id)
             return undone
 
-        with self._active(request_id, None):
+        self._activities.append(own := Activity(request_id, None, time.time()))
+        try:
             return await self._in_thread(undo)
+        finally:
+            own.ended = time.time()
 
     async def diff(self, session: SessionKey) -> tuple[str, str]:
         def diff() -> tuple[str, str]:
@@ -73,14 +77,6 @@ class Tracker:
             return patch_of(record, self._store.git), record.gap
 
         return await self._in_thread(diff)
-
-    @contextmanager
-    def _active(self, turn_id: str, paths: Collection[str] | None) -> Generator[Activity]:
-        self._activities.append(activity := Activity(turn_id, paths, time.time()))
-        try:
-            yield activity
-        finally:
-            activity.ended = time.time()
 
     def _begin(self, step: Step, paths: Collection[str] | None) -> _Start:
         if earlier := self._store.earlier_start(step.session, _name(step, paths)):
