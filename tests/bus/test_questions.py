@@ -56,7 +56,7 @@ async def test_a_question_expires_or_is_stopped(bot):
     await bot.start()
     await bot.hear(ASK)
     await bot.bus.deny_expired(time.time() + 3601)
-    await bot.settled()
+    await bot.bus.queue.idle()
     assert bot.tool_results() == ["Error: The user gave no answer. None came in time."]
     await bot.hear(ASK)
     assert (await bot.hear("/stop")).text == "Stopped."

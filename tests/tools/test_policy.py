@@ -29,7 +29,7 @@ async def test_the_first_fitting_rule_decides_what_is_offered_and_what_runs(bot)
         seen[name] = offered(bot.last_request)
     assert [name for name in seen if (bot.workspace / name).exists()] == ["alice"]
     assert (seen["alice"] - seen["bob"], seen["pretender"]) == (
-        {"exec", "read_file", "write_file", "edit_file", "grep", "load_tools"},
+        {"exec", "read_file", "write_file", "edit_file", "grep"},
         set(),
     )
 
