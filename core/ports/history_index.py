@@ -40,6 +40,8 @@ class Scope:
 
 @dataclass(frozen=True, slots=True)
 class Extent:
+    """Describes the sessions that have passages within a scope."""
+
     passages: int
     first_session: int
     last_session: int
@@ -58,7 +60,9 @@ class HistoryIndex(Protocol):
 
     async def extent(self, scope: Scope) -> Extent: ...
 
-    async def matching(self, scope: Scope, conditions: Sequence[Condition], limit: int) -> list[list[int]]:
+    async def matching(
+        self, scope: Scope, extent: Extent, conditions: Sequence[Condition], limit: int
+    ) -> list[list[int]]:
         """Returns, for each condition, the highest ids that meet it, in falling order."""
         ...
 

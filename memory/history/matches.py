@@ -34,7 +34,7 @@ async def look_up(index: HistoryIndex, scope: Scope, query: str) -> Matches:
     terms = [*dict.fromkeys((*words, *map(beginning, words)))]
     conditions = [[[term]] for term in (*terms, *map(speaker_term, words))]
     extent = await index.extent(scope)
-    lists = await index.matching(scope, [*conditions, period] if period else conditions, MATCHES_PER_TERM)
+    lists = await index.matching(scope, extent, [*conditions, period] if period else conditions, MATCHES_PER_TERM)
     in_period = set(lists.pop() if period else ())
     found = dict(zip(terms, lists, strict=False))
     spoken = {word: ids for word, ids in zip(words, lists[len(terms) :], strict=True) if ids}
@@ -47,8 +47,8 @@ async def look_up(index: HistoryIndex, scope: Scope, query: str) -> Matches:
     together = [*pairs, [rarest, *others[:2]]] if len(pairs) > 1 else pairs
     narrower = [[[word] for word in each] for each in together]
     if period and rarest and len(in_period) == MATCHES_PER_TERM:
-        in_period.update(*await index.matching(scope, [[[rarest], *period]], MATCHES_PER_TERM))
-    for each, ids in zip(together, await index.matching(scope, narrower, MATCHES_PER_TERM), strict=True):
+        in_period.update(*await index.matching(scope, extent, [[[rarest], *period]], MATCHES_PER_TERM))
+    for each, ids in zip(together, await index.matching(scope, extent, narrower, MATCHES_PER_TERM), strict=True):
         for term in {*each, *map(beginning, each)}:
             found[term] = [*found[term], *ids]
 

@@ -173,11 +173,13 @@ _HISTORY_SESSIONS = """
     next_position {integer} NOT NULL DEFAULT 0,
     passages {integer} NOT NULL DEFAULT 0,
     embedded_by {text} NOT NULL DEFAULT '',
-    embedded_until {integer} NOT NULL DEFAULT 0
+    embedded_until {integer} NOT NULL DEFAULT 0,
+    earliest {real} NOT NULL DEFAULT 0,
+    latest {real} NOT NULL DEFAULT 0
 """
 _HISTORY_SESSION_INDEXES = (
     "CREATE INDEX history_sessions_waiting ON history_sessions (is_urgent DESC, id) WHERE changes > 0",
-    "CREATE INDEX history_sessions_by_audience ON history_sessions (audience, id, passages)",
+    "CREATE INDEX history_sessions_by_audience ON history_sessions (audience, id, passages, earliest, latest)",
 )
 _HISTORY_INDEX = Step(
     shared=(

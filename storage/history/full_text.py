@@ -34,5 +34,5 @@ TSVECTOR = FullText(
 
 @lru_cache(maxsize=256)
 def audience_term(audience: str) -> str:
-    """Every passage has its audience's term, and every query asks for it. No text yields a term with this sign."""
+    """Every passage has its audience's term, so that a query can ask for it. No text yields a term with this sign."""
     return "§" + hashlib.sha256(audience.encode(errors="surrogatepass")).hexdigest()[:24]

@@ -1,6 +1,7 @@
 """Answers the queries of search. Each one that returns text or ids names the audiences that it may see."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,8 @@ from .full_text import audience_term
 from .progress import forget_all, id_range
 from .writer import IndexWriter
 
+LARGE_AUDIENCE = 50_000
+"""From this many passages on, checking each match's session costs less than reading the audience's own term."""
 _PASSAGES = (
     "SELECT p.id, s.session, p.at, p.speaker, p.text, p.opens"
     f" FROM history_passages p CROSS JOIN history_sessions s WHERE s.id = p.id / {SESSION_IDS}"
@@ -27,23 +30,30 @@ class SqlHistoryIndex(IndexWriter):
         return bool(await self._rows(query, str(key), identity))
 
     async def extent(self, scope: Scope) -> Extent:
-        visible, values = _visible(Scope(scope.audiences), "s")
+        visible, values = _visible(scope, "s", times=("latest", "earliest"))
         query = f"SELECT sum(passages), min(id), max(id) FROM history_sessions s WHERE passages > 0{visible}"
         return Extent(*(int(number or 0) for number in (await self._rows(query, *values))[0]))
 
-    async def matching(self, scope: Scope, conditions: Sequence[Condition], limit: int) -> list[list[int]]:
-        audiences = [] if scope.audiences is None else [[*map(audience_term, scope.audiences)]]
-        in_time, times = _visible(Scope(None, scope.after, scope.before), "")
-        tables = "history_terms CROSS JOIN history_passages p" if times else "history_terms"
+    async def matching(
+        self, scope: Scope, extent: Extent, conditions: Sequence[Condition], limit: int
+    ) -> list[list[int]]:
+        audiences, tables, joins = [], "history_terms t", ""
+        if scope.audiences is not None and extent.passages < LARGE_AUDIENCE:
+            audiences, scope = [[*map(audience_term, scope.audiences)]], replace(scope, audiences=None)
+        elif scope.audiences is not None:
+            tables, joins = f"{tables} CROSS JOIN history_sessions s", f" AND s.id = t.rowid / {SESSION_IDS}"
+        if scope.after is not None or scope.before is not None:
+            tables, joins = f"{tables} CROSS JOIN history_passages p", f"{joins} AND p.id = t.rowid"
+        visible, values = _visible(scope, "s")
+        values = [id_range(extent.first_session)[0], id_range(extent.last_session)[1], *values]
         query = (
-            f"SELECT history_terms.rowid FROM {tables} WHERE {self._full_text.matches}"
-            f"{' AND p.id = history_terms.rowid' if times else ''}{in_time}"
-            f" ORDER BY history_terms.rowid DESC LIMIT {limit:d}"
+            f"SELECT t.rowid FROM {tables} WHERE {self._full_text.matches} AND t.rowid BETWEEN ? AND ?{joins}{visible}"
+            f" ORDER BY t.rowid DESC LIMIT {limit:d}"
         )
 
         def match(db: Connection) -> list[list[int]]:
             asked = (self._full_text.query([*condition, *audiences]) for condition in conditions)
-            return [[found for (found,) in db.execute(query, (terms, *times)).fetchall()] for terms in asked]
+            return [[found for (found,) in db.execute(query, (terms, *values)).fetchall()] for terms in asked]
 
         return await self._database.read(match)
 
@@ -104,14 +114,14 @@ class SqlHistoryIndex(IndexWriter):
         return await self._database.read(lambda db: db.execute(query, values).fetchall())
 
 
-def _visible(scope: Scope, table: str) -> tuple[str, list[object]]:
+def _visible(scope: Scope, table: str, times: tuple[str, str] = ("p.at", "p.at")) -> tuple[str, list[object]]:
     """Returns conditions to append, and their values. `table` has the audience, and the passages are called `p`."""
     conditions, values = "", list[object](scope.audiences or ())
     if scope.audiences is not None:
         conditions = f" AND {table}.audience IN ({', '.join('?' * len(values))})"
-    for comparison, at in ((">=", scope.after), ("<", scope.before)):
+    for comparison, at in ((f"{times[0]} >=", scope.after), (f"{times[1]} <", scope.before)):
         if at is not None:
-            conditions += f" AND p.at {comparison} ?"
+            conditions += f" AND {comparison} ?"
             values.append(at)
     return conditions, values
 

@@ -23,6 +23,8 @@ class Progress:
     last_at: float = 0
     next_position: int = 0
     passages: int = 0
+    earliest: float = 0
+    latest: float = 0
 
 
 def note_change(db: Connection, session: str, file: str, is_urgent: bool = True) -> None:

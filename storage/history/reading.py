@@ -57,6 +57,8 @@ def passages_of(lines: Sequence[Line], known: Progress) -> tuple[Progress, list[
             passages.append(Passage(known.id * SESSION_IDS + position, key, at, _speaker(line), text, opens))
             position += 1
     last_line = _digest(lines[-1]) if lines else known.last_line
+    times = [each.at for each in passages] + ([known.earliest, known.latest] if known.passages else [])
+    known = replace(known, earliest=min(times, default=0), latest=max(times, default=0))
     count = known.passages + len(passages)
     return replace(known, last_line=last_line, last_at=at, next_position=position, passages=count), passages
 

@@ -24,8 +24,8 @@ SESSIONS_AT_ONCE = 100
 PASSAGES_AT_ONCE = 500
 _ORIGIN = Shape[Origin]("origin", Origin)
 _WAITING = (
-    "SELECT h.id, h.session, changes, sender, audience, last_line, last_at, next_position, passages, s.origin"
-    " FROM history_sessions h LEFT JOIN sessions s ON s.key = h.session"
+    "SELECT h.id, h.session, changes, sender, audience, last_line, last_at, next_position, passages,"
+    " earliest, latest, s.origin FROM history_sessions h LEFT JOIN sessions s ON s.key = h.session"
     f" WHERE changes > 0 ORDER BY is_urgent DESC, h.id LIMIT {SESSIONS_AT_ONCE}"
 )
 
@@ -118,11 +118,11 @@ class IndexWriter:
         old, new = addition.stored, addition.reached
         is_current = db.execute(
             "UPDATE history_sessions SET changes = changes - ?, sender = ?, audience = ?, last_line = ?, last_at = ?,"
-            " next_position = ?, passages = ?, read_at = ?"
+            " next_position = ?, passages = ?, earliest = ?, latest = ?, read_at = ?"
             " WHERE id = ? AND changes >= ? AND last_line = ? AND audience = ? AND next_position = ?",
             (
                 *(0 if addition.rest else new.changes, new.sender, new.audience, new.last_line, new.last_at),
-                *(new.next_position, new.passages, read_at),
+                *(new.next_position, new.passages, new.earliest, new.latest, read_at),
                 *(old.id, old.changes, old.last_line, old.audience, old.next_position),
             ),
         ).rowcount

@@ -12,7 +12,7 @@ from vikinggraph.core.requests import Note, ScheduledPrompt
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.memory.history import matches, search
 from vikinggraph.memory.history.results import written
-from vikinggraph.storage.history import writer
+from vikinggraph.storage.history import index, writer
 
 SECRET = "my locker code is 4711"
 
@@ -83,7 +83,9 @@ async def test_any_language_and_any_punctuation_can_be_searched(bot):
     assert (await find(bot, http("q", "ann"), "?!…")).startswith("Nothing was found")
 
 
-async def test_bob_cannot_reach_alices_messages_by_any_route(bot):
+@pytest.mark.parametrize("large_audience", [0, 100])
+async def test_bob_cannot_reach_alices_messages_by_any_route(bot, monkeypatch, large_audience):
+    monkeypatch.setattr(index, "LARGE_AUDIENCE", large_audience)
     await bot.start()
     await tell(bot, ALICE, SECRET)
     await tell(bot, BOB, "my locker is blue")
