@@ -106,7 +106,7 @@ async def test_a_background_subagents_report(bot):
 
 
 async def test_what_the_summariser_reads_and_writes(bot):
-    await bot.start()
+    await bot.start(use_personal_facts=False)
     steps = iter([calls("exec", command="printf %0601d 0"), says("done"), says("S" * 6001), says("ok")])
     bot.model.override = lambda body: next(steps)
     await bot.hear("M" * 20_001)
