@@ -53,7 +53,8 @@ class SqlHistoryIndex(IndexWriter):
 
         def match(db: Connection) -> list[list[int]]:
             asked = (self._full_text.query([*condition, *audiences]) for condition in conditions)
-            return [[found for (found,) in db.execute(query, (terms, *values)).fetchall()] for terms in asked]
+            with self._full_text.planning(db):
+                return [[found for (found,) in db.execute(query, (terms, *values)).fetchall()] for terms in asked]
 
         return await self._database.read(match)
 
