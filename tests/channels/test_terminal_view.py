@@ -83,3 +83,12 @@ def test_an_answer_that_was_not_streamed_is_still_shown():
     view.show([ContentDelta("Looking."), Iteration(2, 2)])
     view.finish(TurnEnded("answered", "Out of steps."))
     assert shown(console) == "Bot:\nLooking.\nBot:\nOut of steps."
+
+
+def test_a_plan_is_shown_whole_and_a_question_asks_for_no_approval():
+    console = terminal()
+    view = TurnView(console, markdown=False)
+    view.show([ToolFinished("1", "todo", "Plan:\n- [x] Read\n- [ ] Fix", False)])
+    view.finish(TurnEnded("paused", "Which?", approval="0" * 8, choices=("red",)))
+    lines = [line.strip() for line in shown(console).splitlines()]
+    assert (lines[:3], lines[-1]) == (["Plan:", "- [x] Read", "- [ ] Fix"], "Type a number, or your own answer.")

@@ -282,6 +282,22 @@ async def test_only_the_askers_press_runs_the_call_and_only_once(bot, platform, 
     assert {seen.place for seen in platform.seen} == {question.place}
 
 
+@on_all
+async def test_a_question_is_answered_with_a_button_or_else_in_writing(bot, platform, start, kind):
+    await start()
+    choices = [f"Deck {letter}" for letter in "ABCDEFG"]
+    answer_with(bot, calls("ask_user", question="Which deck?", choices=choices), says("over"))
+    await platform.say("work")
+    assert "Deck G" in (await replies(platform, 1))[0]
+    if kind == "email":
+        await platform.say("Deck G")
+    else:
+        assert [*await until(lambda: platform.seen[0].buttons)] == choices
+        await platform.press(platform.seen[0], "Deck G")
+    assert (await replies(platform, 2))[1] == "over"
+    assert re.fullmatch(r"The user answered: (From: .*\n\n)?Deck G", bot.tool_results()[0], re.DOTALL)
+
+
 @in_chats
 async def test_a_long_call_shows_whole_and_deny_never_runs_it(bot, platform, start, kind):
     padding = "word " * {"discord": 400, "feishu": 5600}.get(kind, 800)

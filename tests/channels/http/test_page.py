@@ -78,6 +78,18 @@ async def test_a_call_runs_only_once_it_is_approved(site, bot):
     assert [(bot.workspace / name).exists() for name in ("yes", "no")] == [True, False]
 
 
+async def test_a_question_is_answered_with_a_button_or_in_writing(site, bot):
+    page = await site.open()
+    colour, name = calls("ask_user", question="Which?", choices=["red", "blue"]), calls("ask_user", question="Name?")
+    site.play(colour, name, says("Painted"))
+    await site.say("Paint it")
+    await site.button("blue").click()
+    await expect(page.locator(".approval.waiting")).to_have_text("Name?")
+    await site.say("Ormen")
+    await expect(site.answers).to_have_text("Painted")
+    assert bot.tool_results() == ["The user answered: blue", "The user answered: Ormen"]
+
+
 async def test_a_reload_picks_up_a_turn_that_can_then_be_steered_or_stopped(site, bot):
     page = await site.open()
     site.play(calls("exec", command="until [ -e go ]; do sleep 0.05; done") | says("Waiting"), says("Steered"))
