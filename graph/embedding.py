@@ -38,6 +38,7 @@ def build_graph(
     workspace: str | Path | None = None,
     builtin_tools: bool = True,
     max_tool_iterations: int = 50,
+    may_ask: bool = False,
 ) -> Graph:
     """Compile the agent. Its input and output are `{"messages": [...]}`. `ov.conf` is not read.
 
@@ -47,25 +48,21 @@ def build_graph(
         checkpointer: Any LangGraph checkpointer. Leave it out in a node of another graph, to use that graph's.
         workspace: The folder for prompt files, skills and the agent's work. It is seeded on first use.
             The default is the shared workspace of the default data folder.
-        builtin_tools: False leaves out the file tools, `exec`, `todo` and `ask_user`.
+        builtin_tools: False leaves out the file tools, `exec` and `todo`.
         max_tool_iterations: How many rounds of tool calls one turn may make.
+        may_ask: True offers the `ask_user` tool, which pauses the graph on an interrupt. It needs a checkpointer.
     """
     defaults = Config()
 
     def folder(workspace_id: str) -> Path:
         return Path(workspace or defaults.paths.workspaces / workspace_id).expanduser().absolute()
 
-    builtin = (
-        [*file_tools(defaults.paths.media), *search_tools(), exec_tool(defaults.bot.tools.exec)]
-        if builtin_tools
-        else []
-    )
-    if builtin_tools:
-        builtin += [todo, ask_user] if checkpointer else [todo]  # Without a checkpoint, no answer can resume a turn.
+    builtin = [*file_tools(defaults.paths.media), *search_tools(), exec_tool(defaults.bot.tools.exec), todo]
+    own = [*(builtin if builtin_tools else ()), *([ask_user] if may_ask else ())]
     window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
     agent = AgentSpec(
         models=NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),
-        tools=ToolRegistry([*builtin, *map(from_langchain, tools)]),
+        tools=ToolRegistry([*own, *map(from_langchain, tools)]),
         workspaces=Workspaces(SHARED, folder, lambda _, root: DirectSandbox(root)),
         limits=Limits(max_tool_iterations=max_tool_iterations),
     )

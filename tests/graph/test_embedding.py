@@ -38,12 +38,13 @@ def asking_model():
     return FakeMessagesListChatModel(responses=[AIMessage("", tool_calls=[call]), AIMessage("Done.")])
 
 
-async def test_a_question_is_resumed_with_a_plain_value_if_there_is_a_checkpointer(tmp_path):
-    graph, paint = build_graph(asking_model(), [], InMemorySaver(), workspace=tmp_path), {"messages": ["Paint it."]}
+async def test_a_question_is_resumed_with_a_plain_value_if_the_program_allows_questions(tmp_path):
+    graph = build_graph(asking_model(), [], InMemorySaver(), workspace=tmp_path, may_ask=True)
+    paint = {"messages": ["Paint it."]}
     (question,) = (await graph.ainvoke(paint, THREAD))["__interrupt__"]
     assert (question.value["question"], question.value["choices"]) == ("Which?", ["red", "blue"])
     assert (await graph.ainvoke(Command(resume="green"), THREAD))["messages"][-2].text == "The user answered: green"
-    state = await build_graph(asking_model(), workspace=tmp_path).ainvoke(paint)
+    state = await build_graph(asking_model(), [], InMemorySaver(), workspace=tmp_path).ainvoke(paint, THREAD)
     assert "'ask_user' is not available" in state["messages"][-2].text
 
 
