@@ -14,7 +14,9 @@ class SessionBacklog:
     submissions: list[Submission] = field(default_factory=list)
     arriving: int = 0
     """Counts the messages that are being stored and will join `submissions`."""
+    serving: Submission | None = None
     stop: Stop = field(default_factory=Stop)
+    """It belongs to the submission that is being served, and to no other."""
     steerable: bool = False
     worker: asyncio.Task[None] | None = None
 

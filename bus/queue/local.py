@@ -84,11 +84,12 @@ class LocalQueue:
                 submission.end(RESTARTING)
 
     def _running(self) -> list[Submission]:
-        return [backlog.submissions[0] for backlog in self._backlogs.values() if backlog.worker and backlog.submissions]
+        return [backlog.serving for backlog in self._backlogs.values() if backlog.serving]
 
     def _request_stops(self, entry_ids: Container[str]) -> None:
+        """An entry that is not being served learns of its stop when it begins."""
         for backlog in self._backlogs.values():
-            if any(each.entry.id in entry_ids for each in backlog.submissions):
+            if backlog.serving and backlog.serving.entry.id in entry_ids:
                 backlog.stop.request()
 
     def _keep_watching(self) -> None:
@@ -173,6 +174,8 @@ class LocalQueue:
     async def _advance(self, backlog: SessionBacklog, submission: Submission) -> bool:
         """Serve the backlog's first message if it can be. Returns False if it must wait for an approval."""
         waiting = len(backlog.submissions)
+        if backlog.serving is not submission:
+            backlog.serving, backlog.stop = submission, Stop()
         async with backlog.stop.slot(self._slots):
             outcome = Held() if self._closing else await self._runner.serve(backlog, submission)
         match outcome:
@@ -181,7 +184,7 @@ class LocalQueue:
             case Held():
                 if outcome.withdrawal:
                     await self.join(Submission.announced(outcome.withdrawal, self._observers), "wait")
-                backlog.stop = Stop()
+                backlog.serving = None
                 return len(backlog.submissions) > waiting
             case None if await self._adopt(submission.request.thread):
                 log.warning("Finishing a turn that an earlier run left undone in this session")
@@ -190,7 +193,7 @@ class LocalQueue:
         return True
 
     def _conclude(self, backlog: SessionBacklog, served: Served) -> None:
-        backlog.stop = Stop()
+        backlog.serving, backlog.stop = None, Stop()
         backlog.submissions = [waiting for waiting in backlog.submissions if waiting not in served.submissions]
         self._waiting -= len(served.submissions)
         if served.follow_up:

@@ -30,7 +30,6 @@ RETRY_SECONDS = 1.0
 
 @dataclass(eq=False)
 class _SharedSessionBacklog(SessionBacklog):
-    serving: Submission | None = None
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 

@@ -78,6 +78,17 @@ async def test_a_message_whose_sync_failed_is_refused_aloud_and_does_not_block_i
     await until(lambda: ("assistant", "stored all the same") in bot.said())
 
 
+@pytest.mark.only_on("sqlite")
+async def test_a_stop_of_deleted_messages_does_not_hit_the_next_one(bot):
+    await bot.start(tools={"approval": {"ask": ["exec"]}})
+    await bot.hear(script(calls("exec", command="true")))
+    held = await bot.send("later", origin=bot.origin(sender_id="bob"), deliver=True)
+    await bot.bus.queue.idle()
+    await bot.bus.delete(KEY)
+    assert (await bot.hear("hello")).text == "ok"
+    assert (await held.ended()).status == "stopped"
+
+
 async def test_deleting_a_session_stops_and_erases_its_turn_subagents_and_waiting_messages(bot):
     await bot.start(tools={"approval": {"ask": ["write_file"]}})
     slow, asking = script(says("late", delay=60)), script(calls("write_file", path="a", content=""))
