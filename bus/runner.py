@@ -3,7 +3,7 @@
 import logging
 import time
 from asyncio import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.context import Run
 from ..core.errors import StorageError, VikingError
@@ -40,7 +40,7 @@ class TurnRunner:
         This is the boundary around all that a request does. Only a `StorageError` leaves it in the inbox, to be tried
         again. Any other fault ends it with a message, in a state from which the next request can start.
         """
-        start = None
+        start, steering = None, [each for each in backlog.submissions if each.entry.steers]
         try:
             match await self._deps.store.inbox.begin(submission.entry, counted=submission.attempt > 0):
                 case "wait":
@@ -48,6 +48,8 @@ class TurnRunner:
                 case "gone":
                     return Served([submission], TurnEnded("stopped"))
                 case Start() as start:
+                    for each in steering if start.attempt else ():  # One that was deleted meanwhile must not join.
+                        each.entry = replace(each.entry, steers=each.entry.id in start.steering)
                     return await self._serve(backlog, submission, start)
         except (Exception, CancelledError) as error:
             if not is_fault(error):

@@ -1,7 +1,7 @@
 """Keeps accepted messages until their turn has ended."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
@@ -62,6 +62,8 @@ class Start:
     paused: Approval | None
     model: str | None = None
     stopped: bool = False
+    steering: Collection[str] = ()
+    """These are the ids of the thread's entries that ask to join a turn."""
 
 
 class Inbox:
@@ -149,9 +151,9 @@ class Inbox:
             attempt, stopped = found
             if attempt == 1 and not counted and not isinstance(request, ApprovalAnswer):  # It begins a new turn.
                 self._sessions.catch_up(db, request.thread)
-            return Start(
-                attempt, paused, chosen_model(db, request.origin.key), bool(stopped or (paused and paused.stopped))
-            )
+            steering = db.execute("SELECT id FROM inbox WHERE session = ? AND steers = 1", (str(request.thread),))
+            steering_ids, stopped = {id_ for (id_,) in steering}, bool(stopped or (paused and paused.stopped))
+            return Start(attempt, paused, chosen_model(db, request.origin.key), stopped, steering_ids)
 
         return await self._database.write(count, about=request.origin.key)
 

@@ -89,6 +89,17 @@ async def test_a_stop_of_deleted_messages_does_not_hit_the_next_one(bot):
     assert (await held.ended()).status == "stopped"
 
 
+@pytest.mark.only_on("sqlite")
+async def test_a_deleted_message_does_not_steer_a_later_turn(bot):
+    await bot.start(tools={"approval": {"ask": ["exec"]}})
+    await bot.send(script(calls("exec", command="true") | {"delay": 0.1}))
+    await bot.send("deleted words", origin=bot.origin(sender_id="bob"), deliver=True, if_busy="steer")
+    await bot.bus.queue.idle()
+    await bot.bus.delete(KEY)
+    await bot.hear("hello", origin=bot.origin(sender_id="bob"), deliver=True)
+    assert "deleted words" not in bot.model.seen[-1]
+
+
 async def test_deleting_a_session_stops_and_erases_its_turn_subagents_and_waiting_messages(bot):
     await bot.start(tools={"approval": {"ask": ["write_file"]}})
     slow, asking = script(says("late", delay=60)), script(calls("write_file", path="a", content=""))
