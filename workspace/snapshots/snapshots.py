@@ -36,7 +36,7 @@ class GitSnapshots(Snapshots):
     @asynccontextmanager
     async def watching(self, root: Path, step: Step) -> AsyncGenerator[None]:
         async with AsyncExitStack() as stack:
-            if self._recording and self._git:
+            if self._recording and await self._find_git():
                 tracker = await self._tracker(root)
                 if step.changes_any_file:
                     await stack.enter_async_context(tracker.watching(step, None))
@@ -63,13 +63,17 @@ class GitSnapshots(Snapshots):
         found = shutil.which("git")
         return found and str(Path(found).absolute())
 
+    async def _find_git(self) -> str | None:
+        """The first search of the path reads the disk, so it runs in a thread."""
+        return self._git if "_git" in vars(self) else await asyncio.to_thread(lambda: self._git)
+
     async def _tracker(self, root: Path) -> "Tracker":
         if not self._recording:
             raise SnapshotError("bot.tools.undo.enabled is false")
-        if not self._git:
+        if not (git := await self._find_git()):
             raise SnapshotError("git is not installed")
         if not (tracker := self._trackers.get(root)):
-            tracker = self._trackers.setdefault(root, await asyncio.to_thread(self._new_tracker, root, self._git))
+            tracker = self._trackers.setdefault(root, await asyncio.to_thread(self._new_tracker, root, git))
         if tracker not in self._recent:
             self._recent.append(tracker)
         return tracker
