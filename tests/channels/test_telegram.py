@@ -118,11 +118,15 @@ async def test_the_backlog_is_confirmed_only_once_stored_and_chats_go_side_by_si
         "remember",
         "memory",
         "forget",
+        "undo",
+        "diff",
         "stop",
         "model",
+        "todo",
         "usage",
         "approve",
         "deny",
+        "answer",
         "help",
     ]
 

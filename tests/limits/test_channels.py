@@ -46,7 +46,7 @@ async def test_attachments(bot, connect):
     await platform.say("here", files=files | {f"{number}.txt": b"x" for number in range(8)})
     (reply,) = await until(lambda: platform.texts)
     assert "past.bin (it is larger than 20 MiB), 1 more file(s)" in reply
-    saved = {file.name.partition("-")[2] for file in (bot.workspace / "attachments").iterdir()}
+    saved = {file.name for file in (bot.workspace / "attachments").glob("*/*")}
     assert saved == {"edge.bin", "large.png", *(f"{number}.txt" for number in range(7))}
     assert "data:image" in bot.model.seen[-1]
 

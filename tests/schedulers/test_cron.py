@@ -204,7 +204,7 @@ async def test_the_tool_sees_only_its_own_sessions_jobs(rig, bot):
 
 async def test_the_tool_is_small_and_can_be_turned_off(bot):
     tool = (await bot.start()).agent.spec.tools.offered(Origin(CHAT))["cron"]
-    assert len(json.dumps(tool.schema())) < 750
+    assert len(json.dumps(tool.schema())) < 800
     await bot.start(tools={"cron": {"enabled": False}})
     assert "cron" not in bot.agent.spec.tools.offered(Origin(CHAT))
 

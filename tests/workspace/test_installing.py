@@ -140,7 +140,7 @@ async def test_published_needs_are_honoured_and_nested_skills_load(tmp_path):
     hidden = {"pdf": ["PDF_KEY", "no-such-tool"], "either": ["nope or nor", "win32"], "other": ["nope"]}
     assert (await files.skills(sandbox)).unavailable == hidden
     [index] = await files.prompt_sections(sandbox)
-    assert index.splitlines()[2:] == ["- sheets (skills/kit/office/sheets/SKILL.md): sheets"]
+    assert index.splitlines()[1:] == ["- sheets (skills/kit/office/sheets/SKILL.md): sheets"]
 
 
 async def test_a_long_skill_reaches_the_model_whole(bot):
