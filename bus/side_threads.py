@@ -49,7 +49,7 @@ def run_of(request: Request, run: Run) -> Run:
         case HeartbeatCheck():
             return replace(run, services=replace(services, history=None), emit=ignore)
         case _:
-            return run.for_subagent()
+            return run.for_subagent(request.subagent if isinstance(request, SubagentTask) else "")
 
 
 def outcome_of(request: Request, turn: Sequence[BaseMessage], ended: TurnEnded) -> Outcome:

@@ -1,8 +1,8 @@
 """An `AgentSpec` says what an agent is. `ov.conf`, `build_graph` and a subagent each produce one."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
 
+from .errors import BadInput
 from .ports.memory import Memory
 from .ports.models import Models
 from .ports.policy import ToolPolicy
@@ -36,9 +36,18 @@ class AgentSpec:
     workspaces: Workspaces
     limits: Limits = field(default_factory=Limits)
     memory: Memory = field(default_factory=Memory)
+    description: str = ""
+    """This tells a model that may delegate to the agent what it is for."""
+    subagents: "tuple[AgentSpec, ...]" = ()
+    """`spawn` can delegate to these by name. Each gets those of its own tools that are `for_subagents`."""
 
-    def subagent(self) -> Self:
-        """Returns the agent that this one delegates to. It keeps the policy, so it never has a tool that this lacks."""
-        instructions = f"{self.instructions}\n\n{SUBAGENT_INSTRUCTIONS}"
-        tools = self.tools.only(lambda tool: tool.for_subagents)
-        return replace(self, name="subagent", instructions=instructions, tools=tools)
+    def subagent(self, name: str = "") -> "AgentSpec":
+        """Returns the named subagent, or else a copy of this agent. Either is bound by this agent's policy."""
+        chosen = replace(self, name="subagent")
+        if name and self.subagents:
+            if not (named := [each for each in self.subagents if each.name == name]):
+                raise BadInput(f"There is no longer a subagent called {name!r}.")
+            chosen = named[0]
+        instructions = f"{chosen.instructions}\n\n{SUBAGENT_INSTRUCTIONS}"
+        tools = chosen.tools.only(lambda tool: tool.for_subagents)
+        return replace(chosen, instructions=instructions, tools=tools, policy=self.policy)

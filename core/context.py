@@ -80,9 +80,9 @@ class Run:
     async def workspace(self) -> Workspace:
         return await self.agent.workspaces.open(self.origin)
 
-    def for_subagent(self) -> "Run":
+    def for_subagent(self, name: str = "") -> "Run":
         """Returns the context of a subagent, which has no earlier history, emits no events and cannot be steered."""
-        agent, services = self.agent.subagent(), replace(self.services, history=None)
+        agent, services = self.agent.subagent(name), replace(self.services, history=None)
         return replace(
             self, agent=agent, services=services, emit=ignore, steering=tuple, instructions="", is_subagent=True
         )

@@ -37,6 +37,8 @@ class Notes(TypedDict, total=False):
     """These tell the user, after the answer, which parts of the history the model did not get."""
     refused: list[str]
     """A provider refused these parts of the message, so they are left out of every later request."""
+    subagent: str
+    """A subagent's task names the agent that is to do it."""
     answers_call: str
     """On the task of a subagent that its parent waits for, this is the id of the parent's call."""
     answers_reply: str

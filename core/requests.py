@@ -88,6 +88,8 @@ class SubagentTask(_Request):
     """Work for a background subagent, in a side thread that is named after it."""
 
     label: str = ""
+    subagent: str = ""
+    """It names the agent that does the work, unless that is a copy of the one that asked."""
     kind: Literal["subagent_task"] = "subagent_task"
 
 

@@ -11,7 +11,7 @@ from langgraph.pregel import Pregel
 from ..core.context import Run
 from ..core.errors import StorageError, TurnStopped, VikingError
 from ..core.events import SubagentStarted, ToolFinished, TurnEnded
-from ..core.history import current_turn, noted, notes, replies, token_counts, unanswered_calls
+from ..core.history import Notes, current_turn, noted, notes, replies, token_counts, unanswered_calls
 from ..core.state import Conversation, SessionState, SessionUpdate
 from ..core.telemetry import TurnWork
 from ..core.tool import ToolResult
@@ -25,7 +25,8 @@ def assignments(state: SessionState) -> list[Conversation]:
     histories: list[Conversation] = []
     for call in unanswered_calls(turn):
         task_id = f"{turn[0].id}:{len(turn)}:{call['id']}"
-        facts = noted(answers_call=str(call["id"]), answers_reply=str(replies(turn)[-1].id))
+        named: Notes = {"subagent": str(name)} if (name := call["args"].get("agent")) else {}
+        facts = noted(answers_call=str(call["id"]), answers_reply=str(replies(turn)[-1].id), **named)
         histories.append({"messages": [HumanMessage(call["args"]["task"], id=task_id, response_metadata=facts)]})
     return histories
 
@@ -35,10 +36,11 @@ class Subagent:
     """`wire` sets this to the compiled graph. Run from within a node, it is checkpointed with its parent."""
 
     async def subagent(self, state: SessionState, run: Run) -> SessionUpdate:
-        task, child = state["messages"][0], run.for_subagent()
+        task = state["messages"][0]
         call_id = notes(task).get("answers_call", "")
         turn: Sequence[BaseMessage] = []
         try:
+            child = run.for_subagent(notes(task).get("subagent", ""))
             run.services.subagents.enter(str(task.id))
             run.emit(SubagentStarted(call_id, child.agent.limits.subagent_seconds))
             with run.services.telemetry.watch(TurnWork(child, task.text, nested=True)) as work:

@@ -1,7 +1,7 @@
 """The `spawn` tool hands a task to a subagent."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 
 from pydantic import BaseModel, Field
 
@@ -22,13 +22,24 @@ class _Spawn(BaseModel):
     wait: bool = Field(False, description="Return its result here, not later in the chat")
 
 
+class _SpawnByName(_Spawn):
+    agent: str | None = None
+
+
 # It is safe to repeat: the subagent's id comes from the call, and the bus accepts an id once.
 @tool_factory("spawn", repeatable=True, needs_session=True)
-def spawn_tool(submit: Callable[[Request], Awaitable[object]], running: RunningSubagents) -> Tool:
-    @tool(_Spawn)
+def spawn_tool(
+    submit: Callable[[Request], Awaitable[object]], running: RunningSubagents, agents: Mapping[str, str] | None = None
+) -> Tool:
+    """`agents` has the name and description of each of the agent's `subagents`."""
+    named = agents or {}
+
+    @tool(_SpawnByName if named else _Spawn)
     async def spawn(arguments: _Spawn, context: ToolContext) -> ToolResult:
         """Give a self-contained task to a subagent with file, command and web tools. Several run in parallel."""
-        origin = context.origin
+        origin, agent = context.origin, (arguments.agent or "") if isinstance(arguments, _SpawnByName) else ""
+        if agent and agent not in named:
+            raise ToolFailure(f"No agent is called {clip(agent, MAX_LABEL_CHARS)!r}. Choose from: {', '.join(named)}.")
         # A hosted graph has no inbox for a later result, and one result must not start the next without end.
         if arguments.wait or origin.key.type == "graph" or origin.cause in ("subagent", "heartbeat", "command"):
             return ToolResult("", delegated=True)
@@ -37,12 +48,19 @@ def spawn_tool(submit: Callable[[Request], Awaitable[object]], running: RunningS
         name = f"subagent-{short_id}"
         running.enter(name)
         try:
+            task_id = f"spawn:{context.call_id}"
             await submit(
-                SubagentTask(origin, arguments.task, id=f"spawn:{context.call_id}", side_thread=name, label=label)
+                SubagentTask(origin, arguments.task, id=task_id, side_thread=name, label=label, subagent=agent)
             )
         except VikingError as refusal:
             running.leave(name)
             raise ToolFailure(str(refusal)) from refusal
         return ToolResult(f"Subagent [{label}] started (id: {short_id}). Its result will arrive in this chat.")
 
+    if named:
+        listing = "; ".join(f"{name}: {purpose}" if purpose else name for name, purpose in named.items())
+        spawn.parameters["properties"]["agent"] |= {
+            "enum": [*named],
+            "description": f"Omit for a copy of you. {listing}",
+        }
     return spawn
