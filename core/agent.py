@@ -1,6 +1,9 @@
 """An `AgentSpec` says what an agent is. `ov.conf`, `build_graph` and a subagent each produce one."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+from langchain_core.runnables import Runnable
 
 from .errors import BadInput
 from .ports.memory import Memory
@@ -40,6 +43,10 @@ class AgentSpec:
     """This tells a model that may delegate to the agent what it is for."""
     subagents: "tuple[AgentSpec, ...]" = ()
     """`spawn` can delegate to these by name. Each gets those of its own tools that are `for_subagents`."""
+    runnable: Runnable[Any, Any] | None = None
+    """A subagent that has this, which is someone else's graph, is run by it and not by ours."""
+    explains_tools: bool = True
+    """The system prompt describes the sandbox, and tells the model when to call a tool."""
 
     def subagent(self, name: str = "") -> "AgentSpec":
         """Returns the named subagent, or else a copy of this agent. Either is bound by this agent's policy."""

@@ -54,6 +54,8 @@ class Run:
     """This is the name of the model that the session has chosen."""
     instructions: str = ""
     """The calling program adds these to the system prompt, for this turn only."""
+    host_context: object = None
+    """This is the context that a hosted graph was invoked with, which a subagent's tools see too."""
 
     @property
     def agent_name(self) -> str:

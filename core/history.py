@@ -45,6 +45,9 @@ class Notes(TypedDict, total=False):
     """This is the id of the reply that made that call, because call ids may repeat from step to step."""
     only_for: str
     """Only the turns of this peer may see the result."""
+    summary: str
+    """On the answer of a nested graph, this covers the parent's messages up to the one with the next field's id."""
+    summarised_through: str
     duration_ms: float
     source: dict[str, Any]
     """Says where in a file a tool's result begins, as a `TextPosition`."""

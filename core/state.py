@@ -43,6 +43,8 @@ class Conversation(TypedDict):
 class SessionState(Conversation):
     summary: NotRequired[str]
     """It covers the turns that have left `messages`, and is absent until the transcript has been read."""
+    summarised_through: NotRequired[str]
+    """In a nested graph no message leaves, so this is the id of the last one that the summary covers."""
     plan: NotRequired[str]
     """The model's unfinished plan is kept apart from `messages`, so that compaction cannot lose it."""
     prompt: NotRequired[Annotated[TurnPrompt, UntrackedValue]]
@@ -51,5 +53,6 @@ class SessionState(Conversation):
 class SessionUpdate(TypedDict, total=False):
     messages: Sequence[BaseMessage]
     summary: str
+    summarised_through: str
     plan: str
     prompt: TurnPrompt

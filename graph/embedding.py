@@ -1,40 +1,41 @@
 """Builds the agent as a part of someone else's program."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool
+from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
-from ..config.agents import DEFAULT_MODEL
-from ..config.root import Config
-from ..core.agent import AgentSpec, Limits
+from ..core.agent import DEFAULT_INSTRUCTIONS, AgentSpec, Limits
 from ..core.context import Run, Services
 from ..core.messages import Origin
-from ..core.ports.models import Window
-from ..providers.langchain.endpoint import LangChainEndpoint
-from ..providers.models import Model, NamedModels
-from ..sandboxes.host.direct import DirectSandbox
+from ..providers.by_name import models_of
 from ..tools.builtin.ask_user import ask_user
-from ..tools.builtin.files import file_tools
-from ..tools.builtin.search import search_tools
-from ..tools.builtin.shell import exec_tool
-from ..tools.builtin.todo import todo
+from ..tools.callbacks import with_callbacks
 from ..tools.langchain import from_langchain
 from ..tools.registry import ToolRegistry
-from ..workspace.folders import SHARED
-from ..workspace.pool import Workspaces
+from .capabilities import Capabilities, Resources
 from .hosted import hosted_graph
+from .subagents import spawn_for, subagent_of
 from .wiring import Graph
 
 
 def build_graph(
-    model: BaseChatModel,
+    model: str | BaseChatModel,
     tools: Iterable[BaseTool | Callable[..., Any]] = (),
     checkpointer: Checkpointer = None,
     *,
+    system_prompt: str | SystemMessage | None = None,
+    subagents: Sequence[Mapping[str, Any]] | None = None,
+    store: BaseStore | None = None,
+    context_schema: type[Any] | None = None,
+    name: str | None = None,
+    capabilities: Capabilities | None = None,
     workspace: str | Path | None = None,
     builtin_tools: bool = True,
     max_tool_iterations: int = 50,
@@ -43,32 +44,47 @@ def build_graph(
     """Compile the agent. Its input and output are `{"messages": [...]}`. `ov.conf` is not read.
 
     Args:
-        model: Any LangChain chat model.
+        model: Any LangChain chat model, or a name such as `openai:gpt-5.4-mini`.
         tools: LangChain tools or plain functions. One named like a built-in tool replaces it.
         checkpointer: Any LangGraph checkpointer. Leave it out in a node of another graph, to use that graph's.
+        system_prompt: It replaces the default instructions and the workspace's prompt files and skills.
+        subagents: Deep Agents' dicts. The model delegates to them by name, with the `spawn` tool.
+        store: Any LangGraph store, for the tools.
+        context_schema: The type of the `context` that a run is given.
+        name: The name of the graph, and of the replies that it writes.
+        capabilities: Web tools, MCP servers, skills and a sandbox.
         workspace: The folder for prompt files, skills and the agent's work. It is seeded on first use.
             The default is the shared workspace of the default data folder.
         builtin_tools: False leaves out the file tools, `exec` and `todo`.
         max_tool_iterations: How many rounds of tool calls one turn may make.
         may_ask: True offers the `ask_user` tool, which pauses the graph on an interrupt. It needs a checkpointer.
     """
-    defaults = Config()
-
-    def folder(workspace_id: str) -> Path:
-        return Path(workspace or defaults.paths.workspaces / workspace_id).expanduser().absolute()
-
-    builtin = [*file_tools(defaults.paths.media), *search_tools(), exec_tool(defaults.bot.tools.exec), todo]
-    own = [*(builtin if builtin_tools else ()), *([ask_user] if may_ask else ())]
-    window = (model.profile or {}).get("max_input_tokens") or Window().context_tokens
-    agent = AgentSpec(
-        models=NamedModels({DEFAULT_MODEL: Model(LangChainEndpoint(model), Window(window))}),
-        tools=ToolRegistry([*own, *map(from_langchain, tools)]),
-        workspaces=Workspaces(SHARED, folder, lambda _, root: DirectSandbox(root)),
-        limits=Limits(max_tool_iterations=max_tool_iterations),
-    )
+    has_own_prompt = system_prompt is not None
+    prompt = system_prompt.text if isinstance(system_prompt, SystemMessage) else system_prompt
+    resources = Resources(capabilities or Capabilities(), workspace, has_own_prompt=has_own_prompt)
     services = Services()
+    own = resources.builtin_tools(for_workspace=builtin_tools)
+    if may_ask:
+        own.append(ask_user)
+    if subagents:
+        own.append(spawn_for(subagents, services.subagents))
+
+    def toolset_with(given: Iterable[BaseTool | Callable[..., Any]]) -> ToolRegistry:
+        theirs = [replace(from_langchain(tool), for_subagents=True) for tool in given]
+        return ToolRegistry([*map(with_callbacks, own), *theirs], resources)
+
+    agent = AgentSpec(
+        instructions=DEFAULT_INSTRUCTIONS if prompt is None else prompt,
+        models=models_of(model),
+        tools=toolset_with(tools),
+        workspaces=resources,
+        limits=Limits(max_tool_iterations=max_tool_iterations),
+        explains_tools=builtin_tools or not has_own_prompt,
+    )
+    agent = replace(agent, subagents=tuple(subagent_of(agent, each, toolset_with) for each in subagents or ()))
 
     async def run_for(origin: Origin) -> Run:
+        await resources.start()
         return Run(agent, services, origin)
 
-    return hosted_graph(run_for, agent.limits, checkpointer)
+    return hosted_graph(run_for, agent.limits, checkpointer, name=name, store=store, context_schema=context_schema)

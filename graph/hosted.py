@@ -1,13 +1,17 @@
 """Runs the graph in a host that knows nothing of our run context: LangGraph's server, or someone else's graph."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableConfig, RunnableLambda
-from langgraph.config import get_stream_writer
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import var_child_runnable_config
+from langgraph._internal._constants import CONFIG_KEY_RUNTIME
+from langgraph._internal._runnable import RunnableCallable
+from langgraph.config import get_config, get_stream_writer
 from langgraph.runtime import get_runtime
+from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
 from ..core.agent import Limits
@@ -16,10 +20,12 @@ from ..core.history import answered, current_turn, is_answer
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
 from ..core.state import SessionState, SessionUpdate
-from ..nodes.model_call import model_call
+from .loops import run_blocking
+from .nesting import is_nested, on_recent_messages
 from .wiring import Graph, Node, wire
 
 Recorder = Callable[[Origin, Sequence[BaseMessage]], Awaitable[None]]
+_PROMPTING_NODES = ("context_build", "compact", "model_call")
 
 
 def hosted_graph(
@@ -27,35 +33,65 @@ def hosted_graph(
     limits: Limits,
     checkpointer: Checkpointer = None,
     record: Recorder | None = None,
+    *,
+    name: str | None = None,
+    store: BaseStore | None = None,
+    context_schema: type[Any] | None = None,
 ) -> Graph:
     """Events go to the `custom` stream, and `record` is given each answered turn."""
 
     def bind(node: Node) -> Any:
         async def run_node(state: SessionState, config: RunnableConfig) -> SessionUpdate:
-            if isinstance(inherited := get_runtime().context, Run):  # A subagent brings its own context.
-                return await node(state, inherited)
+            context = get_runtime().context
+            if isinstance(context, Run) and context.is_subagent:
+                return await _as_subagent(node, state, context)
             run = await run_for(Origin(_key_of(config)))
-            run.emit = get_stream_writer()
+            run.emit, run.host_context = get_stream_writer(), context
             if state["messages"]:
                 run.turn_id = str(current_turn(state["messages"])[0].id)
-            update = await node(state, run)
-            if node is model_call and (added := update.get("messages")) and _is_new_answer(added[-1], state):
+            if node.__name__ in _PROMPTING_NODES and is_nested(config):
+                update = await on_recent_messages(node, state, run)
+            else:
+                update = await node(state, run)
+            added = update.get("messages", ()) if node.__name__ == "model_call" else ()
+            for message in added:
+                if name and isinstance(message, AIMessage) and _is_new(message, state):
+                    message.name = name
+            if added and is_answer(added[-1]) and _is_new(added[-1], state):
                 turn = [*current_turn(state["messages"]), *added]
                 if record:
                     await record(run.origin, turn)
                 run.emit(answered(turn))
             return update
 
-        def run_blocking(state: SessionState, config: RunnableConfig) -> SessionUpdate:
-            return asyncio.run(run_node(state, config))
+        def run_sync(state: SessionState, config: RunnableConfig) -> SessionUpdate:
+            return run_blocking(run_node(state, config))
 
-        return RunnableLambda(run_blocking, run_node, name=node.__name__)
+        # Unlike a `RunnableLambda`, this does not report each node to callbacks a second time.
+        return RunnableCallable(run_sync, run_node, name=node.__name__, trace=False)
 
-    return wire(limits, checkpointer, bind, route=lambda router: router)
+    graph = wire(
+        limits, checkpointer, bind, lambda router: router, name=name, store=store, context_schema=context_schema
+    )
+    # The system prompt and what memory recalls are not for the clients that read a stream.
+    graph.stream_channels = [channel for channel in graph.stream_channels_list if channel != "prompt"]
+    return graph.with_config(metadata={"lc_agent_name": name}) if name else graph
 
 
-def _is_new_answer(message: BaseMessage, state: SessionState) -> bool:
-    return is_answer(message) and all(message.id != earlier.id for earlier in state["messages"])
+async def _as_subagent(node: Node, state: SessionState, run: Run) -> SessionUpdate:
+    """A subagent's `Run` arrives as the graph's context, but the host's tools expect the host's context there."""
+    config = get_config()
+    runtime = replace(get_runtime(), context=run.host_context)
+    configurable = config.get("configurable", {}) | {CONFIG_KEY_RUNTIME: runtime}
+    token = var_child_runnable_config.set(config | {"configurable": configurable})
+    try:
+        return await node(state, run)
+    finally:
+        var_child_runnable_config.reset(token)
+
+
+def _is_new(message: BaseMessage, state: SessionState) -> bool:
+    return all(message.id != earlier.id for earlier in state["messages"])
 
 
 def _key_of(config: RunnableConfig) -> SessionKey:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
+from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer, Send
 
 from ..core.agent import Limits
@@ -47,9 +48,13 @@ def wire(
     checkpointer: Checkpointer,
     bind: Callable[[Node], Any] = _with_run_context,
     route: Callable[[Router], Any] = _on_the_loop,
+    *,
+    name: str | None = None,
+    store: BaseStore | None = None,
+    context_schema: type[Any] | None = None,
 ) -> Graph:
     """`bind` decides where each node's `Run` comes from, and `route` how a router is called."""
-    builder = StateGraph(SessionState, input_schema=Conversation, output_schema=Conversation)
+    builder = StateGraph(SessionState, context_schema, input_schema=Conversation, output_schema=Conversation)
     subagent = Subagent()
     for node in (context_build, compact, model_call, tool_dispatch, subagent.subagent):
         builder.add_node(node.__name__, bind(node))
@@ -60,7 +65,9 @@ def wire(
     builder.add_conditional_edges("tool_dispatch", route(after_tools), ["subagent", "context_build"])
     builder.add_edge("subagent", "context_build")
     steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
-    subagent.graph = builder.compile(checkpointer, name="vikinggraph").with_config(recursion_limit=steps)
+    subagent.graph = builder.compile(checkpointer, store=store, name=name or "vikinggraph").with_config(
+        recursion_limit=steps
+    )
     return subagent.graph
 
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage, convert_to_messages
 from langgraph.pregel import Pregel
 
 from ..core.context import Run
@@ -45,7 +45,9 @@ class Subagent:
             run.emit(SubagentStarted(call_id, child.agent.limits.subagent_seconds))
             with run.services.telemetry.watch(TurnWork(child, task.text, nested=True)) as work:
                 async with time_limit(child):
-                    turn = (await self.graph.ainvoke({"messages": [task]}, context=child))["messages"]
+                    start, foreign = {"messages": [task]}, child.agent.runnable
+                    done = await (foreign.ainvoke(start) if foreign else self.graph.ainvoke(start, context=child))
+                    turn = convert_to_messages(done["messages"])
                 result = result_of(turn)
                 work.ended = TurnEnded("failed" if result.failed else "answered", result.text)
         except StorageError:

@@ -45,6 +45,7 @@ class Workspaces:
         sandbox_for: Callable[[str, Path], Sandbox],
         may_write: Callable[[Origin], bool] = lambda origin: True,
         skills: Collection[str] | None = None,
+        files_for: Callable[[Path, Path | None], PromptFiles] = PromptFiles,
     ) -> None:
         """`folder_of` and `sandbox_for` are called in a thread. `skills` names the built-in skills to seed."""
         self._mode = mode
@@ -52,6 +53,7 @@ class Workspaces:
         self._sandbox_for = sandbox_for
         self._may_write = may_write
         self._skills = skills
+        self._files_for = files_for
         self._open: OrderedDict[str, Workspace] = OrderedDict()
         self._in_use = Counter[str]()
 
@@ -97,4 +99,4 @@ class Workspaces:
         if project:
             in_project = self._sandbox_for(self._name(origin), project)
             sandbox = ProjectSandbox(in_project, project, sandbox, root)
-        return Workspace(PromptFiles(root, project), sandbox, self._mode == "per-user")
+        return Workspace(self._files_for(root, project), sandbox, self._mode == "per-user")

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..core.errors import StorageError
@@ -11,7 +11,7 @@ from ..core.ports.sandbox import Sandbox
 from ..core.text import storable
 from .documents import Documents, Problem, as_saved
 from .seeding import seed
-from .skills import Skill, SkillFolder, SkillListing
+from .skills import SKILL_FOLDERS, Skill, SkillFolder, SkillListing
 
 BOOTSTRAP_FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md")
 MAX_ALWAYS_ON_CHARACTERS = 128_000
@@ -21,12 +21,20 @@ log = logging.getLogger(__name__)
 
 
 class PromptFiles:
-    def __init__(self, root: Path, project: Path | None = None) -> None:
-        """Of a `project` folder, only `AGENTS.md` is read."""
+    def __init__(
+        self,
+        root: Path,
+        project: Path | None = None,
+        *,
+        skill_folders: Sequence[str] = SKILL_FOLDERS,
+        skills_only: bool = False,
+    ) -> None:
+        """Of a `project` folder, only `AGENTS.md` is read. With `skills_only`, no prompt file is seeded or read."""
+        self._skills_only = skills_only
         self.root, self.project = root, project
         self._project_files = Documents(project or root, _project_section)
         self._bootstrap = Documents(root, _bootstrap_section)
-        self._skills = SkillFolder(root)
+        self._skills = SkillFolder(root, skill_folders)
         self._reported: set[Problem] = set()
         self._requirements: tuple[Sandbox, set[str], set[str]] | None = None
         self._missing: set[str] = set()
@@ -35,7 +43,10 @@ class PromptFiles:
     async def prepare(self, skills: Collection[str] | None = None) -> None:
         """Seeds the workspace, and delivers new built-in skills (those named, or all)."""
         try:
-            await asyncio.to_thread(seed, self.root, skills)
+            if self._skills_only:
+                await asyncio.to_thread(self.root.mkdir, parents=True, exist_ok=True)
+            else:
+                await asyncio.to_thread(seed, self.root, skills)
         except OSError as error:
             raise StorageError(f"The workspace {self.root} could not be prepared: {error}.") from error
 
@@ -64,6 +75,8 @@ class PromptFiles:
         return [file for file in files if isinstance(file, str) and file], listing
 
     def _prompt_files(self) -> list[str | Problem]:
+        if self._skills_only:
+            return []
         files = [*self._bootstrap.load(as_saved(self.root, name) for name in BOOTSTRAP_FILES).values()]
         if self.project:
             files += self._project_files.load([as_saved(self.project, "AGENTS.md")]).values()

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from .frontmatter import split_frontmatter
 MAX_SKILLS = 2000
 MAX_DESCRIPTION_CHARACTERS = 1024
 MAX_DEPTH = 4
+SKILL_FOLDERS = ("skills",)
 # Skills that were published for other agents keep their needs under these keys of `metadata`.
 _OTHER_AGENTS = ("openclaw", "clawdbot", "clawdis", "moltbot", "nanobot")
 _SYSTEMS = {"linux": "linux", "darwin": "darwin", "macos": "darwin", "win32": "win32", "windows": "win32"}
@@ -70,15 +71,15 @@ class SkillListing:
 
 
 class SkillFolder:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, folders: Sequence[str] = SKILL_FOLDERS) -> None:
+        self._root, self._folders = root, folders
         self._documents = [{name: Documents(root, _parse) for name in spellings("SKILL.md")} for _ in range(MAX_DEPTH)]
 
     def load(self) -> tuple[list[Skill], list[Problem]]:
         """Returns the skills in the order of their names. It does blocking I/O, so call it from a thread."""
         found: dict[str, Skill | Problem] = {}
         problems: list[Problem] = []
-        levels, parents, room = iter(self._documents), ["skills"], MAX_SKILLS
+        levels, parents, room = iter(self._documents), [*self._folders], MAX_SKILLS
         while parents and (level := next(levels, None)):
             folders = [folder for parent in parents for folder in self._entries(parent, problems)]
             parents, room = folders[: max(room, 0)], room - len(folders)
@@ -96,7 +97,7 @@ class SkillFolder:
     def _entries(self, folder: str, problems: list[Problem]) -> list[str]:
         path = f"{self._root}/{folder}"
         try:
-            if folder != "skills" and os.path.islink(path):  # noqa: PTH114 (a Path costs more than the call)
+            if folder not in self._folders and os.path.islink(path):  # noqa: PTH114 (a Path costs more than the call)
                 return []
             names = os.listdir(path)  # noqa: PTH208
         except (FileNotFoundError, NotADirectoryError):

@@ -32,7 +32,9 @@ async def turn_prompt_for(state: SessionState, run: Run) -> TurnPrompt:
     facts = await memory.facts.profile(run, state["messages"]) if memory.facts else ""
     profile = "\n\n".join(filter(None, (recall.profile, facts)))
     tool_use = TOOL_USE if run.tools.offered(run.origin) else ""
-    parts = (run.agent.instructions, workspace.sandbox.description, *sections, tool_use, run.instructions)
+    if run.agent.explains_tools:
+        sections = [workspace.sandbox.description, *sections, tool_use]
+    parts = (run.agent.instructions, *sections, run.instructions)
     system = "\n\n".join(filter(None, parts))
     schemas = orjson.dumps(schemas_for(state["messages"], run))
     window = run.models.window(run, run.purpose)
