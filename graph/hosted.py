@@ -1,13 +1,14 @@
 """Runs the graph in a host that knows nothing of our run context: LangGraph's server, or someone else's graph."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Generator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
-from langgraph._internal._constants import CONFIG_KEY_RUNTIME
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RUNTIME
 from langgraph._internal._runnable import RunnableCallable
 from langgraph.config import get_config, get_stream_writer
 from langgraph.runtime import get_runtime
@@ -20,7 +21,7 @@ from ..core.history import answered, current_turn, is_answer
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
 from ..core.state import SessionState, SessionUpdate
-from .loops import run_blocking
+from .loops import awaitable_saver, run_blocking
 from .nesting import is_nested, on_recent_messages
 from .wiring import Graph, Node, wire
 
@@ -65,7 +66,11 @@ def hosted_graph(
             return update
 
         def run_sync(state: SessionState, config: RunnableConfig) -> SessionUpdate:
-            return run_blocking(run_node(state, config))
+            saver = config.get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER)
+            if node.__name__ != "subagent" or saver is None:
+                return run_blocking(run_node(state, config))
+            with _configured(CONFIG_KEY_CHECKPOINTER, awaitable_saver(saver)):
+                return run_blocking(run_node(state, config))
 
         # Unlike a `RunnableLambda`, this does not report each node to callbacks a second time.
         return RunnableCallable(run_sync, run_node, name=node.__name__, trace=False)
@@ -80,12 +85,17 @@ def hosted_graph(
 
 async def _as_subagent(node: Node, state: SessionState, run: Run) -> SessionUpdate:
     """A subagent's `Run` arrives as the graph's context, but the host's tools expect the host's context there."""
-    config = get_config()
-    runtime = replace(get_runtime(), context=run.host_context)
-    configurable = config.get("configurable", {}) | {CONFIG_KEY_RUNTIME: runtime}
-    token = var_child_runnable_config.set(config | {"configurable": configurable})
-    try:
+    with _configured(CONFIG_KEY_RUNTIME, replace(get_runtime(), context=run.host_context)):
         return await node(state, run)
+
+
+@contextmanager
+def _configured(key: str, value: object) -> Generator[None]:
+    """Changes what LangGraph hands to the tools and graphs that the current node calls."""
+    config = get_config()
+    token = var_child_runnable_config.set(config | {"configurable": config.get("configurable", {}) | {key: value}})
+    try:
+        yield
     finally:
         var_child_runnable_config.reset(token)
 

@@ -7,8 +7,11 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager
 from contextvars import Context, copy_context
-from functools import cache
+from copy import copy
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
 
 MAX_THREADS = 256
 CLOSING_SECONDS = 30
@@ -28,6 +31,14 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()  # Ctrl-C ends the work too.
+
+
+def awaitable_saver(saver: BaseCheckpointSaver[Any]) -> BaseCheckpointSaver[Any]:
+    """Lets a subagent await a checkpointer that, like `SqliteSaver`, has only blocking methods."""
+    awaitable = copy(saver)
+    for method in ("get_tuple", "put", "put_writes"):
+        setattr(awaitable, f"a{method}", partial(asyncio.to_thread, getattr(saver, method)))
+    return awaitable
 
 
 @cache
