@@ -53,8 +53,8 @@ def main(workspace: str, request: str) -> None:
     )
     clerk = build_graph(model, name="clerk", system_prompt="You keep the shop's files.", workspace=workspace)
     team = StateGraph(MessagesState).add_node(supervisor).add_edge(START, "supervisor")
-    for worker in (researcher, clerk):
-        team.add_node(worker.name, worker).add_edge(worker.name, "supervisor")
+    for name, worker in (("researcher", researcher), ("clerk", clerk)):
+        team.add_node(name, worker).add_edge(name, "supervisor")
     for message in team.compile().invoke({"messages": [HumanMessage(request)]})["messages"]:
         if message.type == "ai" and message.text:
             print(f"{message.name or 'supervisor'}: {message.text}")
