@@ -48,6 +48,10 @@ class Notes(TypedDict, total=False):
     summary: str
     """On the answer of a nested graph, this covers the parent's messages up to the one with the next field's id."""
     summarised_through: str
+    from_tool: bool
+    """A tool added the message beside its result."""
+    direct: bool
+    """The text comes from a tool whose result is the answer."""
     duration_ms: float
     source: dict[str, Any]
     """Says where in a file a tool's result begins, as a `TextPosition`."""
@@ -72,13 +76,22 @@ def with_notes(message: M, **facts: Unpack[Notes]) -> M:
     )
 
 
+def with_text(message: M, text: str) -> M:
+    """Replaces the message's text, and keeps its other blocks, such as images."""
+    if message.text == text:
+        return message
+    blocks = () if isinstance(message.content, str) else message.content
+    others = [block for block in blocks if isinstance(block, dict) and block.get("type") != "text"]
+    return message.model_copy(update={"content": [{"type": "text", "text": text}, *others] if others else text})
+
+
 def is_cut(reply: AIMessage) -> bool:
     reason = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
     return str(reason).lower() in CUT_SHORT
 
 
 def opens_turn(message: BaseMessage) -> bool:
-    return isinstance(message, HumanMessage) and not notes(message).get("steered")
+    return isinstance(message, HumanMessage) and not (notes(message).get("steered") or notes(message).get("from_tool"))
 
 
 def calls_tools(message: BaseMessage) -> TypeGuard[AIMessage]:
@@ -119,8 +132,17 @@ def steps_of(turn: Sequence[BaseMessage]) -> list[tuple[AIMessage, dict[str | No
 
 
 def unanswered_calls(turn: Sequence[BaseMessage]) -> list[ToolCall]:
-    reply, results = steps_of(turn)[-1]
-    return [call for call in reply.tool_calls if call["id"] not in results]
+    return [call for reply, results in steps_of(turn)[-1:] for call in reply.tool_calls if call["id"] not in results]
+
+
+def direct_answer(turn: Sequence[BaseMessage]) -> str | None:
+    """Returns the results of the last step, if they all come from tools whose result is the answer."""
+    if not (steps := steps_of(turn)):
+        return None
+    reply, results = steps[-1]
+    given = [results.get(call["id"]) for call in reply.tool_calls] or [reply]
+    texts = [message.text for message in given if message and notes(message).get("direct")]
+    return "\n\n".join(texts) if len(texts) == len(given) else None
 
 
 def token_counts(turn: Sequence[BaseMessage]) -> list[UsageMetadata]:
@@ -144,7 +166,7 @@ def summed(counts: Sequence[UsageMetadata]) -> Usage:
 def answered(turn: Sequence[BaseMessage]) -> TurnEnded:
     """Returns the last event of an answered turn. Its response id is the id of the message that opened the turn."""
     steps = replies(turn)
-    text = steps[-1].text
+    text = direct_answer(turn) or steps[-1].text
     if notes(steps[-1]).get("forgetful"):
         text += (
             "\n\n(Older messages did not fit and could not be summarised, so I answered without them. None is lost.)"

@@ -34,6 +34,16 @@ class TurnPrompt:
     """Memory has been asked for advice before this turn's first write."""
 
 
+class SplitStep(TypedDict):
+    """Records the progress of a step whose calls run as several tasks. Its approvals have been decided."""
+
+    reply: str
+    """This is the id of the reply that made the calls."""
+    started: list[int]
+    """The calls at these positions run now, each as a task of its own."""
+    waiting: list[int]
+
+
 class Conversation(TypedDict):
     """This is the graph's input and output."""
 
@@ -47,6 +57,7 @@ class SessionState(Conversation):
     """In a nested graph no message leaves, so this is the id of the last one that the summary covers."""
     plan: NotRequired[str]
     """The model's unfinished plan is kept apart from `messages`, so that compaction cannot lose it."""
+    split_step: NotRequired[SplitStep | None]
     prompt: NotRequired[Annotated[TurnPrompt, UntrackedValue]]
 
 
@@ -55,4 +66,5 @@ class SessionUpdate(TypedDict, total=False):
     summary: str
     summarised_through: str
     plan: str
+    split_step: SplitStep | None
     prompt: TurnPrompt

@@ -1,7 +1,7 @@
 """Defines a tool, whether it is built in, served by MCP or given by an embedder."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,24 @@ class ToolContext:
     has_summary: bool = False
     offered: Collection[str] = ()
     """These name the tools that the turn may use."""
+    tool_call_id: str = ""
+    """This is the model's own id for the call."""
+    state: Mapping[str, Any] = field(default_factory=dict[str, Any], repr=False)
+    """This is the graph's state, which a LangChain tool may ask for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """A LangChain tool returns these beside its content. They may be any objects, so no claim stores them."""
+
+    artifact: Any = None
+    update: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    """These go to the graph's state."""
+    before: Sequence[Any] = ()
+    after: Sequence[Any] = ()
+    """These messages enter the history before and after the result."""
+    handoff: Any = None
+    """This `Command` is for the parent graph, and ends the agent's run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +79,9 @@ class ToolResult:
     """The text is a file's own from this position on, so shortening it saves no copy."""
     plan: str | None = None
     """This replaces the session's plan. An empty one clears it."""
+    blocks: tuple[Any, ...] = ()
+    """These are LangChain's content blocks, such as images. `text` is their text."""
+    effects: Effects | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +106,10 @@ class ToolFacts:
     """It starts work that reports to the session later, so a stateless request does not get it."""
     pauses: bool = False
     """It waits for a person on an interrupt. It runs before the step's other calls, so that none of them runs twice."""
+    may_interrupt: bool = False
+    """It may call `interrupt()` at any point, so it never shares a task of the graph with another call."""
+    returns_direct: bool = False
+    """Its result is the turn's answer, if all the calls of its step are of such tools."""
     private: bool = False
     """Its result is for the sender alone: no other speaker's turn sees it, and it is not saved in the workspace."""
     deferred: bool = False

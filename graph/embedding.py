@@ -17,6 +17,7 @@ from ..core.messages import Origin
 from ..providers.by_name import models_of
 from ..tools.builtin.ask_user import ask_user
 from ..tools.callbacks import with_callbacks
+from ..tools.interrupt_on import InterruptOn
 from ..tools.langchain import from_langchain
 from ..tools.registry import ToolRegistry
 from .capabilities import Capabilities, Resources
@@ -32,6 +33,7 @@ def build_graph(
     *,
     system_prompt: str | SystemMessage | None = None,
     subagents: Sequence[Mapping[str, Any]] | None = None,
+    interrupt_on: Mapping[str, bool | Mapping[str, Any]] | None = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
     name: str | None = None,
@@ -49,6 +51,7 @@ def build_graph(
         checkpointer: Any LangGraph checkpointer. Leave it out in a node of another graph, to use that graph's.
         system_prompt: It replaces the default instructions and the workspace's prompt files and skills.
         subagents: Deep Agents' dicts. The model delegates to them by name, with the `spawn` tool.
+        interrupt_on: The tools whose calls wait for a person, as in LangChain. It needs a checkpointer.
         store: Any LangGraph store, for the tools.
         context_schema: The type of the `context` that a run is given.
         name: The name of the graph, and of the replies that it writes.
@@ -77,6 +80,7 @@ def build_graph(
         instructions=DEFAULT_INSTRUCTIONS if prompt is None else prompt,
         models=models_of(model),
         tools=toolset_with(tools),
+        policy=InterruptOn(interrupt_on or {}),
         workspaces=resources,
         limits=Limits(max_tool_iterations=max_tool_iterations),
         explains_tools=builtin_tools or not has_own_prompt,

@@ -17,7 +17,7 @@ from langgraph.types import Checkpointer
 
 from ..core.agent import Limits
 from ..core.context import Run
-from ..core.history import answered, current_turn, is_answer
+from ..core.history import answered, current_turn, direct_answer, is_answer
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
 from ..core.state import SessionState, SessionUpdate
@@ -58,8 +58,7 @@ def hosted_graph(
             for message in added:
                 if name and isinstance(message, AIMessage) and _is_new(message, state):
                     message.name = name
-            if added and is_answer(added[-1]) and _is_new(added[-1], state):
-                turn = [*current_turn(state["messages"]), *added]
+            if turn := _finished_turn(node, state, update):
                 if record:
                     await record(run.origin, turn)
                 run.emit(answered(turn))
@@ -98,6 +97,16 @@ def _configured(key: str, value: object) -> Generator[None]:
         yield
     finally:
         var_child_runnable_config.reset(token)
+
+
+def _finished_turn(node: Node, state: SessionState, update: SessionUpdate) -> Sequence[BaseMessage]:
+    """Returns the turn, if the node's update gives it its answer."""
+    turn, added = current_turn(state["messages"]), update.get("messages", ())
+    if node.__name__ == "tool_dispatch":
+        turn = [*{message.id or id(message): message for message in (*turn, *added)}.values()]
+        return turn if direct_answer(turn) is not None else ()
+    is_answered = node.__name__ == "model_call" and added and is_answer(added[-1]) and _is_new(added[-1], state)
+    return [*turn, *added] if is_answered else ()
 
 
 def _is_new(message: BaseMessage, state: SessionState) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import wraps
 from typing import Any, Literal
 
-from langgraph.graph import START, StateGraph
+from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
@@ -12,14 +12,14 @@ from langgraph.types import Checkpointer, Send
 
 from ..core.agent import Limits
 from ..core.context import Run
-from ..core.history import calls_tools, is_answer, notes
+from ..core.history import calls_tools, current_turn, direct_answer, is_answer, notes
 from ..core.state import Conversation, SessionState, SessionUpdate
 from ..nodes.compact import compact
 from ..nodes.context_build import context_build
 from ..nodes.guards.recovery import REJECTIONS_ALLOWED, SEARCHES_ALLOWED
 from ..nodes.model_call import model_call
 from ..nodes.subagent import Subagent, assignments
-from ..nodes.tool_dispatch import tool_dispatch
+from ..nodes.tool_dispatch import separate_calls, tool_call, tool_dispatch
 
 Graph = CompiledStateGraph[SessionState, Any, Conversation, Conversation]
 Node = Callable[[SessionState, Run], Awaitable[SessionUpdate]]
@@ -56,15 +56,17 @@ def wire(
     """`bind` decides where each node's `Run` comes from, and `route` how a router is called."""
     builder = StateGraph(SessionState, context_schema, input_schema=Conversation, output_schema=Conversation)
     subagent = Subagent()
-    for node in (context_build, compact, model_call, tool_dispatch, subagent.subagent):
+    for node in (context_build, compact, model_call, tool_dispatch, tool_call, subagent.subagent):
         builder.add_node(node.__name__, bind(node))
     builder.add_edge(START, "context_build")
     builder.add_conditional_edges("context_build", route(after_context))
     builder.add_edge("compact", "model_call")
     builder.add_conditional_edges("model_call", route(after_model))
-    builder.add_conditional_edges("tool_dispatch", route(after_tools), ["subagent", "context_build"])
+    builder.add_conditional_edges("tool_dispatch", route(after_tools), ["tool_call", "subagent", "context_build", END])
+    builder.add_edge("tool_call", "tool_dispatch")
     builder.add_edge("subagent", "context_build")
-    steps = len(builder.nodes) * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
+    per_round = len(builder.nodes) + 1  # A step may pass through `tool_dispatch` twice.
+    steps = per_round * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
     subagent.graph = builder.compile(checkpointer, store=store, name=name or "vikinggraph").with_config(
         recursion_limit=steps
     )
@@ -87,7 +89,11 @@ def after_model(state: SessionState) -> Literal["tool_dispatch", "compact", "con
     return "compact" if _is_crowded(state) else "context_build"
 
 
-def after_tools(state: SessionState) -> Literal["context_build"] | list[Send]:
+def after_tools(state: SessionState) -> Literal["context_build", "__end__"] | list[Send]:
+    if calls := separate_calls(state):
+        return [Send("tool_call", call) for call in calls]
+    if direct_answer(current_turn(state["messages"])) is not None:
+        return "__end__"
     return [Send("subagent", task) for task in assignments(state)] or "context_build"
 
 

@@ -1,34 +1,43 @@
-"""Runs the calls of one step side by side, and gives each one result. A waiting `spawn` is left to `subagent`."""
+"""Runs the calls of one step side by side, and gives each one result. A waiting `spawn` is left to `subagent`.
+
+After an interrupt, LangGraph runs a task again from its top. So a call that may interrupt, unless it is all that its
+step does, goes to `tool_call` as a task of its own. The step then comes back here for its other calls.
+"""
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
-from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langgraph.errors import GraphInterrupt, ParentCommand, is_invalid_resume
+from pydantic import ValidationError
 
 from ..core.context import Run
 from ..core.errors import SandboxError, TurnStopped
 from ..core.events import Posted, ToolCalled, ToolFinished
-from ..core.history import Notes, current_turn, noted, notes
-from ..core.messages import Outbound
-from ..core.state import SessionState, SessionUpdate
+from ..core.history import Notes, calls_tools, current_turn, direct_answer, noted, notes, with_text
+from ..core.messages import Outbound, new_id
+from ..core.state import SessionState, SessionUpdate, SplitStep
 from ..core.telemetry import ToolWork
 from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
 from .context.repair import CANCELLED
-from .guards.approval import denials
+from .context.results import messages_for, with_calls
+from .guards.approval import decisions_on
 from .guards.snapshots import recording_changes
 
 CALLS_AT_ONCE = 32
 STEP_RESULT_CHARS = 32_000
 MIN_RESULT_CHARS = 500
+_OUR_OWN_STATE = ("prompt", "split_step")
 
 
 @dataclass(slots=True)
 class _Call:
+    position: int
     request: ToolCall
     tool: Tool | None
     context: ToolContext
@@ -37,39 +46,156 @@ class _Call:
 
 
 async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
+    turn, since = _up_to_the_step(state)
+    if not turn:  # A tool has removed the step from the history.
+        return {"split_step": None}
+    step, offered = cast(AIMessage, turn[-1]), run.tools.offered(run.origin)
+    calls, split = await _calls_of(turn, state, run), state.get("split_step")
+    earlier, edited = [message for message in since if isinstance(message, ToolMessage)], list[BaseMessage]()
+    if split and split["reply"] == step.id:
+        calls, was_reviewed = [calls[position] for position in split["waiting"]], False
+    else:
+        answered = {message.tool_call_id for message in earlier}  # A middleware may have answered some calls.
+        every, calls = calls, [call for call in calls if call.request["id"] not in answered]
+        was_reviewed = await _review(calls, offered, run)
+        if (requests := [call.request for call in every]) != step.tool_calls:
+            edited = [with_calls(step, requests)]
+            turn = [*turn[:-1], *edited]
+    due = [call for call in calls if call.result is None]
+    apart = [call.position for call in due if call.tool and call.tool.may_interrupt][:CALLS_AT_ONCE]
+    if apart and (len(calls) > 1 or was_reviewed):
+        waiting = [call.position for call in due if call.position not in apart]
+        update = await _finish(calls, [], run)
+        update["split_step"] = SplitStep(reply=str(step.id), started=apart, waiting=waiting)
+    else:
+        await _run_recorded(due, turn, run)
+        update = await _finish(calls, earlier, run)
+        if split:
+            update["split_step"] = None
+        # A chat and its transcript need an answer, where a graph's caller reads the results themselves.
+        answer = direct_answer([*turn, *since, *update.get("messages", ())])
+        if answer is not None and run.origin.key.type != "graph":
+            said = AIMessage(answer, id=new_id(), response_metadata=noted(direct=True))
+            update["messages"] = [*update.get("messages", ()), said]
+    update["messages"] = [*edited, *update.get("messages", ())]
+    return update
+
+
+def separate_calls(state: SessionState) -> list[SessionState]:
+    """Returns the input of `tool_call` for each call that is to run now as a task of its own."""
+    if not (split := state.get("split_step")):
+        return []
+    return [cast(SessionState, state | {"split_step": split | {"started": [each]}}) for each in split["started"]]
+
+
+async def tool_call(state: SessionState, run: Run) -> SessionUpdate:
+    turn, _ = _up_to_the_step(state)
+    (position,) = cast(SplitStep, state.get("split_step"))["started"]
+    calls = await _calls_of(turn, state, run, [position])
+    await _run_recorded(calls, turn, run)
+    return await _finish(calls, [], run)
+
+
+def _up_to_the_step(state: SessionState) -> tuple[Sequence[BaseMessage], Sequence[BaseMessage]]:
+    """Returns the turn up to the reply that made the calls, and the messages after it."""
     turn = current_turn(state["messages"])
+    end = next((index + 1 for index in reversed(range(len(turn))) if calls_tools(turn[index])), 0)
+    return turn[:end], turn[end:]
+
+
+async def _calls_of(
+    turn: Sequence[BaseMessage], state: SessionState, run: Run, only: Collection[int] | None = None
+) -> list[_Call]:
     step = cast(AIMessage, turn[-1])
     workspace, offered = await run.workspace(), run.tools.offered(run.origin)
+    shown = {key: value for key, value in state.items() if key not in _OUR_OWN_STATE}
     calls: list[_Call] = []
-    for index, request in enumerate(step.tool_calls):
-        call_id = f"{turn[0].id}:{len(turn)}:{index}"
+    for position in range(len(step.tool_calls)) if only is None else only:
+        request = step.tool_calls[position]
         context = ToolContext(
-            run.origin, workspace.sandbox, call_id, run.identity, turn_id=run.turn_id, offered=offered
+            run.origin,
+            workspace.sandbox,
+            f"{turn[0].id}:{len(turn)}:{position}",
+            run.identity,
+            turn_id=run.turn_id,
+            messages=state["messages"],
+            has_summary=bool(state.get("summary")),
+            offered=offered,
+            tool_call_id=request["id"] or "",
+            state=shown,
         )
-        context = replace(context, messages=state["messages"], has_summary=bool(state.get("summary")))
-        calls.append(_Call(request, offered.get(request["name"]), context, _refusal(step, request)))
-    waiting = [call for call in calls if call.result is None]
-    asked = [call for call in waiting if run.tools.needs_approval(call.request["name"], run.origin)]
-    denied = denials({call.context.call_id: call.request for call in asked})
+        calls.append(_Call(position, request, offered.get(request["name"]), context, _refusal(step, request)))
+    return calls
+
+
+async def _review(calls: Sequence[_Call], offered: Mapping[str, Tool], run: Run) -> bool:
+    """Applies what a person decides and answers, before any other call starts. Returns whether they were asked."""
+    asked = {
+        call.context.call_id: (call.request, review)
+        for call in calls
+        if call.result is None
+        and run.tools.needs_approval(call.request["name"], run.origin)
+        and (review := run.agent.policy.review(call.request, call.context.state))
+    }
+    decisions = decisions_on(asked, offered)
     for call in calls:
-        call.result = denied.get(call.context.call_id, call.result)
+        decision = decisions.get(call.context.call_id, call.request)
+        if isinstance(decision, ToolResult):
+            call.result = decision
+        else:
+            call.request, call.tool = decision, offered.get(decision["name"])
         if call.result is None and call.tool and call.tool.pauses:
             await _run_one(call, run)
     for call in calls:
         run.emit(ToolCalled(str(call.request["id"]), call.request["name"], call.request["args"]))
-    due = [call for call in calls if call.result is None]
+    return bool(asked)
+
+
+async def _run_recorded(calls: Sequence[_Call], turn: Sequence[BaseMessage], run: Run) -> None:
+    if not calls:
+        return
     with run.agent.workspaces.keeping_open(run.origin):
-        written = [await _files(call, call.tool and call.tool.writes) for call in due]
-        tools = [call.tool for call in due if call.tool]
-        async with recording_changes(run, turn, offered, tools, set[str]().union(*written)):
-            await _run_all(due, written, run)
-    calls = [call for call in calls if call.result and not call.result.delegated]
-    messages: list[ToolMessage] = []
-    for call, result in zip(calls, await _within_total(calls), strict=True):
-        run.emit(ToolFinished(str(call.request["id"]), call.request["name"], result.text, result.failed))
-        messages.append(_message(call, result, workspace.is_personal))
-    plans = [call.result.plan for call in calls if call.result and call.result.plan is not None]
-    return {"messages": messages, "plan": plans[-1]} if plans else {"messages": messages}
+        written = [await _files(call, call.tool and call.tool.writes) for call in calls]
+        tools = [call.tool for call in calls if call.tool]
+        async with recording_changes(run, turn, run.tools.offered(run.origin), tools, set[str]().union(*written)):
+            await _run_all(calls, written, run)
+
+
+async def _finish(calls: Sequence[_Call], earlier: Sequence[ToolMessage], run: Run) -> SessionUpdate:
+    """Returns the update for the calls that have a result. The step's `earlier` results share its room with them."""
+    workspace = await run.workspace()
+    done = [(call, call.result) for call in calls if call.result and not call.result.delegated]
+    share = _share([*(message.text for message in earlier), *(result.text for _, result in done)])
+    messages: list[BaseMessage] = [
+        with_text(each, await shorten(each.text, workspace.sandbox, share, save="only_for" not in notes(each)))
+        for each in earlier
+        if len(each.text) > share
+    ]
+    update: dict[str, Any] = {}
+    for call, result in done:
+        is_private = bool(call.tool and call.tool.private)
+        text = await shorten(result.text, workspace.sandbox, share, save=not is_private, source=result.source)
+        run.emit(ToolFinished(str(call.request["id"]), call.request["name"], text, result.failed))
+        facts: Notes = {"duration_ms": call.duration_ms}
+        if workspace.is_personal or is_private:
+            facts["only_for"] = run.origin.peer
+        if call.tool and call.tool.returns_direct and not result.failed:
+            facts["direct"] = True
+        messages += messages_for(call.request, replace(result, text=text), facts)
+        if result.plan is not None:
+            update["plan"] = result.plan
+        if result.effects:
+            if result.effects.handoff:
+                raise ParentCommand(result.effects.handoff)
+            update |= result.effects.update
+    return cast(SessionUpdate, update | {"messages": messages})
+
+
+def _share(texts: Sequence[str]) -> int:
+    """Returns how long each result of a step may be."""
+    if sum(map(len, texts)) <= STEP_RESULT_CHARS:
+        return STEP_RESULT_CHARS
+    return max(STEP_RESULT_CHARS // len(texts), MIN_RESULT_CHARS)
 
 
 def _refusal(step: AIMessage, request: ToolCall) -> ToolResult | None:
@@ -136,6 +262,10 @@ async def _run_one(call: _Call, run: Run) -> None:
     except TurnStopped:
         text = await shorten(f"{CANCELLED}\n{context.output.text()}".strip(), context.sandbox)
         call.result = ToolResult(text, failed=True)
+    except (GraphInterrupt, ValidationError) as error:
+        if claims and (isinstance(error, GraphInterrupt) or is_invalid_resume(error)):
+            await claims.withdraw(run.thread, context.call_id)
+        raise
     call.duration_ms = round(1000 * (time.perf_counter() - began), 1)
     post = call.result.post
     if claims:
@@ -143,39 +273,3 @@ async def _run_one(call: _Call, run: Run) -> None:
         await claims.settle(run.thread, context.call_id, call.result, pushed)
     if post:
         run.emit(Posted(post.text, post.attachments))
-
-
-async def _within_total(calls: Sequence[_Call]) -> list[ToolResult]:
-    results = [call.result for call in calls if call.result]
-    if sum(len(result.text) for result in results) <= STEP_RESULT_CHARS:
-        return results
-    share = max(STEP_RESULT_CHARS // len(results), MIN_RESULT_CHARS)
-    return [await _shortened(call, result, share) for call, result in zip(calls, results, strict=True)]
-
-
-async def _shortened(call: _Call, result: ToolResult, limit: int) -> ToolResult:
-    text = await shorten(result.text, call.context.sandbox, limit, save=not _is_private(call), source=result.source)
-    return replace(result, text=text)
-
-
-def _is_private(call: _Call) -> bool:
-    return bool(call.tool and call.tool.private)
-
-
-def _message(call: _Call, result: ToolResult, is_personal: bool) -> ToolMessage:
-    facts: Notes = {"duration_ms": call.duration_ms}
-    if is_personal or _is_private(call):
-        facts["only_for"] = call.context.origin.peer
-    if result.images:
-        facts["attachments"] = [*map(asdict, result.images)]
-    if result.source:
-        facts["source"] = asdict(result.source)
-    if result.post:
-        facts["post"] = asdict(result.post)
-    return ToolMessage(
-        result.text,
-        tool_call_id=call.request["id"],
-        name=call.request["name"],
-        status="error" if result.failed else "success",
-        response_metadata=noted(**facts),
-    )

@@ -1,36 +1,80 @@
-"""Offers an embedder's LangChain tool, or plain function, as one of ours."""
+"""Offers an embedder's LangChain tool, or plain function, as one of ours. LangGraph's `ToolNode` runs it."""
 
+import logging
 from collections.abc import Callable
+from dataclasses import replace
 from inspect import iscoroutinefunction
 from typing import Any
 
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import BaseMessage, ToolCall, ToolMessage, convert_to_messages
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import ValidationError
+from langgraph.graph import END
+from langgraph.prebuilt.tool_node import ToolCallWithContext, ToolInvocationError, ToolNode
+from langgraph.runtime import Runtime, get_runtime
+from langgraph.types import Command
 
+from ..core.context import Run
 from ..core.define_tool import invalid_arguments
 from ..core.errors import ToolFailure
-from ..core.tool import Arguments, Tool, ToolContext, ToolResult
+from ..core.tool import Arguments, Effects, Tool, ToolContext, ToolResult
+
+log = logging.getLogger(__name__)
 
 
 def from_langchain(tool: BaseTool | Callable[..., Any]) -> Tool:
     """Nothing says that such a tool is safe to repeat, so its calls are claimed like any side effect."""
     wrapped = tool if isinstance(tool, BaseTool) else _from_function(tool)
+    node = ToolNode([wrapped], handle_tool_errors=False)
 
     async def run(arguments: Arguments, context: ToolContext) -> ToolResult:
-        call = {"type": "tool_call", "id": context.call_id, "name": wrapped.name, "args": dict(arguments)}
+        call = ToolCall(name=wrapped.name, args=dict(arguments), id=context.tool_call_id, type="tool_call")
+        request: ToolCallWithContext = {"__type": "tool_call_with_context", "tool_call": call, "state": context.state}
         try:
-            reply = await wrapped.ainvoke(call)
-        except ValidationError as error:
-            raise invalid_arguments(wrapped.name, error) from error
+            output = await node.ainvoke(request, runtime=_runtime() if context.state else Runtime())
+        except ToolInvocationError as error:
+            raise invalid_arguments(wrapped.name, error.source) from error
         except ToolException as error:
             raise ToolFailure(str(error)) from error
-        if not isinstance(reply, ToolMessage):
-            raise ToolFailure(f"{wrapped.name} ran, but returned a {type(reply).__name__}, which is not supported.")
-        return ToolResult(str(reply.text or reply.content), failed=reply.status == "error")
+        return result_of(output, context)
 
-    return Tool(wrapped.name, wrapped.description, convert_to_openai_tool(wrapped)["function"]["parameters"], run)
+    parameters = convert_to_openai_tool(wrapped)["function"]["parameters"]
+    return Tool(
+        wrapped.name, wrapped.description, parameters, run, may_interrupt=True, returns_direct=wrapped.return_direct
+    )
+
+
+def result_of(returned: Any, context: ToolContext) -> ToolResult:
+    """Separates the answer to the call from whatever else a `ToolNode` returned for it."""
+    call_id = context.tool_call_id
+    messages: list[BaseMessage] = []
+    update: dict[str, Any] = {}
+    handoff = None
+    for output in returned if isinstance(returned, list) else [returned]:
+        if not isinstance(output, Command):
+            messages += [output] if isinstance(output, ToolMessage) else output["messages"]
+        elif output.graph == Command.PARENT:
+            handoff = output
+        else:
+            update |= output.update or {}
+            messages += convert_to_messages(update.pop("messages", ()))
+            if output.goto and output.goto not in (END, "model"):
+                log.warning("A tool's goto=%r is ignored. Only a parent graph's nodes can be named.", output.goto)
+    answers = [each for each in messages if isinstance(each, ToolMessage) and each.tool_call_id == call_id]
+    answer = answers[0] if answers else ToolMessage("", tool_call_id=call_id)
+    position = messages.index(answer) if answers else 0
+    before, after = messages[:position], messages[position + bool(answers) :]
+    effects = Effects(answer.artifact, update, before, after, handoff)
+    has_effects = answer.artifact is not None or update or before or after or handoff
+    blocks = () if isinstance(answer.content, str) else tuple(answer.content)
+    text = "[]" if answer.content == [] else str(answer.text)
+    return ToolResult(text, answer.status == "error", blocks=blocks, effects=effects if has_effects else None)
+
+
+def _runtime() -> Runtime[Any]:
+    """Our own run context holds credentials, so a tool gets only the context of the program around us."""
+    runtime = get_runtime()
+    return replace(runtime, context=runtime.context.host_context) if isinstance(runtime.context, Run) else runtime
 
 
 def _from_function(function: Callable[..., Any]) -> BaseTool:

@@ -6,7 +6,7 @@ from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Self
 
-from langgraph.errors import GraphBubbleUp
+from langgraph.errors import GraphBubbleUp, is_invalid_resume
 
 from ..core.errors import SandboxError, ToolFailure
 from ..core.messages import Origin
@@ -119,6 +119,8 @@ async def _attempt(tool: Tool, arguments: Arguments, context: ToolContext) -> To
     except GraphBubbleUp:
         raise
     except Exception as error:
+        if is_invalid_resume(error):  # The question stays open for a better answer.
+            raise
         log.exception("The tool %s failed unexpectedly", tool.name)
         return _failed(f"{tool.name} failed with {type(error).__name__}: {error}")
     return replace(result, text=_failed(result.text).text) if result.failed else result

@@ -15,3 +15,7 @@ class Claims(Protocol):
     async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
         """Stores the result and queues what the call sends to the chat, in one transaction."""
         ...
+
+    async def withdraw(self, key: SessionKey, call_id: str) -> None:
+        """Forgets a call that has paused on an interrupt, so that it can go on after the answer."""
+        ...

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from ...core.history import calls_tools, is_answer
+from ...core.history import calls_tools, is_answer, notes
 
 CANCELLED = "Error: cancelled. The turn ended before this call finished; it may have had some effect."
 
@@ -13,16 +13,22 @@ def paired(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     """Gives every call exactly one result, straight after it. Stray results and empty answers are left out."""
     repaired: list[BaseMessage] = []
     waiting: list[str | None] = []
+    held: list[BaseMessage] = []
 
     def cancel_waiting() -> None:
         repaired.extend(ToolMessage(CANCELLED, tool_call_id=call_id, status="error") for call_id in waiting)
+        repaired.extend(held)
         waiting.clear()
+        held.clear()
 
     for message in messages:
         if isinstance(message, ToolMessage):
             if message.tool_call_id in waiting:
                 waiting.remove(message.tool_call_id)
                 repaired.append(message)
+            continue
+        if waiting and notes(message).get("from_tool"):  # It must not part the step's results from their calls.
+            held.append(_answerable(message))
             continue
         cancel_waiting()
         message = _answerable(message)

@@ -1,41 +1,59 @@
 """Asks a person, through a LangGraph interrupt, before a call runs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Annotated, Any
 
 from langchain_core.messages import ToolCall
 from langgraph.types import interrupt
+from pydantic import AfterValidator, Field
 
+from ...core.ports.policy import Review
 from ...core.text import backticks_around
-from ...core.tool import ToolResult, pause_code
+from ...core.tool import pause_code
+from .decisions import EXPECTED, Decision, Question, read_answer
 
 
-def denials(calls: Mapping[str, ToolCall]) -> dict[str, ToolResult]:
-    """Asks about each call, and returns the results of those that were denied, under the same keys.
+def decisions_on(calls: Mapping[str, tuple[ToolCall, Review]], offered: Collection[str]) -> dict[str, Decision]:
+    """Asks until each call is decided, and returns the decisions under the calls' keys.
 
     The node runs again from its top after each answer, so this comes before any call of the step starts.
     """
-    answers: dict[str, tuple[bool, str]] = {}
-    codes = {name: pause_code(name) for name in calls}
-    for name, call in calls.items():
+    questions = {name: Question(pause_code(name), call, review) for name, (call, review) in calls.items()}
+    decided: dict[str, Decision] = {}
+    while waiting := [question for question in questions.values() if question.code not in decided]:
+        # LangGraph keeps an answer only if it fits the schema, so one that is refused leaves the question open.
+        reader = AfterValidator(partial(read_answer, waiting=waiting, offered=offered))
+        schema: Any = Annotated[Any, reader, Field(description=EXPECTED)]
         # An answer that names its call holds for no other, even if a crash makes it arrive twice.
-        while codes[name] not in answers:
-            question = {"code": codes[name], "tool": call["name"], "arguments": call["args"], "text": _question(call)}
-            code, approved, reason = _read(interrupt(question))
-            answers.setdefault(code or codes[name], (approved, reason))
+        decided = interrupt(_request(waiting), response_schema=schema) | decided
+    return {name: decided[question.code] for name, question in questions.items()}
+
+
+def _request(waiting: list[Question]) -> dict[str, Any]:
+    """Our own fields describe the first call, and LangChain's describe them all."""
+    code, call, _ = waiting[0]
     return {
-        name: ToolResult(f"Error: the call was denied and did not run. {answers[code][1]}".strip(), failed=True)
-        for name, code in codes.items()
-        if not answers[code][0]
+        "code": code,
+        "tool": call["name"],
+        "arguments": call["args"],
+        "text": _question(call),
+        "action_requests": [*map(_action_request, waiting)],
+        "review_configs": [*map(_review_config, waiting)],
     }
 
 
-def _read(answer: object) -> tuple[str | None, bool, str]:
-    """The bus answers with a dict. In Studio a person types one, or `true`, "approve", or a reason to deny."""
-    if isinstance(answer, dict):
-        return answer.get("code"), answer.get("approved") is True, str(answer.get("reason") or "")
-    approved = str(answer).strip().lower() in ("true", "yes", "approve", "/approve")
-    return None, approved, answer if isinstance(answer, str) else ""
+def _action_request(question: Question) -> dict[str, Any]:
+    name, arguments, description = question.call["name"], question.call["args"], question.review.description
+    if description is None:
+        description = f"Tool execution requires approval\n\nTool: {name}\nArgs: {arguments}"
+    return {"name": name, "args": arguments, "description": description}
+
+
+def _review_config(question: Question) -> dict[str, Any]:
+    config = {"action_name": question.call["name"], "allowed_decisions": [*question.review.allowed]}
+    return config | {"args_schema": question.review.args_schema} if question.review.args_schema else config
 
 
 def _question(call: ToolCall) -> str:

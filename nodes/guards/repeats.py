@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
 
-from ...core.history import steps_of
+from ...core.history import steps_of, with_text
 
 LONGEST_CYCLE = 4
 CHANGE_COURSE = (
@@ -33,7 +33,7 @@ def with_warning(messages: Sequence[BaseMessage]) -> BaseMessage:
     if not isinstance(last, ToolMessage) or last.text.endswith(CHANGE_COURSE):
         return last
     if any(times >= _thresholds(cycle).warn_at for cycle, times in _cycles(messages)):
-        return last.model_copy(update={"content": last.text + CHANGE_COURSE})
+        return with_text(last, last.text + CHANGE_COURSE)
     return last
 
 

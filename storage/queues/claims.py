@@ -1,6 +1,7 @@
 """Records each tool call before it starts, so that its side effect never happens twice."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from ...core.messages import Outbound
 from ...core.session_key import SessionKey
@@ -36,11 +37,17 @@ class Claims:
     async def settle(self, key: SessionKey, call_id: str, result: ToolResult, post: Outbound | None) -> None:
         def store(db: Connection) -> None:
             statement = "UPDATE claims SET result = ? WHERE session = ? AND call_id = ?"
-            db.execute(statement, (_RESULT.encode(result, db.data_folder), str(key), call_id))
+            db.execute(statement, (_RESULT.encode(replace(result, effects=None), db.data_folder), str(key), call_id))
             if post:
                 outbox.put(db, post)
 
         await self._database.write(store)
+
+    async def withdraw(self, key: SessionKey, call_id: str) -> None:
+        def delete(db: Connection) -> None:
+            db.execute("DELETE FROM claims WHERE session = ? AND call_id = ?", (str(key), call_id))
+
+        await self._database.write(delete, flushed=True)
 
 
 def release(db: Connection, key: SessionKey) -> None:
