@@ -30,12 +30,12 @@ def read_answer(answer: object, *, waiting: Sequence[Question], offered: Collect
                 raise ValueError(f"{len(waiting)} calls wait for a decision, but {len(decisions)} were given.")
             pairs = zip(waiting, decisions, strict=True)
             return {question.code: _decided(_standard(given), question, offered) for question, given in pairs}
-        case {"approved": True}:
-            return {answer.get("code") or first.code: _decided({"type": "approve"}, first, offered)}
-        case dict() if answer and answer.get("approved", False) is False and not {"type", "decisions"} & answer.keys():
-            # The bus denies a call that has expired, whatever a person may decide.
-            if {"approved", "reason"} & answer.keys():
-                return {answer.get("code") or first.code: _denied(answer.get("reason"))}
+        case {"approved": True, **others}:
+            return {others.get("code") or first.code: _decided({"type": "approve"}, first, offered)}
+        case {"approved": False, **others}:  # The bus denies a call that has expired, whatever a person may decide.
+            return {others.get("code") or first.code: _denied(others.get("reason"))}
+        case {"reason": reason, **others} if others.keys() <= {"code"}:
+            return {others.get("code") or first.code: _denied(reason)}
         case bool() | str():
             approves = str(answer).strip().lower() in _APPROVING_WORDS
             reason = answer if isinstance(answer, str) else ""
