@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from ..core.errors import BadInput, NothingToSteer, ShuttingDown
 from ..core.events import Listener, TurnEnded, ignore
-from ..core.messages import Outbound
+from ..core.messages import Origin, Outbound
 from ..core.ports.memory import Memory
-from ..core.requests import ApprovalAnswer, ChatMessage, Request, ScheduledPrompt, SubagentTask
+from ..core.requests import ApprovalAnswer, ChatMessage, Request, ScheduledPrompt, StatelessChat, SubagentTask
 from ..core.session_key import SessionKey
 from ..core.text import storable
 from ..core.tool import MemoryIdentity
 from . import approvals
+from .agents import agent_of, assigned
 from .commands import Session, interpret
 from .deletion import delete_session
 from .dependencies import TurnDependencies
@@ -34,6 +35,12 @@ class Bus:
     def memory(self) -> Memory:
         return self._deps.agent.memory
 
+    async def assign(self, origin: Origin) -> Origin:
+        """Settles which agent answers, so that a message's files can go to its workspace. Raises `AgentRefused`."""
+        origin = await assigned(origin, self._deps)
+        agent_of(origin, self._deps)
+        return origin
+
     async def submit(
         self,
         request: Request,
@@ -48,7 +55,10 @@ class Bus:
         """
         if len(request.text) > MESSAGE_CHARS:
             raise BadInput(f"The message has {len(request.text):,} characters; the limit is {MESSAGE_CHARS:,}.")
-        request = replace(request, text=storable(request.text))
+        # Work that has begun is accepted even if its agent is gone, so that its turn can end and say why.
+        is_new = isinstance(request, ChatMessage | StatelessChat)
+        origin = await (self.assign(request.origin) if is_new else assigned(request.origin, self._deps))
+        request = replace(request, origin=origin, text=storable(request.text))
         parsed = (
             await interpret(request, Session(self._deps, self.stop)) if isinstance(request, ChatMessage) else request
         )

@@ -1,6 +1,6 @@
 """Defines the slash commands in one table. They and their replies are not stored in the conversation."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +18,7 @@ from ..core.state import SessionState
 from ..nodes.compact import pass_to_memory
 from ..nodes.context.sizes import request_bytes
 from ..nodes.context.summary import as_text, summarise
+from .agents import switch_agent
 from .approvals import answer_in
 from .dependencies import TurnDependencies, graph_config
 from .undo import diff, undo
@@ -49,7 +50,7 @@ class Command:
 async def interpret(message: ChatMessage, session: Session) -> Request | str:
     """Returns the request to queue, which may be the message itself, or the reply to a command that has run."""
     name, *rest = message.text.split(maxsplit=1) if message.text.lstrip().startswith("/") else [""]
-    known = COMMANDS.get(name.lower())
+    known = _commands_of(session.deps).get(name.lower())
     if not known or (rest and " " not in known.usage) or known.only_on not in ("", message.origin.key.type):
         return message
     said = message.origin, message.text, (), message.id, message.deliver, message.sent_at
@@ -66,12 +67,24 @@ async def run_queued(command: SlashCommand, deps: TurnDependencies, run: Run) ->
     )
 
 
-def help_text() -> str:
-    return "\n".join(f"{command.usage} - {command.help}" for command in COMMANDS.values() if not command.only_on)
+def help_text(commands: Mapping[str, Command] | None = None) -> str:
+    return "\n".join(f"{each.usage} - {each.help}" for each in (commands or COMMANDS).values() if not each.only_on)
+
+
+def _commands_of(deps: TurnDependencies) -> Mapping[str, Command]:
+    return _WITH_AGENTS if deps.named else COMMANDS
 
 
 async def _help(command: SlashCommand, session: Session) -> str:
-    return f"Hello! Tell me what you need.\n\n{help_text()}" if command.name == "/start" else help_text()
+    listing = help_text(_commands_of(session.deps))
+    return f"Hello! Tell me what you need.\n\n{listing}" if command.name == "/start" else listing
+
+
+async def _agent(command: SlashCommand, session: Session) -> str:
+    """It runs at once, because each message gets its agent as it arrives."""
+    if command.deliver and await session.deps.store.inbox.has_seen(command):  # A chat platform may repeat a message.
+        return ""
+    return await switch_agent(command, session.deps) if session.deps.rules.may_command(command.origin) else REFUSED
 
 
 async def _usage(command: SlashCommand, session: Session) -> str:
@@ -214,3 +227,4 @@ _TABLE = (
     Command("/start", "greet a new chat", at_once=_help, only_on="telegram"),
 )
 COMMANDS = {command.usage.partition(" ")[0]: command for command in _TABLE}
+_WITH_AGENTS = COMMANDS | {"/agent": Command("/agent [name]", "list the agents, or switch to one", at_once=_agent)}

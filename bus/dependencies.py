@@ -1,10 +1,11 @@
 """Defines what the bus needs in order to run turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from langchain_core.runnables import RunnableConfig
 
+from ..config.named_agents import MAIN_AGENT
 from ..config.paths import DataPaths
 from ..core.agent import AgentSpec
 from ..core.context import Services
@@ -25,6 +26,8 @@ class Rules:
     """When false, every message is stored and no turn runs."""
     may_command: Callable[[Origin], bool] = lambda origin: True
     may_answer: Callable[[Origin, Origin], bool] = lambda answerer, asker: answerer.person == asker.person
+    agents_for: Callable[[Origin], Sequence[str]] = lambda origin: [MAIN_AGENT]
+    """Lists the agents that a sender may use. The first answers unless they switch."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,8 @@ class TurnDependencies:
     paths: DataPaths
     background: BackgroundCommands
     rules: Rules = field(default_factory=Rules)
+    named: Mapping[str, AgentSpec] = field(default_factory=dict)
+    """These are the agents beside the main one, which is `agent`."""
 
 
 def graph_config(thread: SessionKey) -> RunnableConfig:

@@ -6,12 +6,13 @@ from asyncio import CancelledError
 from dataclasses import dataclass, replace
 
 from ..core.context import Run
-from ..core.errors import StorageError, VikingError
+from ..core.errors import AgentRefused, StorageError, VikingError
 from ..core.events import TurnEnded
 from ..core.messages import Outbound
 from ..core.requests import ApprovalAnswer, ChatMessage, Note, SlashCommand
 from ..storage.queues.approvals import Approval
 from ..storage.queues.inbox import Answer, Start
+from .agents import agent_of
 from .approvals import NOTHING_WAITS, OTHERS_TURN, expiry_of, supersedes, withdrawal_of
 from .commands import run_queued
 from .dependencies import TurnDependencies
@@ -68,9 +69,11 @@ class TurnRunner:
         elif paused:
             return await self._hold(backlog, submission, paused)
         elif isinstance(request, SlashCommand):
-            run = Run(
-                self._deps.agent, self._deps.services, request.origin, stop=backlog.stop, identity=submission.identity
-            )
+            try:
+                agent = agent_of(request.origin, self._deps)
+            except AgentRefused as refusal:
+                return await self._say(submission, ended_by(refusal))
+            run = Run(agent, self._deps.services, request.origin, stop=backlog.stop, identity=submission.identity)
             run.model = start.model
             return await self._say(submission, await self._run_command(request, run))
         quiet = isinstance(request, Note) or not self.rules.answering

@@ -11,7 +11,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langgraph.types import Command, Interrupt
 
 from ..core.context import Run
-from ..core.errors import OverBudget, StorageError, TurnStopped, VikingError
+from ..core.errors import AgentRefused, OverBudget, StorageError, TurnStopped, VikingError
 from ..core.events import Iteration, TurnEnded, TurnEvent
 from ..core.history import answered, notes, replies, usage_of
 from ..core.jobs import failure_preface
@@ -22,6 +22,7 @@ from ..nodes.subagent import time_limit
 from ..storage.queues.approvals import Approval
 from ..storage.queues.inbox import Answer, Entry, Start
 from . import side_threads
+from .agents import agent_of
 from .approvals import buttons_for
 from .dependencies import TurnDependencies, graph_config
 from .queue.backlog import SessionBacklog
@@ -82,7 +83,12 @@ class Turn:
         )
         run = replace(run, identity=submission.identity, turn_id=self._opening.entry.id, model=start.model)
         run.instructions = request.instructions if isinstance(request, ChatMessage | StatelessChat) else ""
-        self._run = side_threads.run_of(request, run) if request.side_thread else run
+        self._run, self._refusal = run, None
+        try:
+            run.agent = agent_of(request.origin, deps)
+            self._run = side_threads.run_of(request, run) if request.side_thread else run
+        except AgentRefused as refusal:  # The settings have changed since the work began, so the turn only ends.
+            self._refusal = refusal
 
     async def run(self, quiet: bool) -> Served:
         """Only a `StorageError` leaves the turn unfinished."""
@@ -136,6 +142,8 @@ class Turn:
         try:
             if self._submission.attempt > RESUMES_ALLOWED + 1:
                 raise VikingError(GAVE_UP)
+            if self._refusal:
+                raise self._refusal
             async with time_limit(self._run):
                 turn = await self._invoke(await self._start(opening))
             while late := self._late_steering(turn):

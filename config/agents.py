@@ -3,7 +3,6 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -14,6 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from .budget import BudgetSettings
+from .named_agents import MAIN_AGENT, MAX_NAMED_AGENTS, AgentName, NamedAgentSettings, RouteRule
 from .section import NO_SECRET, AnyCase, Name, Section
 
 DEFAULT_MODEL = "default"
@@ -28,17 +29,6 @@ class Price(Section):
     """The price of a million tokens read from the provider's cache, if it differs from `input`."""
     cache_write: NonNegativeFloat | None = None
     """The price of a million tokens written to the provider's cache, if it differs from `input`."""
-
-
-class BudgetSettings(Section):
-    model_config = ConfigDict(extra="forbid")  # A misspelt key must not switch a cap off.
-
-    tokens_per_turn: PositiveInt | None = None
-    """The most tokens that one turn may use, together with the subagents that it waits for."""
-    tokens_per_sender_per_day: PositiveInt | None = None
-    """The most tokens that one sender may use in a day."""
-    tokens_per_day: PositiveInt | None = None
-    """The most tokens that all senders together may use in a day."""
 
 
 class CredentialSettings(Section):
@@ -139,6 +129,12 @@ class AgentSettings(NamedModelSettings):
     """The entry of `models` that subagents use, instead of the session's model."""
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
     """Caps on the tokens that the agent may use."""
+    named: dict[AgentName, NamedAgentSettings] = Field(default={}, max_length=MAX_NAMED_AGENTS)
+    """Further agents, each under its name."""
+    routes: list[RouteRule] = []
+    """Rules for who talks to which agent, of which the first that fits decides."""
+    subagents: list[Name] = []
+    """The named agents to which the main agent's `spawn` may delegate."""
     max_tool_iterations: PositiveInt = 50
     """The most rounds of tool calls in one turn."""
     memory_window: PositiveInt = 50
@@ -191,6 +187,11 @@ class AgentSettings(NamedModelSettings):
                 if owners.setdefault(identity, name) != name:
                     raise ValueError(f"'{identity}' is listed for both '{owners[identity]}' and '{name}'")
         return people
+
+    @property
+    def own_workspaces(self) -> dict[str, str]:
+        """Names the workspace of each agent that does not work in the main agent's."""
+        return {name: agent.workspace or name for name, agent in self.named.items() if agent.workspace != MAIN_AGENT}
 
     @property
     def has_own_model(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from .errors import BadInput
+from .errors import AgentRefused
 from .ports.memory import Memory
 from .ports.models import Models
 from .ports.policy import ToolPolicy
@@ -53,7 +53,7 @@ class AgentSpec:
         chosen = replace(self, name="subagent")
         if name and self.subagents:
             if not (named := [each for each in self.subagents if each.name == name]):
-                raise BadInput(f"There is no longer a subagent called {name!r}.")
+                raise AgentRefused(f"There is no longer a subagent called {name!r}.")
             chosen = named[0]
         instructions = f"{chosen.instructions}\n\n{SUBAGENT_INSTRUCTIONS}"
         tools = chosen.tools.only(lambda tool: tool.for_subagents)

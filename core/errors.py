@@ -18,6 +18,10 @@ class BadInput(VikingError):
     """A person's message, file or flag was refused."""
 
 
+class AgentRefused(BadInput):
+    """The request names an agent that does not exist, or that its sender may not use."""
+
+
 class StorageError(VikingError):
     """The data folder or the database could not be read or written."""
 

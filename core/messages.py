@@ -38,6 +38,8 @@ class Origin:
     aliases: tuple[str, ...] = ()
     """The platform vouches for these other names of the sender, so settings may use them."""
     caller: Principal | None = None
+    agent: str | None = None
+    """Where there are named agents, the bus sets this to the one that does the work, unless the caller has chosen."""
 
     @property
     def person(self) -> str:

@@ -1,7 +1,7 @@
 """Runs each workspace's `HEARTBEAT.md` at an interval, in the session that used the workspace last."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -30,9 +30,17 @@ PROMPT = (
 
 
 class Heartbeat:
-    def __init__(self, store: Store, bus: Bus, workspaces: Path, mode: str, clock: Clock = now_ms) -> None:
+    def __init__(
+        self,
+        store: Store,
+        bus: Bus,
+        workspaces: Path,
+        mode: str,
+        clock: Clock = now_ms,
+        by_agent: Mapping[str, str] | None = None,
+    ) -> None:
         self._store, self._bus, self._workspaces, self._mode, self._clock = store, bus, workspaces, mode, clock
-        self._reports = Reports()
+        self._by_agent, self._reports = by_agent, Reports()
 
     async def run(self, interval_seconds: float, announce: Callable[[int], Awaitable[None]]) -> None:
         """`announce` is told the time of each next beat."""
@@ -60,7 +68,8 @@ class Heartbeat:
         grouped: dict[str, list[SessionInfo]] = {}
         for session in sorted(active, key=lambda session: session.last_active, reverse=True):
             if session.requests and not project_of(session.key):  # The tasks are not meant for a project folder.
-                grouped.setdefault(workspace_id(self._mode, session.origin or Origin(session.key)), []).append(session)
+                name = workspace_id(self._mode, session.origin or Origin(session.key), self._by_agent)
+                grouped.setdefault(name, []).append(session)
         return grouped
 
     async def _beat_in(self, workspace: str, sessions: list[SessionInfo], now: int) -> list[str]:

@@ -31,6 +31,7 @@ TABLES = {
     "background_commands": "id",
     "model_calls": "position",
     "daily_usage": "day, sender, model, purpose",
+    "agent_usage": "day, agent, sender",
 }
 """Maps each copied table to its primary key. `channel_states` describes running gateways, so it is not copied."""
 

@@ -24,7 +24,7 @@ class Policy(ToolPolicy):
         if self.readonly and tool.changes_workspace:
             return False
         for rule in self.rules:
-            if any(_is(origin, rule.channel, sender) for sender in rule.senders):
+            if any(is_sender(origin, rule.channel, sender) for sender in rule.senders):
                 return _grants(rule, tool)
         return True
 
@@ -32,11 +32,11 @@ class Policy(ToolPolicy):
         return any(self.permits(origin, tool) for tool in self.builtin if tool.writes)
 
     def asks_first(self, tool: ToolFacts) -> bool:
-        return _matches(tool, self.approval.ask)
+        return matches(tool, self.approval.ask)
 
     def may_answer(self, answerer: Origin, asker: Origin) -> bool:
         owners = (owner.partition(":") for owner in self.approval.owners)
-        return answerer.person == asker.person or any(_is(answerer, channel, name) for channel, _, name in owners)
+        return answerer.person == asker.person or any(is_sender(answerer, channel, name) for channel, _, name in owners)
 
     @property
     def grants_commands_without_writes(self) -> bool:
@@ -50,19 +50,23 @@ class Policy(ToolPolicy):
         lists = {"approval.ask": self.approval.ask}
         for number, rule in enumerate(self.rules):
             lists[f"permissions[{number}]"] = [*rule.allow, *rule.deny]
-            _check_channel(f"permissions[{number}].channel", rule.channel, channels)
+            check_channel(f"bot.tools.permissions[{number}].channel", rule.channel, channels)
         for owner in self.approval.owners:
             if not owner.partition(":")[2]:
                 raise ConfigError(f"bot.tools.approval.owners: write {owner!r} as <channel>:<sender id>.")
-            _check_channel("approval.owners", owner.partition(":")[0], channels)
+            check_channel("bot.tools.approval.owners", owner.partition(":")[0], channels)
         for setting, patterns in lists.items():
-            for pattern in patterns:
-                could_be_served = any(pattern.startswith(each) or fnmatchcase(f"{each}x", pattern) for each in prefixes)
-                if not could_be_served and not any(fnmatchcase(tool, pattern) for tool in tools):
-                    raise ConfigError(f"bot.tools.{setting}: no tool is called {pattern!r}.{_hint(pattern, tools)}")
+            check_tools(f"bot.tools.{setting}", patterns, tools, prefixes)
 
 
-def _is(origin: Origin, channel: str, sender: str) -> bool:
+def check_tools(setting: str, patterns: Iterable[str], tools: Collection[str], prefixes: Collection[str]) -> None:
+    for pattern in patterns:
+        could_be_served = any(pattern.startswith(each) or fnmatchcase(f"{each}x", pattern) for each in prefixes)
+        if not could_be_served and not any(fnmatchcase(tool, pattern) for tool in tools):
+            raise ConfigError(f"{setting}: no tool is called {pattern!r}.{_hint(pattern, tools)}")
+
+
+def is_sender(origin: Origin, channel: str, sender: str) -> bool:
     """An id that an HTTP caller declares counts only where the setting names that channel."""
     if channel not in ("*", origin.key.type, origin.key.channel_key()):
         return False
@@ -70,17 +74,17 @@ def _is(origin: Origin, channel: str, sender: str) -> bool:
 
 
 def _grants(rule: PermissionRule, tool: ToolFacts) -> bool:
-    return _matches(tool, rule.allow) and not _matches(tool, rule.deny)
+    return matches(tool, rule.allow) and not matches(tool, rule.deny)
 
 
-def _matches(tool: ToolFacts, patterns: Iterable[str]) -> bool:
+def matches(tool: ToolFacts, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(tool.name, pattern) for pattern in patterns)
 
 
-def _check_channel(setting: str, channel: str, channels: Collection[str]) -> None:
+def check_channel(setting: str, channel: str, channels: Collection[str]) -> None:
     if channel != "*" and channel not in channels:
         types = [name for name in channels if "__" not in name]  # A channel's key can hold a part of its token.
-        raise ConfigError(f"bot.tools.{setting}: no channel is called {channel!r}.{_hint(channel, types)}")
+        raise ConfigError(f"{setting}: no channel is called {channel!r}.{_hint(channel, types)}")
 
 
 def _hint(name: str, known: Iterable[str]) -> str:

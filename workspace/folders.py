@@ -1,6 +1,7 @@
 """Decides which workspace a session works in."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..core.errors import ConfigError
@@ -10,7 +11,10 @@ from ..core.session_key import portable_name
 SHARED = "shared"
 
 
-def workspace_id(mode: str, origin: Origin) -> str:
+def workspace_id(mode: str, origin: Origin, by_agent: Mapping[str, str] | None = None) -> str:
+    """`by_agent` names the workspace of each agent that does not work in the main agent's."""
+    if by_agent and origin.agent and origin.agent in by_agent:
+        return f"agent__{by_agent[origin.agent]}__{workspace_id(mode, origin)}"
     key = origin.key
     match mode:
         case "shared":

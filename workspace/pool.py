@@ -4,12 +4,13 @@ import asyncio
 import hashlib
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import SandboxError
 from ..core.messages import Origin
+from ..core.ports import workspace as ports
 from ..core.ports.sandbox import Sandbox
 from .folders import workspace_id
 from .project import ProjectSandbox, project_of
@@ -45,10 +46,11 @@ class Workspaces:
         sandbox_for: Callable[[str, Path], Sandbox],
         may_write: Callable[[Origin], bool] = lambda origin: True,
         skills: Collection[str] | None = None,
+        by_agent: Mapping[str, str] | None = None,
         files_for: Callable[[Path, Path | None], PromptFiles] = PromptFiles,
     ) -> None:
         """`folder_of` and `sandbox_for` are called in a thread. `skills` names the built-in skills to seed."""
-        self._mode = mode
+        self._mode, self._by_agent = mode, by_agent
         self._folder_of = folder_of
         self._sandbox_for = sandbox_for
         self._may_write = may_write
@@ -85,13 +87,13 @@ class Workspaces:
             await self._open.popitem()[1].sandbox.close()
 
     def _name(self, origin: Origin) -> str:
-        name = workspace_id(self._mode, origin)
+        name = workspace_id(self._mode, origin, self._by_agent)
         if project := project_of(origin.key):
             return "project__" + hashlib.sha256(f"{name}\0{project}".encode()).hexdigest()[:32]
         return name
 
     def _make(self, origin: Origin) -> Workspace:
-        name, project = workspace_id(self._mode, origin), project_of(origin.key)
+        name, project = workspace_id(self._mode, origin, self._by_agent), project_of(origin.key)
         if project and not project.is_dir():
             raise SandboxError(f"The project folder {project} no longer exists.")
         root = self._folder_of(name)
@@ -100,3 +102,17 @@ class Workspaces:
             in_project = self._sandbox_for(self._name(origin), project)
             sandbox = ProjectSandbox(in_project, project, sandbox, root)
         return Workspace(self._files_for(root, project), sandbox, self._mode == "per-user")
+
+
+@dataclass(frozen=True, slots=True)
+class AgentWorkspaces:
+    """Opens one agent's workspaces, also when it works as the subagent of another."""
+
+    pool: ports.Workspaces
+    agent: str
+
+    async def open(self, origin: Origin) -> ports.Workspace:
+        return await self.pool.open(replace(origin, agent=self.agent))
+
+    def keeping_open(self, origin: Origin) -> AbstractContextManager[None]:
+        return self.pool.keeping_open(replace(origin, agent=self.agent))

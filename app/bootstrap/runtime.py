@@ -1,9 +1,10 @@
 """Builds a working agent from the configuration."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from ...bus.bus import Bus
@@ -12,6 +13,7 @@ from ...bus.events import Observers
 from ...bus.queue.local import LocalQueue
 from ...bus.runner import TurnRunner
 from ...config.model_plan import ModelPlan
+from ...config.named_agents import MAIN_AGENT
 from ...config.root import Config
 from ...core.agent import AgentSpec, Limits
 from ...core.context import Services
@@ -32,6 +34,7 @@ from ...tools.registry import ToolRegistry
 from ...workspace.folders import workspace_id
 from ...workspace.snapshots.snapshots import GitSnapshots
 from ..telemetry.opening import open_telemetry
+from .agents import OwnTools, agents_for, delegates_of, with_named_agents
 from .first_run import choose_model
 from .mcp import open_mcp
 from .memory import open_memory
@@ -51,14 +54,18 @@ class Runtime:
     store: Store
     bus: Bus
     background: BackgroundCommands
+    named: Mapping[str, AgentSpec]
+    """These are the agents beside the main one, which is `spec`."""
 
 
 @asynccontextmanager
-async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bool = False) -> AsyncGenerator[Runtime]:
-    plan = choose_model(config)
+async def open_runtime(
+    config: Config, *, evaluating: bool = False, one_shot: bool = False, own_tools: OwnTools | None = None
+) -> AsyncGenerator[Runtime]:
+    plan, own_tools = choose_model(config), own_tools or OwnTools()
     async with AsyncExitStack() as stack:
         telemetry = await stack.enter_async_context(open_telemetry(config.bot))
-        policy = checked_policy(config)
+        policy = checked_policy(config, own_tools.names)
         backend, workspaces = await stack.enter_async_context(open_sandboxes(config, policy))
         store = await stack.enter_async_context(open_store(config))
         meter = Meter(store.usage, config.bot.agents.budget)
@@ -77,28 +84,36 @@ async def open_runtime(config: Config, *, evaluating: bool = False, one_shot: bo
         fetch, credential = config.bot.tools.web.fetch, image_credential(config.bot.agents, plan)
         schedules = cron_is_on(config) and not evaluating
         jobs = job_store(config, store.transcripts.data_files)
-        parts = ToolParts(
-            config,
-            Fetcher(fetch.allow_private, backend.allows_host, trust_proxy=fetch.trust_proxy),
-            subagents,
-            submit if config.bot.agents.subagent_enabled else None,
-            ImageModel(credential, meter) if credential else None,
-            JobPlanner(jobs) if schedules else None,
-            background if config.bot.sandbox.offers_commands and commands.max_background else None,
-        )
+        fetcher = Fetcher(fetch.allow_private, backend.allows_host, trust_proxy=fetch.trust_proxy)
         mcp = await stack.enter_async_context(open_mcp(config, patient=one_shot))
-        tools = ToolRegistry([*builtin_tools(parts), *memory.tools()], mcp, hooks)
+
+        def tools_for(agent: str, meter: Meter) -> ToolRegistry:
+            parts = ToolParts(
+                config,
+                fetcher,
+                subagents,
+                submit if config.bot.agents.subagent_enabled else None,
+                ImageModel(credential, meter) if credential else None,
+                JobPlanner(jobs) if schedules else None,
+                background if config.bot.sandbox.offers_commands and commands.max_background else None,
+                delegates_of(config.bot.agents, agent),
+            )
+            return ToolRegistry([*builtin_tools(parts), *memory.tools(), *own_tools.of(agent)], mcp, hooks)
+
+        tools = tools_for(MAIN_AGENT, meter)
         spec = AgentSpec(models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=memory)
+        spec, named = with_named_agents(spec, config.bot.agents, models, meter, tools_for)
         snapshots = GitSnapshots(config.paths, recording=config.bot.tools.undo.enabled)
         services = Services(store.transcripts, store.claims, subagents, telemetry, snapshots=snapshots)
-        graph = wire(limits, store.checkpoints)
+        longest = max((each.limits for each in (spec, *named.values())), key=lambda each: each.max_tool_iterations)
+        graph = wire(longest, store.checkpoints)
         deps = TurnDependencies(
-            graph, spec, services, store, meter, jobs, config.paths, background, _rules(config, policy)
+            graph, spec, services, store, meter, jobs, config.paths, background, _rules(config, policy), named
         )
         bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(background.close)
         stack.push_async_callback(bus.close)
-        yield Runtime(config, plan, spec, services, store, bus, background)
+        yield Runtime(config, plan, spec, services, store, bus, background, named)
 
 
 @asynccontextmanager
@@ -116,7 +131,8 @@ async def _open_bus(deps: TurnDependencies) -> AsyncGenerator[Bus]:
 
 async def _hooks(config: Config) -> Hooks:
     by_event = await asyncio.to_thread(load_hooks, config.bot.hooks)
-    return Hooks(by_event, lambda origin: workspace_id(config.bot.sandbox.mode, origin), config.bot)
+    workspace_of = partial(workspace_id, config.bot.sandbox.mode, by_agent=config.bot.agents.own_workspaces)
+    return Hooks(by_event, workspace_of, config.bot)
 
 
 def _limits(config: Config) -> Limits:
@@ -140,4 +156,5 @@ def _rules(config: Config, policy: Policy) -> Rules:
         bot.mode != "debug",
         may_command,
         policy.may_answer,
+        partial(agents_for, bot.agents),
     )

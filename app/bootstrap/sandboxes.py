@@ -26,7 +26,8 @@ async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple
                 " from writing. Deny exec too, or set bot.sandbox.backends.direct.restrict_to_workspace."
             )
         folder_of = partial(workspace_folder, config.paths.workspaces)
-        workspaces = Workspaces(settings.mode, folder_of, backend.sandbox, policy.may_write, config.bot.seeded_skills)
+        skills, by_agent = config.bot.seeded_skills, config.bot.agents.own_workspaces
+        workspaces = Workspaces(settings.mode, folder_of, backend.sandbox, policy.may_write, skills, by_agent)
         try:
             yield backend, workspaces
         finally:

@@ -47,8 +47,15 @@ async def run_gateway(config: Config, host: str, port: int) -> None:
 @asynccontextmanager
 async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[tuple[Runtime, int]]:
     check_exposure(config, host)
+    async with open_runtime(config) as agent, serving(agent, host, port) as bound_port:
+        yield agent, bound_port
+
+
+@asynccontextmanager
+async def serving(agent: Runtime, host: str, port: int) -> AsyncGenerator[int]:
+    """Runs the HTTP server, channels and schedules of an open runtime. Its caller has checked the host's exposure."""
+    config = agent.config
     async with AsyncExitStack() as stack:
-        agent = await stack.enter_async_context(open_runtime(config))
         if not agent.store.is_shared:
             await stack.enter_async_context(only_gateway(config.paths.run))
         upstream = http_upstream(agent.spec.memory)
@@ -63,7 +70,7 @@ async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[t
         await stack.enter_async_context(in_background(_keep_recovering(agent)))
         await stack.enter_async_context(in_background(keep_cleaning(agent, at_start=True)))
         await stack.enter_async_context(in_background(agent.spec.memory.catch_up()))
-        yield agent, bound_port
+        yield bound_port
 
 
 @asynccontextmanager

@@ -38,6 +38,8 @@ def _may_join(submission: Submission, opening: Submission) -> bool:
     new, running = submission.request, opening.request
     if submission is opening or isinstance(running, Note):
         return False
+    if new.origin.agent != running.origin.agent:
+        return False
     return not new.deliver or (running.deliver and _speaker(new.origin) == _speaker(running.origin))
 
 

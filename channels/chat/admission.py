@@ -69,6 +69,8 @@ class Admission:
     async def _answer(self, message: Request, incoming: Incoming) -> None:
         if incoming.files and await self._store.inbox.has_seen(message):
             return
+        if incoming.files:
+            message = replace(message, origin=await self._bus.assign(message.origin))
         contents = await self._unpacker.unpack(incoming.files, message.origin)
         text = "\n".join(filter(str.strip, (incoming.text, *contents.lines)))
         problems = [*incoming.unreadable, *contents.problems]

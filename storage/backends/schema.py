@@ -223,5 +223,18 @@ _BACKGROUND_COMMANDS = Step(
     )
 )
 
-STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS, _HISTORY_INDEX, _BACKGROUND_COMMANDS]
+_NAMED_AGENTS = Step(
+    shared=(
+        "ALTER TABLE sessions ADD COLUMN agent {text}",
+        """CREATE TABLE agent_usage (
+            day {text} NOT NULL,
+            agent {text} NOT NULL,
+            sender {text} NOT NULL,
+            tokens {integer} NOT NULL,
+            PRIMARY KEY (day, agent, sender)
+        ) {without_rowid}""",
+    )
+)
+
+STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS, _HISTORY_INDEX, _BACKGROUND_COMMANDS, _NAMED_AGENTS]
 """A database's schema version is the number of these steps that it has had."""

@@ -1,9 +1,11 @@
 """Keeps model calls within `bot.agents.budget`. A day starts at this machine's midnight."""
 
 from collections.abc import Callable
+from copy import copy
 from datetime import datetime, time, timedelta
+from typing import Self
 
-from ...config.agents import BudgetSettings
+from ...config.budget import BudgetSettings
 from ...core.errors import OverBudget
 from ...core.messages import Origin
 from ...core.usage import Charge
@@ -15,18 +17,30 @@ STATEMENT_DAYS = 30
 class Meter:
     def __init__(self, usage: UsageLog, budget: BudgetSettings, clock: Callable[[], datetime] = datetime.now) -> None:
         self._usage, self._budget, self._clock = usage, budget, clock
+        self._agent, self._agent_budget = "", None
+
+    def of_agent(self, name: str, budget: BudgetSettings) -> Self:
+        """Returns a meter that also keeps this named agent within its own budget."""
+        meter = copy(self)
+        meter._agent, meter._agent_budget = name, budget
+        return meter
 
     async def admit(self, origin: Origin, turn_id: str) -> None:
-        budget, usage, today = self._budget, self._usage, self._clock().date()
-        if (cap := budget.tokens_per_sender_per_day) and await usage.tokens_of_day(today, origin.payer) >= cap:
+        await self._check(self._budget, "", origin, turn_id)
+        if self._agent_budget:
+            await self._check(self._agent_budget, self._agent, origin, turn_id)
+
+    async def _check(self, budget: BudgetSettings, agent: str, origin: Origin, turn_id: str) -> None:
+        usage, today = self._usage, self._clock().date()
+        if (cap := budget.tokens_per_sender_per_day) and await usage.tokens_of_day(today, origin.payer, agent) >= cap:
             raise OverBudget(f"You have reached your daily limit of {cap:,} tokens. {self._reset()}")
-        if (cap := budget.tokens_per_day) and await usage.tokens_of_day(today) >= cap:
+        if (cap := budget.tokens_per_day) and await usage.tokens_of_day(today, agent=agent) >= cap:
             raise OverBudget(f"I have reached my daily limit of {cap:,} tokens. {self._reset()}")
         if (cap := budget.tokens_per_turn) and await usage.tokens_of_turn(turn_id) >= cap:
             raise OverBudget(f"This turn has reached its limit of {cap:,} tokens. It resets with your next message.")
 
     async def record(self, charge: Charge) -> None:
-        await self._usage.add(charge, self._clock())
+        await self._usage.add(charge, self._clock(), self._agent)
 
     async def statement(self, origin: Origin) -> str:
         """Answers `/usage` with the sender's own figures, and nobody else's."""

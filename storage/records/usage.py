@@ -36,6 +36,10 @@ _ADD_TO_DAY = (
     "INSERT INTO daily_usage VALUES (?, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, sender, model, purpose)"
     " DO UPDATE SET " + ", ".join(f"{name} = daily_usage.{name} + excluded.{name}" for name in _SUMMED)
 )
+_ADD_TO_AGENT = (
+    "INSERT INTO agent_usage VALUES (?, ?, ?, ?) ON CONFLICT (day, agent, sender)"
+    " DO UPDATE SET tokens = agent_usage.tokens + excluded.tokens"
+)
 _ADD_CALL = (
     "INSERT INTO model_calls (at, session, turn, sender, model, purpose,"
     " prompt_tokens, cached_tokens, completion_tokens, tokens, cost) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -46,7 +50,7 @@ class UsageLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, charge: Charge, at: datetime) -> None:
+    async def add(self, charge: Charge, at: datetime, agent: str = "") -> None:
         usage, cost = charge.usage, charge.cost
         counts = (usage.prompt_tokens, usage.cache_read_input_tokens, usage.completion_tokens, usage.total_tokens)
         row = (charge.origin.payer, charge.model, charge.purpose, *counts)
@@ -54,6 +58,8 @@ class UsageLog:
         def add(db: Connection) -> None:
             db.execute(_ADD_CALL, (at.timestamp(), str(charge.origin.key), charge.turn_id, *row, cost))
             db.execute(_ADD_TO_DAY, (at.date().isoformat(), *row, cost or 0.0, int(cost is None)))
+            if agent:
+                db.execute(_ADD_TO_AGENT, (at.date().isoformat(), agent, charge.origin.payer, usage.total_tokens))
 
         await self._database.write(add)
 
@@ -68,10 +74,11 @@ class UsageLog:
     async def tokens_of_turn(self, turn_id: str) -> int:
         return await self._tokens("model_calls WHERE turn = ?", turn_id)
 
-    async def tokens_of_day(self, day: date, sender: str | None = None) -> int:
+    async def tokens_of_day(self, day: date, sender: str | None = None, agent: str = "") -> int:
+        source, values = ("agent_usage WHERE agent = ? AND", [agent]) if agent else ("daily_usage WHERE", [])
         if sender:
-            return await self._tokens("daily_usage WHERE day = ? AND sender = ?", day.isoformat(), sender)
-        return await self._tokens("daily_usage WHERE day = ?", day.isoformat())
+            return await self._tokens(f"{source} day = ? AND sender = ?", *values, day.isoformat(), sender)
+        return await self._tokens(f"{source} day = ?", *values, day.isoformat())
 
     async def forget_old_calls(self) -> None:
         cutoff = time.time() - CALLS_KEPT_DAYS * 86400

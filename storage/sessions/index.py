@@ -63,6 +63,18 @@ class Sessions:
 
         await self._database.write(choose, about=key)
 
+    async def choose_agent(self, key: SessionKey, name: str) -> None:
+        def choose(db: Connection) -> None:
+            self.register(db, key)
+            db.execute("UPDATE sessions SET agent = ? WHERE key = ?", (name, str(key)))
+
+        await self._database.write(choose, about=key)
+
+    async def chosen_agent(self, key: SessionKey) -> str | None:
+        query = "SELECT agent FROM sessions WHERE key = ?"
+        row = await self._database.read(lambda db: db.execute(query, (str(key),)).fetchone())
+        return row and row[0]
+
     async def start_new_conversation(self, key: SessionKey) -> None:
         def clear(db: Connection) -> None:
             self._transcripts.start_new_conversation(key)

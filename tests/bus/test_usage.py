@@ -8,7 +8,7 @@ from support.bot import KEY, until
 from support.command import Command
 from support.gateway import gateway
 from support.model_server import calls, says, script
-from vikinggraph.config.agents import BudgetSettings
+from vikinggraph.config.budget import BudgetSettings
 from vikinggraph.core.errors import ConfigError
 from vikinggraph.core.messages import Origin
 from vikinggraph.core.requests import (

@@ -1,6 +1,6 @@
 """Registers the built-in tools, in the order in which the model sees them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from ...config.root import Config
@@ -37,6 +37,8 @@ class ToolParts:
     image_model: ImageMaker | None
     planner: Planner | None
     background: BackgroundCommands | None
+    delegates: Mapping[str, str] | None = None
+    """These are the names and descriptions of the agents that `spawn` may delegate to."""
 
 
 # A row is a tool, or the facts of a tool together with a function that makes it or returns None.
@@ -61,7 +63,7 @@ _TABLE: tuple[Tool | tuple[ToolFacts, Callable[[ToolParts], Tool | None]], ...] 
         generate_image_tool.facts,
         lambda has: has.image_model and generate_image_tool(has.image_model, has.fetcher, has.config.paths.images),
     ),
-    (spawn_tool.facts, lambda has: spawn_tool(has.submit, has.subagents) if has.submit else None),
+    (spawn_tool.facts, lambda has: spawn_tool(has.submit, has.subagents, has.delegates) if has.submit else None),
     (cron_tool.facts, lambda has: has.planner and cron_tool(has.planner)),
     todo,
     ask_user,

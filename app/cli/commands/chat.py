@@ -112,7 +112,8 @@ async def _run(config: "Config", options: "ChatOptions", project: Path | None, u
             name = options.origin.key.chat_id
             key = await asyncio.to_thread(chat_session, name, project, config, agent.store.transcripts)
             origin = replace(options.origin, key=key)
-            options = replace(options, origin=origin, attached=await save_files(agent.spec.workspaces, origin, uploads))
+            attached = await save_files(agent.spec.workspaces, await agent.bus.assign(origin), uploads)
+            options = replace(options, origin=origin, attached=attached)
             if agent.plan.source == "environment":
                 first = agent.plan.credentials[0]
                 note(f"No model is configured: using {first.model} with the {first.provider} key in the environment.")

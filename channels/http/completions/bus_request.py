@@ -14,6 +14,7 @@ from ..session_names import plain_key
 from ..uploads import decode_each, with_uploads
 from ..wire import Refusal
 from .requests import CompletionRequest
+from .responses import MODEL
 
 
 async def bus_request(request: web.Request, body: CompletionRequest, caller: Caller, api: Api) -> Request:
@@ -28,7 +29,9 @@ async def bus_request(request: web.Request, body: CompletionRequest, caller: Cal
         metadata={"self_declared_sender": True},
         disabled_tools=CHAT_ONLY_TOOLS | caller.banned_tools,
         caller=caller.principal,
+        agent=None if body.model == MODEL else body.model,
     )
+    origin = await api.bus.assign(origin)
     *earlier, newest = await _conversation(body, origin, caller, api)
     if body.session_id and await api.names.key(caller, body.session_id) != key:
         raise Refusal(409, DELETED_MEANWHILE)

@@ -15,7 +15,7 @@ from ..wire import abort_connection, reply
 from .draft import Draft
 from .errors import FinalRefusal, body_of
 from .requests import CompletionRequest
-from .responses import MODEL, AssistantMessage, Completion, CompletionChoice, usage_of
+from .responses import AssistantMessage, Completion, CompletionChoice, usage_of
 
 # aiohttp does not tell a waiting handler that its client has gone.
 PRESENCE_CHECK_SECONDS = 0.5
@@ -56,7 +56,7 @@ class Exchange:
             id=self._id,
             object="chat.completion",
             created=self._created,
-            model=MODEL,
+            model=self._body.model,
             choices=[CompletionChoice(index=0, message=message, logprobs=None, finish_reason="stop")],
             usage=usage_of(ended.usage),
         )
@@ -119,5 +119,5 @@ class Exchange:
         return self._chunk([{"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}])
 
     def _chunk(self, choices: list[dict[str, Any]], usage: object = None) -> bytes:
-        head = {"id": self._id, "object": "chat.completion.chunk", "created": self._created, "model": MODEL}
+        head = {"id": self._id, "object": "chat.completion.chunk", "created": self._created, "model": self._body.model}
         return frame(head | {"choices": choices} | ({"usage": usage} if self._wants_usage else {}))

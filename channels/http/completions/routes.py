@@ -5,7 +5,7 @@ from functools import partial
 
 from aiohttp import web
 
-from ....core.errors import SessionBusy
+from ....core.errors import AgentRefused, SessionBusy
 from ....core.events import TurnEnded
 from ..api import Api, RouteGroup
 from ..chat import ALREADY_ACCEPTED
@@ -21,7 +21,10 @@ from .responses import MODEL, Completion, ModelCard, ModelList, OpenAIFailure
 class CompletionRoutes(RouteGroup):
     def __init__(self, api: Api) -> None:
         super().__init__(api)
-        self._card = ModelCard(id=MODEL, object="model", created=int(time.time()), owned_by="vikinggraph")
+        self._cards = {
+            name: ModelCard(id=name, object="model", created=int(time.time()), owned_by="vikinggraph")
+            for name in (MODEL, *api.config.bot.agents.named)
+        }
 
     def routes(self) -> list[Route]:
         return [
@@ -33,9 +36,12 @@ class CompletionRoutes(RouteGroup):
     async def complete(self, request: web.Request) -> web.StreamResponse:
         """Run a turn, for a client of OpenAI's API."""
         api, body = self._api, await read_body(request, CompletionRequest)
-        _check_model(body.model)
+        self._card(body.model)
         caller = await api.upstream.identify(request)
-        message = await bus_request(request, body, caller, api)
+        try:
+            message = await bus_request(request, body, caller, api)
+        except AgentRefused as refusal:
+            raise FinalRefusal(403, "model_not_allowed", str(refusal)) from refusal
         draft = Draft(f"{request.scheme}://{request.host}", streamed=bool(body.stream))
         try:
             await api.bus.submit(message, if_busy="refuse", listener=draft.observe, identity=caller.identity)
@@ -46,15 +52,15 @@ class CompletionRoutes(RouteGroup):
         return await Exchange(request, body, draft, partial(api.bus.stop, message.origin.key)).answer()
 
     async def models(self, request: web.Request) -> web.Response:
-        """List the one model, which is the agent."""
-        return reply(ModelList(object="list", data=[self._card]))
+        """List the agents, each as a model."""
+        return reply(ModelList(object="list", data=[*self._cards.values()]))
 
     async def model(self, request: web.Request) -> web.Response:
-        """Describe that model."""
-        _check_model(request.match_info["model"])
-        return reply(self._card)
+        """Describe one of those models."""
+        return reply(self._card(request.match_info["model"]))
 
-
-def _check_model(name: str) -> None:
-    if name != MODEL:
-        raise FinalRefusal(404, "model_not_found", f"There is no such model. Use '{MODEL}'.")
+    def _card(self, name: str) -> ModelCard:
+        if name not in self._cards:
+            known = " or ".join(map(repr, self._cards))
+            raise FinalRefusal(404, "model_not_found", f"There is no such model. Use {known}.")
+        return self._cards[name]
