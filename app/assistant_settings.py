@@ -5,6 +5,7 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from ..config.agents import DEFAULT_MODEL
+from ..config.named_agents import MAIN_AGENT
 from ..config.root import Config
 from ..core.context import Run
 from ..core.errors import BadInput
@@ -16,6 +17,7 @@ MAX_INSTRUCTIONS_CHARS = 100_000
 class AssistantSettings(BaseModel):
     """These settings choose among what ov.conf allows."""
 
+    agent: str | None = None
     model: str = DEFAULT_MODEL
     instructions: str = Field(
         default="",
@@ -43,6 +45,11 @@ def settings_schema(config: Config) -> type[AssistantSettings]:
     models = [DEFAULT_MODEL, *config.bot.agents.models]
 
     class Settings(AssistantSettings):
+        agent: str | None = Field(
+            default=None,
+            description="This is one of the agents in ov.conf. Unset, its routing rules decide.",
+            json_schema_extra={"enum": [None, MAIN_AGENT, *config.bot.agents.named]},
+        )
         model: str = Field(
             default=DEFAULT_MODEL,
             description="This is one of the models in ov.conf.",

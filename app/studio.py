@@ -24,8 +24,9 @@ async def _run_for(origin: Origin) -> Run:
     runtime = await _runtime.get()
     context = get_runtime().context  # Inside another graph, this is that graph's own context.
     settings = context if isinstance(context, AssistantSettings) else AssistantSettings()
+    origin = await runtime.bus.assign(replace(origin, agent=settings.agent))
     # In Studio, running a step again is the point, so no claim stands in its way.
-    return settings.applied_to(Run(runtime.spec, replace(runtime.services, claims=None), origin))
+    return settings.applied_to(Run(runtime.bus.agent_of(origin), replace(runtime.services, claims=None), origin))
 
 
 async def _record(origin: Origin, turn: Sequence[BaseMessage]) -> None:
@@ -33,5 +34,5 @@ async def _record(origin: Origin, turn: Sequence[BaseMessage]) -> None:
 
 
 graph = hosted_graph(
-    _run_for, Limits(_config.bot.agents.max_tool_iterations), record=_record, context_schema=settings_schema(_config)
+    _run_for, Limits(_config.bot.agents.most_tool_iterations), record=_record, context_schema=settings_schema(_config)
 )

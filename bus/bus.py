@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from ..core.agent import AgentSpec
 from ..core.errors import BadInput, NothingToSteer, ShuttingDown
 from ..core.events import Listener, TurnEnded, ignore
 from ..core.messages import Origin, Outbound
@@ -38,8 +39,11 @@ class Bus:
     async def assign(self, origin: Origin) -> Origin:
         """Settles which agent answers, so that a message's files can go to its workspace. Raises `AgentRefused`."""
         origin = await assigned(origin, self._deps)
-        agent_of(origin, self._deps)
+        self.agent_of(origin)
         return origin
+
+    def agent_of(self, origin: Origin) -> AgentSpec:
+        return agent_of(origin, self._deps)
 
     async def submit(
         self,

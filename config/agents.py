@@ -189,6 +189,11 @@ class AgentSettings(NamedModelSettings):
         return people
 
     @property
+    def most_tool_iterations(self) -> int:
+        """All agents run on one graph, which must have room for the longest turn of any."""
+        return max([self.max_tool_iterations, *(agent.max_tool_iterations or 0 for agent in self.named.values())])
+
+    @property
     def own_workspaces(self) -> dict[str, str]:
         """Names the workspace of each agent that does not work in the main agent's."""
         return {name: agent.workspace or name for name, agent in self.named.items() if agent.workspace != MAIN_AGENT}

@@ -1,7 +1,7 @@
 """Builds a working agent from the configuration."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -54,8 +54,6 @@ class Runtime:
     store: Store
     bus: Bus
     background: BackgroundCommands
-    named: Mapping[str, AgentSpec]
-    """These are the agents beside the main one, which is `spec`."""
 
 
 @asynccontextmanager
@@ -105,15 +103,14 @@ async def open_runtime(
         spec, named = with_named_agents(spec, config.bot.agents, models, meter, tools_for)
         snapshots = GitSnapshots(config.paths, recording=config.bot.tools.undo.enabled)
         services = Services(store.transcripts, store.claims, subagents, telemetry, snapshots=snapshots)
-        longest = max((each.limits for each in (spec, *named.values())), key=lambda each: each.max_tool_iterations)
-        graph = wire(longest, store.checkpoints)
+        graph = wire(Limits(config.bot.agents.most_tool_iterations), store.checkpoints)
         deps = TurnDependencies(
             graph, spec, services, store, meter, jobs, config.paths, background, _rules(config, policy), named
         )
         bus = await stack.enter_async_context(_open_bus(deps))
         stack.push_async_callback(background.close)
         stack.push_async_callback(bus.close)
-        yield Runtime(config, plan, spec, services, store, bus, background, named)
+        yield Runtime(config, plan, spec, services, store, bus, background)
 
 
 @asynccontextmanager

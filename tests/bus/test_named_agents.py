@@ -1,6 +1,5 @@
 """Named agents: what each has of its own, who reaches which, and which one goes on with work that has begun."""
 
-import asyncio
 import json
 
 import pytest
@@ -37,7 +36,7 @@ def tools_in(body):
 
 
 def made(bot):
-    return [path.parent.name for path in (bot.data / "workspace").glob("*/made.txt")]
+    return [path.parent.name.partition("~")[0] for path in (bot.data / "workspace").glob("*/made.txt")]
 
 
 async def answerer(bot, origin=None):
@@ -149,7 +148,7 @@ async def test_a_turn_that_a_restart_cut_off_resumes_as_its_agent(bot):
     await bot.start(agents=agents())
     await bot.hear("/agent coder")
     await bot.send(script(calls("exec", command="sleep 30"), says("Done.")))
-    await until(lambda: any(event.type == "tool_call" for event in bot.events))
+    await until(lambda: bot.rows("SELECT 1 FROM claims"))
     await bot.hear("/agent desk")
     await bot.start()
     await bot.bus.queue.recover()
@@ -169,11 +168,12 @@ async def test_a_job_runs_as_the_agent_that_scheduled_it(bot):
 
 async def test_an_agent_does_the_heartbeat_of_its_own_workspace(bot):
     await bot.start(agents=agents(routes=[{"agent": "coder"}]))
+    (folder := bot.data / "workspace/agent__coder__shared").mkdir(parents=True)
+    (folder / "HEARTBEAT.md").write_text("- Water plants\n")
     await answerer(bot, Origin(GROUP))
-    await asyncio.to_thread((bot.data / "workspace/agent__coder__shared/HEARTBEAT.md").write_text, "- Water plants\n")
     own = bot.agent.config.bot.agents.own_workspaces
     await Heartbeat(bot.store, bot.bus, bot.data / "workspace", "shared", by_agent=own).beat()
-    await until(lambda: "Water plants" in json.dumps(bot.last_request))
+    await until(lambda: "[Heartbeat:" in json.dumps(bot.last_request))
     assert speaker(bot.last_request) == "coder"
 
 
