@@ -2,28 +2,31 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
 from langchain_core.tools import BaseTool
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
 from ..core.agent import DEFAULT_INSTRUCTIONS, AgentSpec, Limits
 from ..core.context import Run, Services
+from ..core.errors import ConfigError
 from ..core.messages import Origin
 from ..providers.by_name import models_of
 from ..tools.builtin.ask_user import ask_user
 from ..tools.callbacks import with_callbacks
 from ..tools.interrupt_on import InterruptOn
-from ..tools.langchain import from_langchain
+from ..tools.langchain import as_langchain_tool, from_langchain
 from ..tools.registry import ToolRegistry
 from .capabilities import Capabilities, Resources
 from .hosted import hosted_graph
 from .subagents import spawn_for, subagent_of
-from .wiring import Graph
+from .wiring import Layout
 
 
 def build_graph(
@@ -32,6 +35,8 @@ def build_graph(
     checkpointer: Checkpointer = None,
     *,
     system_prompt: str | SystemMessage | None = None,
+    response_format: Any = None,
+    middleware: Sequence[Any] = (),
     subagents: Sequence[Mapping[str, Any]] | None = None,
     interrupt_on: Mapping[str, bool | Mapping[str, Any]] | None = None,
     store: BaseStore | None = None,
@@ -42,7 +47,7 @@ def build_graph(
     builtin_tools: bool = True,
     max_tool_iterations: int = 50,
     may_ask: bool = False,
-) -> Graph:
+) -> CompiledStateGraph[Any, Any, Any, Any]:
     """Compile the agent. Its input and output are `{"messages": [...]}`. `ov.conf` is not read.
 
     Args:
@@ -50,6 +55,8 @@ def build_graph(
         tools: LangChain tools or plain functions. One named like a built-in tool replaces it.
         checkpointer: Any LangGraph checkpointer. Leave it out in a node of another graph, to use that graph's.
         system_prompt: It replaces the default instructions and the workspace's prompt files and skills.
+        response_format: A schema, `ToolStrategy` or `ProviderStrategy`. The output then has `structured_response`.
+        middleware: Instances of LangChain's `AgentMiddleware`.
         subagents: Deep Agents' dicts. The model delegates to them by name, with the `spawn` tool.
         interrupt_on: The tools whose calls wait for a person, as in LangChain. It needs a checkpointer.
         store: Any LangGraph store, for the tools.
@@ -72,9 +79,13 @@ def build_graph(
     if subagents:
         own.append(spawn_for(subagents, services.subagents))
 
+    tools = [*tools]
+    layout = _layout_with(model, tools, middleware, response_format) if middleware or response_format else None
+    from_middleware = [from_langchain(tool) for each in middleware for tool in getattr(each, "tools", ())]
+
     def toolset_with(given: Iterable[BaseTool | Callable[..., Any]]) -> ToolRegistry:
         theirs = [replace(from_langchain(tool), for_subagents=True) for tool in given]
-        return ToolRegistry([*map(with_callbacks, own), *theirs], resources)
+        return ToolRegistry([*map(with_callbacks, own), *from_middleware, *theirs], resources)
 
     agent = AgentSpec(
         instructions=DEFAULT_INSTRUCTIONS if prompt is None else prompt,
@@ -91,4 +102,14 @@ def build_graph(
         await resources.start()
         return Run(agent, services, origin)
 
-    return hosted_graph(run_for, agent.limits, checkpointer, name=name, store=store, context_schema=context_schema)
+    return hosted_graph(
+        run_for, agent.limits, checkpointer, name=name, store=store, context_schema=context_schema, layout=layout
+    )
+
+
+def _layout_with(model: str | BaseChatModel, tools: Sequence[Any], middleware: Sequence[Any], output: Any) -> Layout:
+    if find_spec("langchain") is None:
+        raise ConfigError("The arguments middleware and response_format need LangChain. Run: pip install langchain")
+    from .middleware.layout import MiddlewareLayout
+
+    return MiddlewareLayout(model, [*map(as_langchain_tool, tools)], middleware, output)

@@ -23,7 +23,7 @@ from ..core.session_key import SessionKey
 from ..core.state import SessionState, SessionUpdate
 from .loops import awaitable_saver, run_blocking
 from .nesting import is_nested, on_recent_messages
-from .wiring import Graph, Node, wire
+from .wiring import Graph, Layout, Node, Router, wire
 
 Recorder = Callable[[Origin, Sequence[BaseMessage]], Awaitable[None]]
 _PROMPTING_NODES = ("context_build", "compact", "model_call")
@@ -38,6 +38,7 @@ def hosted_graph(
     name: str | None = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
+    layout: Layout | None = None,
 ) -> Graph:
     """Events go to the `custom` stream, and `record` is given each answered turn."""
 
@@ -75,11 +76,20 @@ def hosted_graph(
         return RunnableCallable(run_sync, run_node, name=node.__name__, trace=False)
 
     graph = wire(
-        limits, checkpointer, bind, lambda router: router, name=name, store=store, context_schema=context_schema
+        limits, checkpointer, bind, _inline, name=name, store=store, context_schema=context_schema, layout=layout
     )
     # The system prompt and what memory recalls are not for the clients that read a stream.
     graph.stream_channels = [channel for channel in graph.stream_channels_list if channel != "prompt"]
     return graph.with_config(metadata={"lc_agent_name": name}) if name else graph
+
+
+def _inline(router: Router) -> Any:
+    """Gives a router an async form too, because `ainvoke` would run a plain function in a thread."""
+
+    async def route(state: SessionState) -> Any:
+        return router(state)
+
+    return RunnableCallable(router, route, name=router.__name__, trace=False)
 
 
 async def _as_subagent(node: Node, state: SessionState, run: Run) -> SessionUpdate:

@@ -22,6 +22,7 @@ from ..nodes.subagent import Subagent, assignments
 from ..nodes.tool_dispatch import separate_calls, tool_call, tool_dispatch
 
 Graph = CompiledStateGraph[SessionState, Any, Conversation, Conversation]
+Builder = StateGraph[Any, Any, Any, Any]
 Node = Callable[[SessionState, Run], Awaitable[SessionUpdate]]
 Router = Callable[[SessionState], str | list[Send]]
 
@@ -43,6 +44,31 @@ def _on_the_loop(router: Router) -> Any:
     return route
 
 
+class Layout:
+    """Gives the graph its schemas and edges. `graph/middleware/` extends it with LangChain's hooks."""
+
+    state: Any = SessionState
+    input: Any = Conversation
+    output: Any = Conversation
+    transformers: Any = None
+
+    def bound(self, node: Node, bind: Callable[[Node], Any]) -> Any:
+        return bind(node)
+
+    def connect(self, builder: Builder, route: Callable[[Router], Any]) -> None:
+        builder.add_edge(START, "context_build")
+        builder.add_conditional_edges("context_build", route(after_context), ["model_call", "compact", END])
+        builder.add_edge("compact", "model_call")
+        builder.add_conditional_edges(
+            "model_call", route(after_model), ["tool_dispatch", "compact", "context_build", END]
+        )
+        builder.add_conditional_edges(
+            "tool_dispatch", route(after_tools), ["tool_call", "subagent", "context_build", END]
+        )
+        builder.add_edge("tool_call", "tool_dispatch")
+        builder.add_edge("subagent", "context_build")
+
+
 def wire(
     limits: Limits,
     checkpointer: Checkpointer,
@@ -52,25 +78,23 @@ def wire(
     name: str | None = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
+    layout: Layout | None = None,
 ) -> Graph:
     """`bind` decides where each node's `Run` comes from, and `route` how a router is called."""
-    builder = StateGraph(SessionState, context_schema, input_schema=Conversation, output_schema=Conversation)
     subagent = Subagent()
-    for node in (context_build, compact, model_call, tool_dispatch, tool_call, subagent.subagent):
-        builder.add_node(node.__name__, bind(node))
-    builder.add_edge(START, "context_build")
-    builder.add_conditional_edges("context_build", route(after_context))
-    builder.add_edge("compact", "model_call")
-    builder.add_conditional_edges("model_call", route(after_model))
-    builder.add_conditional_edges("tool_dispatch", route(after_tools), ["tool_call", "subagent", "context_build", END])
-    builder.add_edge("tool_call", "tool_dispatch")
-    builder.add_edge("subagent", "context_build")
-    per_round = len(builder.nodes) + 1  # A step may pass through `tool_dispatch` twice.
-    steps = per_round * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
-    subagent.graph = builder.compile(checkpointer, store=store, name=name or "vikinggraph").with_config(
-        recursion_limit=steps
-    )
-    return subagent.graph
+
+    def compiled(layout: Layout) -> Graph:
+        builder = StateGraph(layout.state, context_schema, input_schema=layout.input, output_schema=layout.output)
+        for node in (context_build, compact, model_call, tool_dispatch, tool_call, subagent.subagent):
+            builder.add_node(node.__name__, layout.bound(node, bind))
+        layout.connect(builder, route)
+        per_round = len(builder.nodes) + 1  # A step may pass through `tool_dispatch` twice.
+        steps = per_round * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
+        graph = builder.compile(checkpointer, store=store, name=name or "vikinggraph", transformers=layout.transformers)
+        return graph.with_config(recursion_limit=steps)
+
+    subagent.graph = plain = compiled(Layout())
+    return compiled(layout) if layout else plain
 
 
 def after_context(state: SessionState) -> Literal["model_call", "compact", "__end__"]:

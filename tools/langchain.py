@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def from_langchain(tool: BaseTool | Callable[..., Any]) -> Tool:
     """Nothing says that such a tool is safe to repeat, so its calls are claimed like any side effect."""
-    wrapped = tool if isinstance(tool, BaseTool) else _from_function(tool)
+    wrapped = as_langchain_tool(tool)
     node = ToolNode([wrapped], handle_tool_errors=False)
 
     async def run(arguments: Arguments, context: ToolContext) -> ToolResult:
@@ -77,7 +77,9 @@ def _runtime() -> Runtime[Any]:
     return replace(runtime, context=runtime.context.host_context) if isinstance(runtime.context, Run) else runtime
 
 
-def _from_function(function: Callable[..., Any]) -> BaseTool:
+def as_langchain_tool(function: BaseTool | Callable[..., Any]) -> BaseTool:
+    if isinstance(function, BaseTool):
+        return function
     description = None if function.__doc__ else function.__name__
     if iscoroutinefunction(function):
         return StructuredTool.from_function(coroutine=function, description=description)

@@ -30,6 +30,7 @@ class ToolRegistry:
         self._hooks = hooks or Hooks()
         self._policy = ToolPolicy()
         self._filters: tuple[Callable[[ToolFacts], bool], ...] = ()
+        self._wrap: Callable[[Tool], Tool] = lambda tool: tool
 
     def only(self, keep: Callable[[ToolFacts], bool]) -> Self:
         narrowed = copy(self)
@@ -40,6 +41,11 @@ class ToolRegistry:
         governed = copy(self)
         governed._policy = policy
         return governed
+
+    def around(self, wrap: Callable[[Tool], Tool]) -> Self:
+        wrapped = copy(self)
+        wrapped._wrap = wrap
+        return wrapped
 
     def offered(self, origin: Origin) -> dict[str, Tool]:
         """Returns the tools that the model is shown. No other tool can run."""
@@ -79,11 +85,9 @@ class ToolRegistry:
                 arguments = typed_for(late, arguments)
         offered = self.offered(context.origin)
         if name in offered:
-            result = await self._between_hooks(offered[name], arguments, context)
+            result = await self._between_hooks(self._wrap(offered[name]), arguments, context)
         else:
-            result = _failed(
-                f"The tool {clip(name, 100)!r} is not available. Available: {', '.join(offered) or 'none'}."
-            )
+            result = await _attempt(self._wrap(_unavailable(name, offered)), arguments, context)
         is_private = name in offered and offered[name].private
         limit = PAGE_LIMIT if result.source else RESULT_LIMIT
         return replace(result, text=await shorten(storable(result.text), context.sandbox, limit, save=not is_private))
@@ -103,6 +107,15 @@ class ToolRegistry:
             "tool.post_call", context.origin, context.identity, call | {"result": result.text}, result.failed
         )
         return replace(result, text=str(payload["result"]))
+
+
+def _unavailable(name: str, offered: Iterable[str]) -> Tool:
+    """Returns a tool that only refuses. A middleware may put one of its own in its place."""
+
+    async def refuse(arguments: Arguments, context: ToolContext) -> ToolResult:
+        raise ToolFailure(f"The tool {clip(name, 100)!r} is not available. Available: {', '.join(offered) or 'none'}.")
+
+    return Tool(name, "", {"type": "object", "properties": {}}, refuse)
 
 
 def _wanted(name: str, arguments: Arguments) -> set[str]:

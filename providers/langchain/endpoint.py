@@ -61,9 +61,7 @@ class LangChainEndpoint:
                 if size > MAX_REPLY_CHARS:
                     raise errors.ModelError(f"The reply of {self.name} passed {MAX_REPLY_CHARS:,} characters.")
         except langchain.ModelError as fault:
-            other = errors.ModelUnavailable if fault.is_retryable else errors.ModelError
-            kind = next((ours for theirs, ours in _ERRORS if isinstance(fault, theirs)), other)
-            raise kind(f"{self.name} failed: {clip(' '.join(str(fault).split()), MAX_DETAIL_CHARS)}") from fault
+            raise our_error(self.name, fault) from fault
         reply = _plain(add_ai_message_chunks(*pieces) if len(pieces) > 1 else pieces[0])
         if any(message.id == reply.id for message in request.messages):  # The reply would replace that message.
             reply.id = None
@@ -80,6 +78,12 @@ class LangChainEndpoint:
         else:
             async for piece in model.astream(list(request.messages), config):
                 yield piece
+
+
+def our_error(name: str, fault: langchain.ModelError) -> errors.ModelError:
+    other = errors.ModelUnavailable if fault.is_retryable else errors.ModelError
+    kind = next((ours for theirs, ours in _ERRORS if isinstance(fault, theirs)), other)
+    return kind(f"{name} failed: {clip(' '.join(str(fault).split()), MAX_DETAIL_CHARS)}")
 
 
 def _announce(piece: AIMessage, names: dict[int, str], emit: Emit) -> int:
