@@ -1,12 +1,18 @@
 """Decides which paused call an `/approve`, `/deny` or `/answer` is for, and whether its sender may give it."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
+
+from langgraph.types import Interrupt
 
 from ..core.messages import Choice, Origin
 from ..core.requests import ApprovalAnswer, ChatMessage, Request, SlashCommand
 from ..core.text import clip
+from ..core.tool import pause_code
 from ..storage.queues.approvals import Approval
+from ..tools.builtin.ask_user import MAX_QUESTION_CHARS
 
 NOTHING_WAITS = "No call is waiting for that answer. It may have been answered already."
 OTHERS_TURN = "I am waiting for someone else to approve a call. Please send this again once they have answered."
@@ -14,6 +20,19 @@ EXPIRED = "Nobody approved it in time."
 UNANSWERED = "None came in time."
 LABEL_CHARS = 40
 _CODE_AND_REASON = re.compile(r"(?:([0-9a-f]{8})(?:\s+|$))?(.*)", re.IGNORECASE | re.DOTALL)
+
+
+def question_in(interrupt: Interrupt) -> dict[str, Any]:
+    """Whatever a tool passes to `interrupt()` itself is shown as a question without choices."""
+    match value := interrupt.value:
+        case {"code": str(), "text": str(), "tool": str()} | {"code": str(), "text": str(), "choices": list()}:
+            return value
+    text = value if isinstance(value, str) and value.strip() else json.dumps(value, ensure_ascii=False, default=str)
+    return {"code": pause_code(interrupt.id), "text": clip(text, MAX_QUESTION_CHARS), "choices": []}
+
+
+def is_from_a_tool(code: str, interrupt_id: str) -> bool:
+    return code == pause_code(interrupt_id)
 
 
 def answer_in(

@@ -23,7 +23,7 @@ from ..storage.queues.approvals import Approval
 from ..storage.queues.inbox import Answer, Entry, Start
 from . import side_threads
 from .agents import agent_of
-from .approvals import buttons_for
+from .approvals import buttons_for, is_from_a_tool, question_in
 from .dependencies import TurnDependencies, graph_config
 from .queue.backlog import SessionBacklog
 from .submission import Submission
@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 RESUMES_ALLOWED = 3
 GAVE_UP = f"I was restarted {RESUMES_ALLOWED + 1} times while working on this, so I gave up. Please send it again."
 NOBODY_TO_ASK = "It needs approval, which a request cannot wait for unless it names a session_id."
+CANNOT_WAIT = "A tool asked a question, which a request cannot wait for unless it names a session_id."
+NO_ANSWER = "I stopped, because a tool's question got no answer."
 CALLER_GONE = "I was restarted while working on this request, and a request with no session is not taken up again."
 
 
@@ -150,7 +152,7 @@ class Turn:
                 turn = await self._invoke({"messages": late})
             if not self._question:
                 return turn, TurnEnded("answered") if quiet else answered(turn)
-            asked = self._question.value
+            asked = question_in(self._question)
             choices = tuple(asked["choices"]) if "choices" in asked else None
             ended = TurnEnded("paused", asked["text"], approval=asked["code"], choices=choices)
         except (Exception, asyncio.CancelledError) as error:  # noqa: BLE001 - `_ended_by` raises or reports it.
@@ -181,17 +183,31 @@ class Turn:
         if self._paused and isinstance(answer := self._submission.request, ApprovalAnswer):
             if answer.ends_turn or self._backlog.stop.requested:
                 raise TurnStopped("Stopped.")
+            if is_from_a_tool(self._paused.code, self._paused.interrupt_id):
+                return await self._answer_for_a_tool(self._paused.interrupt_id, answer)
             decision = {"code": answer.code, "approved": answer.approved, "reason": answer.reason}
             return Command(resume={self._paused.interrupt_id: decision})
         if self._resumed and isinstance(self._request, StatelessChat):
             raise VikingError(CALLER_GONE)
         return None if self._resumed and await self._stored_turn() else {"messages": [opening]}
 
+    async def _answer_for_a_tool(self, interrupt_id: str, answer: ApprovalAnswer) -> Any:
+        """Such a tool takes any value as its answer, so it cannot be told that none came."""
+        if not answer.approved:
+            raise VikingError(f"{NO_ANSWER} {answer.reason}".strip())
+        if self._resumed:  # After a crash, the tool may have had this answer and be at its next question.
+            waiting = (await self._graph.aget_state(self._config)).interrupts
+            if all(each.id != interrupt_id for each in waiting):
+                return None
+        return Command(resume={interrupt_id: answer.reason})
+
     async def _invoke(self, start: Any) -> Sequence[BaseMessage]:
         # A tool may start only once the step that asked for it is stored, or a resumed turn could ask again.
         state = await self._graph.ainvoke(start, self._config, context=self._run, durability="sync")
         self._question = next(iter(state.get("__interrupt__", ())), None)
         if self._question and isinstance(self._request, StatelessChat):
+            if is_from_a_tool(question_in(self._question)["code"], self._question.id):
+                raise VikingError(CANNOT_WAIT)
             return await self._invoke(Command(resume={self._question.id: {"reason": NOBODY_TO_ASK}}))
         return self._own_part(state["messages"])
 

@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 
 from ..core.context import Run
 from ..core.errors import MemoryOff, MemoryUnavailable, ModelError
-from ..core.history import current_turn, notes, opens_turn
+from ..core.history import current_turn, notes, opens_turn, with_text
 from ..core.ports.memory import Digest
 from ..core.ports.sandbox import Sandbox, TextPosition
 from ..core.state import SessionState, SessionUpdate
@@ -92,4 +92,4 @@ async def _shrunk(result: ToolMessage, sandbox: Sandbox, limit: int) -> ToolMess
     facts = notes(result)
     source = TextPosition(**facts["source"]) if "source" in facts else None
     text = await shorten(result.text, sandbox, limit, save="only_for" not in facts, source=source)
-    return result.model_copy(update={"content": text})
+    return with_text(result, text)

@@ -50,6 +50,20 @@ async def test_langgraph_marks_the_writes_of_an_ordinary_node_and_of_a_pause():
     assert {"__interrupt__", "__error__", "__resume__"} <= WRITES_IDX_MAP.keys()
 
 
+async def test_langgraphs_tool_node_runs_one_call_with_a_given_state_and_runtime():
+    from langgraph.prebuilt import ToolNode, ToolRuntime
+    from langgraph.runtime import Runtime
+
+    def look(runtime: ToolRuntime[str]) -> str:
+        """Look around."""
+        return f"{runtime.state['place']} {runtime.context}"
+
+    call = {"name": "look", "args": {}, "id": "c", "type": "tool_call"}
+    request = {"__type": "tool_call_with_context", "tool_call": call, "state": {"place": "here"}}
+    output = await ToolNode([look]).ainvoke(request, runtime=Runtime(context="now"))
+    assert output["messages"][0].text == "here now"
+
+
 def test_langgraph_sqlite_tables_have_the_columns_that_we_prune_by():
     from langgraph.checkpoint.sqlite import SqliteSaver
 

@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
-from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, HumanMessage, ToolMessage
 from langchain_core.messages.content import is_data_content_block
 
 from ..endpoint import Json, Request
@@ -35,7 +36,7 @@ def render(request: Request, issuer: str, profile: Profile, stale: Container[str
     digest = hashlib.sha256(encode(request.tools)) if profile.signs_prefix else None
     ids, messages = _CallIds(profile.call_ids), list[Json]()
     may_think = opens_turn = True
-    for message in request.messages:
+    for message in _with_media_after_results(request.messages):
         if isinstance(message, AIMessage):
             vendor = message.additional_kwargs.get(VENDOR) or {}
             # Any other model would reject these fields and signatures.
@@ -54,6 +55,19 @@ def render(request: Request, issuer: str, profile: Profile, stale: Container[str
         if digest:
             digest.update(encode(wire))
     return Rendered(_with_roles_in_order(messages, profile), digest.hexdigest() if digest else "", may_think)
+
+
+def _with_media_after_results(messages: Sequence[BaseMessage]) -> Iterator[BaseMessage]:
+    """The format allows only text in a tool's result, so a step's other blocks follow as a user's message."""
+    for are_results, group in groupby(messages, lambda message: isinstance(message, ToolMessage)):
+        media: list[str | Json] = []
+        for message in group:
+            if are_results and not isinstance(message.content, str):
+                media += [block for block in message.content if isinstance(block, dict) and block.get("type") != "text"]
+                message = message.model_copy(update={"content": str(message.text)})
+            yield message
+        if media:
+            yield HumanMessage(["From the tool results:", *media])
 
 
 class _CallIds:
