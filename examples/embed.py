@@ -6,7 +6,7 @@ OPENAI_API_KEY=... python examples/embed.py ./desk "Where is order 17? Note the 
 import asyncio
 import sys
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
 from langchain_litellm import ChatLiteLLM
 from langgraph.checkpoint.memory import InMemorySaver
@@ -33,7 +33,7 @@ async def main(workspace: str, question: str) -> None:
     desk.add_edge(START, "agent")
     desk.add_edge("agent", "sign_off")
     graph = desk.compile(checkpointer=InMemorySaver())
-    state = await graph.ainvoke({"messages": [("user", question)]}, {"configurable": {"thread_id": "customer-1"}})
+    state = await graph.ainvoke({"messages": [HumanMessage(question)]}, {"configurable": {"thread_id": "customer-1"}})
     print(state["messages"][-1].text)
 
 

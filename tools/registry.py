@@ -68,9 +68,12 @@ class ToolRegistry:
         return any(map(self._policy.asks_first, self._with_binding(tool)))
 
     def _may_use(self, tool: ToolFacts, origin: Origin) -> bool:
-        return all(keep(tool) for keep in self._filters) and all(
-            origin.may_use(each.name) and self._policy.permits(origin, each) for each in self._with_binding(tool)
-        )
+        if self._filters and not all(keep(tool) for keep in self._filters):
+            return False
+        for each in self._with_binding(tool):  # This runs for every tool several times a step, so it is a plain loop.
+            if not (origin.may_use(each.name) and self._policy.permits(origin, each)):
+                return False
+        return True
 
     def _with_binding(self, tool: ToolFacts) -> tuple[ToolFacts, ...]:
         """Returns the tool, and the one whose restrictions bind it too."""
@@ -78,12 +81,13 @@ class ToolRegistry:
 
     async def call(self, name: str, arguments: Arguments, context: ToolContext) -> ToolResult:
         """Answers the call, whatever goes wrong. Only cancellation, interrupts and a failed hook pass through."""
-        if self._source and not _wanted(name, arguments) <= self.offered(context.origin).keys():
-            await self._source.expect(name)
-            # Its schema was not known when the call was made. What a person approved is never changed.
-            if (late := self.offered(context.origin).get(name)) and not self.needs_approval(name, context.origin):
-                arguments = typed_for(late, arguments)
         offered = self.offered(context.origin)
+        if self._source and not _wanted(name, arguments) <= offered.keys():
+            await self._source.expect(name)
+            offered = self.offered(context.origin)
+            # Its schema was not known when the call was made. What a person approved is never changed.
+            if (late := offered.get(name)) and not self.needs_approval(name, context.origin):
+                arguments = typed_for(late, arguments)
         if name in offered:
             result = await self._between_hooks(self._wrap(offered[name]), arguments, context)
         else:

@@ -4,12 +4,14 @@ import operator
 from typing import Annotated, NotRequired
 
 import pytest
+from langchain.agents import create_agent
 from langchain.agents import middleware as lc
 from langchain.agents.structured_output import ProviderStrategy, StructuredOutputValidationError, ToolStrategy
 from langchain_core import exceptions
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import StateGraph
 from langgraph.types import Command
 from pydantic import BaseModel
 
@@ -81,8 +83,6 @@ async def test_async_hooks_run_in_the_same_order_and_keep_their_state():
 
 
 def test_sync_hooks_run_under_invoke():
-    from langchain.agents import create_agent
-
     theirs, ours = (
         build(ScriptedModel(replies=ONE_ROUND), [double], middleware=[logger("A"), logger("B")]).invoke(GO)
         for build in (create_agent, build_graph)
@@ -202,6 +202,32 @@ async def test_tool_hooks_wrap_our_own_tools(tmp_path, mode):
     found, missing = (await graph.ainvoke(GO) if mode == "ainvoke" else graph.invoke(GO))["messages"][2:4]
     assert ("A(" in found.text, "hello" in found.text, found.status) == (True, True, "success")
     assert ("A(" in missing.text, missing.status) == (True, "error")
+
+
+async def test_the_shell_and_search_middleware_bring_working_tools(tmp_path):
+    (tmp_path / "a.txt").write_text("hello\n")  # LangChain's shell waits for a whole line.
+    replies = [calls(call("shell", command="cat a.txt"), call("glob_search", pattern="*.txt")), "Done."]
+    middleware = [lc.ShellToolMiddleware(tmp_path), lc.FilesystemFileSearchMiddleware(root_path=str(tmp_path))]
+    graph = build_graph(ScriptedModel(replies=replies), (), InMemorySaver(), middleware=middleware)
+    shell, search = (await graph.ainvoke(GO, THREAD))["messages"][2:4]
+    assert (shell.text.strip(), search.text) == ("hello", "/a.txt")
+
+
+async def test_a_hook_adds_a_tool_while_the_agent_runs():
+    class Dynamic(lc.AgentMiddleware):
+        async def awrap_model_call(self, request, handler):
+            return await handler(request.override(tools=[*request.tools, double]))
+
+        async def awrap_tool_call(self, request, handler):
+            return await handler(request.override(tool=double))
+
+    assert (await conforms(ONE_ROUND, middleware=[Dynamic()])).messages[2][1] == "4"
+
+
+async def test_a_parent_graph_gets_the_structured_response():
+    agent = build_graph(ScriptedModel(replies=[calls(ADA)]), middleware=[logger("A")], response_format=Person)
+    parent = StateGraph(lc.AgentState).add_node("agent", agent).set_entry_point("agent").compile(InMemorySaver())
+    assert (await parent.ainvoke(GO, THREAD))["structured_response"] == Person(name="Ada", age=36)
 
 
 async def test_a_model_error_keeps_its_type_past_the_hooks():
