@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from langchain_core.tools import tool
+from langgraph.types import interrupt
 
 from support.bot import until
 from support.model_server import calls, says, script
@@ -33,6 +34,25 @@ async def test_ones_own_tool_obeys_approvals_and_streams_its_events(bot):
         events = [event async for event in runtime.stream("/approve")]
     assert [event.text for event in events if event.type == "tool_result"] == ["Refunded 7."]
     assert (events[-1].type, events[-1].text) == ("turn_ended", "Done.")
+
+
+async def test_a_tools_own_interrupts_are_questions_that_outlast_a_restart(bot):
+    def book() -> str:
+        return f"{interrupt('Which day?')} at {interrupt('What time?')}"
+
+    bot.configure()
+    said = []
+    for text in (script(calls("book"), says("Booked.")), "Monday", "noon"):
+        async with Runtime.open(bot.config_file, tools=[book]) as runtime:
+            said.append((await runtime.send(text)).text)
+    assert (said, bot.tool_results()) == (["Which day?", "What time?", "Booked."], ["Monday at noon"])
+
+
+async def test_the_result_of_a_tool_that_returns_directly_is_the_answer(bot):
+    bot.configure()
+    async with Runtime.open(bot.config_file, tools=[refund.model_copy(update={"return_direct": True})]) as runtime:
+        ended = await runtime.send(script(calls("refund", order=7)))
+    assert (ended.status, ended.text, len(bot.model.seen)) == ("answered", "Refunded 7.", 1)
 
 
 async def test_a_message_id_is_run_once_in_each_session(bot):
