@@ -9,6 +9,9 @@ from langgraph.channels import UntrackedValue
 from langgraph.graph import add_messages
 from typing_extensions import TypedDict
 
+INTERNAL_FIELDS = ("prompt", "split_step")
+"""Neither a tool nor a stream shows these fields of the state."""
+
 
 @dataclass(frozen=True, slots=True)
 class TurnPrompt:

@@ -20,7 +20,7 @@ from ..core.context import Run
 from ..core.history import answered, current_turn, direct_answer, is_answer
 from ..core.messages import Origin
 from ..core.session_key import SessionKey
-from ..core.state import SessionState, SessionUpdate
+from ..core.state import INTERNAL_FIELDS, SessionState, SessionUpdate
 from .loops import awaitable_saver, run_blocking
 from .nesting import is_nested, on_recent_messages
 from .wiring import Graph, Layout, Node, Router, wire
@@ -78,8 +78,8 @@ def hosted_graph(
     graph = wire(
         limits, checkpointer, bind, _inline, name=name, store=store, context_schema=context_schema, layout=layout
     )
-    # The system prompt and what memory recalls are not for the clients that read a stream.
-    graph.stream_channels = [channel for channel in graph.stream_channels_list if channel != "prompt"]
+    # The system prompt, what memory recalls and our own bookkeeping are not for the clients that read a stream.
+    graph.stream_channels = [channel for channel in graph.stream_channels_list if channel not in INTERNAL_FIELDS]
     return graph.with_config(metadata={"lc_agent_name": name}) if name else graph
 
 

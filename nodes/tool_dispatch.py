@@ -20,7 +20,7 @@ from ..core.errors import SandboxError, TurnStopped
 from ..core.events import Posted, ToolCalled, ToolFinished
 from ..core.history import Notes, calls_tools, current_turn, direct_answer, noted, notes, with_text
 from ..core.messages import Outbound, new_id
-from ..core.state import SessionState, SessionUpdate, SplitStep
+from ..core.state import INTERNAL_FIELDS, SessionState, SessionUpdate, SplitStep
 from ..core.telemetry import ToolWork
 from ..core.tool import Tool, ToolContext, ToolResult
 from ..tools.long_results import shorten
@@ -32,7 +32,6 @@ from .guards.snapshots import recording_changes
 CALLS_AT_ONCE = 32
 STEP_RESULT_CHARS = 32_000
 MIN_RESULT_CHARS = 500
-_OUR_OWN_STATE = ("prompt", "split_step")
 
 
 @dataclass(slots=True)
@@ -108,7 +107,7 @@ async def _calls_of(
 ) -> list[_Call]:
     step = cast(AIMessage, turn[-1])
     workspace, offered = await run.workspace(), run.tools.offered(run.origin)
-    shown = {key: value for key, value in state.items() if key not in _OUR_OWN_STATE}
+    shown = {key: value for key, value in state.items() if key not in INTERNAL_FIELDS}
     calls: list[_Call] = []
     for position in range(len(step.tool_calls)) if only is None else only:
         request = step.tool_calls[position]

@@ -142,14 +142,28 @@ async def test_the_terminal_takes_yes_for_an_answer(tmp_path, model):
     assert (tmp_path / "data/bot/workspace/shared/log").read_text() == "ran\n"
 
 
-async def test_studio_shows_an_interrupt(bot):
+async def test_studios_client_approves_a_call_edits_one_and_forks_the_thread(bot):
     bot.configure(tools=ASK)
+    start = {"messages": [{"role": "user", "content": script(RUN, RUN, RUN, says("over"))}]}
+    edit = {"type": "edit", "edited_action": {"name": "exec", "args": {"command": "echo edited >> log"}}}
     async with langgraph_dev(bot.config_file) as client:
         thread = (await client.threads.create())["thread_id"]
-        state = await client.runs.wait(thread, "agent", input={"messages": [{"role": "user", "content": script(RUN)}]})
+        state = await client.runs.wait(thread, "agent", input=start)
         assert (state["__interrupt__"][0]["value"]["arguments"], runs(bot)) == ({"command": "echo ran >> log"}, [])
         await client.runs.wait(thread, "agent", command={"resume": True})
-    assert runs(bot) == ["ran"]
+        with pytest.raises(Exception, match="not understood"):
+            await client.runs.wait(thread, "agent", command={"resume": {"decision": "approve"}})
+        await client.runs.wait(thread, "agent", command={"resume": {"decisions": [{"type": "approve"}]}})
+        paused = await client.threads.get_state(thread)
+        state = await client.runs.wait(thread, "agent", command={"resume": {"decisions": [edit]}})
+        assert state["messages"][-3]["tool_calls"][0]["args"] == edit["edited_action"]["args"]
+
+        reply = paused["values"]["messages"][-1]
+        reply["tool_calls"][0]["args"] = {"command": "echo forked >> log"}
+        fork = await client.threads.update_state(thread, {"messages": [reply]}, checkpoint=paused["checkpoint"])
+        await client.runs.wait(thread, "agent", checkpoint=fork["checkpoint"])
+        state = await client.runs.wait(thread, "agent", command={"resume": [{"type": "accept"}]})
+    assert (runs(bot), state["messages"][-1]["content"]) == (["ran", "ran", "edited", "forked"], "over")
 
 
 async def test_an_approved_turn_does_not_read_the_transcript_behind_it(bot, caplog):

@@ -7,6 +7,7 @@ from langgraph.types import interrupt
 
 from support.model_server import calls, says, script
 from vikinggraph.app.bootstrap import runtime
+from vikinggraph.core.errors import StorageError
 from vikinggraph.core.requests import StatelessChat
 from vikinggraph.tools.langchain import from_langchain
 
@@ -52,6 +53,21 @@ async def test_a_tools_questions_outlive_a_restart_and_no_other_call_runs_twice(
     assert (await bot.hear("aisle")).text == "done"
     assert bot.tool_results()[:2] == ["sent", "Oslo aisle"]
     assert (sent, (bot.workspace / "log").read_text()) == (["ann"], "ran\n")
+
+
+async def test_an_answer_that_arrives_twice_is_not_taken_for_the_next_question(bot, sent, monkeypatch):
+    await bot.hear(script(calls("book"), says("done")))
+    pause_turn, failures = type(bot.store).pause_turn, [StorageError("The disk is full.")]
+
+    async def failing_once(*arguments):
+        if failures:
+            raise failures.pop()
+        return await pause_turn(*arguments)
+
+    monkeypatch.setattr(type(bot.store), "pause_turn", failing_once)
+    await bot.send("Oslo")
+    await bot.settled()
+    assert ((await bot.hear("aisle")).text, bot.tool_results(), failures) == ("done", ["Oslo aisle"], [])
 
 
 async def test_a_tools_question_that_nobody_answers_ends_the_turn(bot, sent):

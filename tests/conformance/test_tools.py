@@ -201,3 +201,21 @@ async def test_the_results_of_separate_calls_share_the_room_of_one_step():
     graph, model = ours([calls(*(call("page", f"c{n}", n=n) for n in range(8))), "Done."], [page])
     results = (await play(graph, model)).state["messages"][2:-1]
     assert [(len(each.text) < 4000, IMAGE in each.content) for each in results] == [(True, True)] * 8
+
+
+async def test_an_agent_inside_a_tool_goes_on_from_its_own_interrupt():
+    send, runs = counting()
+    steps = [calls(call("send", to="ann")), calls(call("ask", question="Why?")), "Asked."]
+    inner = build_graph(ScriptedModel(replies=steps), [send, ask])
+
+    async def delegate() -> str:
+        """Delegate the work."""
+        return (await inner.ainvoke(GO))["messages"][-2].text
+
+    graph, model = ours([calls(call("delegate"), call("send", to="bob")), "Done."], [delegate, send])
+    outcome = await play(graph, model, ["Go.", resume("So.")])
+    assert (outcome.messages[2][1], runs, [*outcome.state]) == (
+        "Why? So.",
+        {"ann": 1, "bob": 1},
+        ["messages", "summary"],
+    )
