@@ -61,8 +61,7 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
             edited = [with_calls(step, requests)]
             turn = [*turn[:-1], *edited]
     due = [call for call in calls if call.result is None]
-    apart = [call.position for call in due if call.tool and call.tool.may_interrupt][:CALLS_AT_ONCE]
-    if apart and (len(calls) > 1 or was_reviewed):
+    if (len(calls) > 1 or was_reviewed) and (apart := await _next_separate(due, run)):
         waiting = [call.position for call in due if call.position not in apart]
         update = await _finish(calls, [], run)
         update["split_step"] = SplitStep(reply=str(step.id), started=apart, waiting=waiting)
@@ -78,6 +77,19 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
             update["messages"] = [*update.get("messages", ()), said]
     update["messages"] = [*edited, *update.get("messages", ())]
     return update
+
+
+async def _next_separate(due: Sequence[_Call], run: Run) -> list[int]:
+    """Returns the positions of the calls that may interrupt, and that wait for no earlier call's file."""
+    if not (calls := [call for call in due if call.tool and run.tools.may_interrupt(call.tool)]):
+        return []
+    written = [await _files(call, call.tool and call.tool.writes) for call in calls]
+    ready, taken = list[int](), set[str]()
+    for call, files in zip(calls, await _contested_files(calls, written), strict=True):
+        if taken.isdisjoint(files):
+            ready.append(call.position)
+        taken |= files
+    return ready[:CALLS_AT_ONCE]
 
 
 def separate_calls(state: SessionState) -> list[SessionState]:

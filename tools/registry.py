@@ -30,7 +30,7 @@ class ToolRegistry:
         self._hooks = hooks or Hooks()
         self._policy = ToolPolicy()
         self._filters: tuple[Callable[[ToolFacts], bool], ...] = ()
-        self._wrap: Callable[[Tool], Tool] = lambda tool: tool
+        self._wrap: Callable[[Tool], Tool] = _unchanged
 
     def only(self, keep: Callable[[ToolFacts], bool]) -> Self:
         narrowed = copy(self)
@@ -66,6 +66,9 @@ class ToolRegistry:
         if tool is None or not self._may_use(tool, origin):
             return False
         return any(map(self._policy.asks_first, self._with_binding(tool)))
+
+    def may_interrupt(self, tool: ToolFacts) -> bool:
+        return tool.may_interrupt or self._wrap is not _unchanged
 
     def _may_use(self, tool: ToolFacts, origin: Origin) -> bool:
         if self._filters and not all(keep(tool) for keep in self._filters):
@@ -120,6 +123,10 @@ def _unavailable(name: str, offered: Iterable[str]) -> Tool:
         raise ToolFailure(f"The tool {clip(name, 100)!r} is not available. Available: {', '.join(offered) or 'none'}.")
 
     return Tool(name, "", {"type": "object", "properties": {}}, refuse)
+
+
+def _unchanged(tool: Tool) -> Tool:
+    return tool
 
 
 def _wanted(name: str, arguments: Arguments) -> set[str]:

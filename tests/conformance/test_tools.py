@@ -1,8 +1,10 @@
+import operator
 from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated
 
 import pytest
+from langchain.agents.middleware import AgentMiddleware, AgentState, HumanInTheLoopMiddleware
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.tools import InjectedToolCallId, tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -219,3 +221,31 @@ async def test_an_agent_inside_a_tool_goes_on_from_its_own_interrupt():
         {"ann": 1, "bob": 1},
         ["messages", "summary"],
     )
+
+
+async def test_a_hook_that_interrupts_repeats_no_built_in_call_and_files_keep_their_order(tmp_path):
+    step = [call("exec", command="echo ran >> log"), call("write_file", path="a.txt", content="one")]
+    step.append(call("read_file", path="a.txt"))
+    asking = HumanInTheLoopMiddleware({"write_file": True}, interrupt_mode="per_call")
+    graph, model = ours([calls(*step), "Done."], [], workspace=tmp_path, middleware=[asking])
+    outcome = await play(graph, model, ["Go.", resume({"type": "approve"})])
+    assert ((tmp_path / "log").read_text(), "one" in outcome.messages[4][1]) == ("ran\n", True)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+async def test_a_tool_reads_and_updates_a_field_of_the_state(count):
+    class State(AgentState):
+        cart: Annotated[list, operator.add]
+
+    class Shop(AgentMiddleware):
+        state_schema = State
+
+    def buy(item: str, runtime: ToolRuntime) -> Command:
+        """Buy an item."""
+        result = ToolMessage(f"After {runtime.state['cart']}.", tool_call_id=runtime.tool_call_id)
+        return Command(update={"cart": [item], "messages": [result]})
+
+    items = ["tea", "jam"][:count]
+    replies = [calls(*(call("buy", item, item=item) for item in items)), "Done."]
+    outcome = await conforms(replies, [buy], [GO | {"cart": ["bag"]}], middleware=[Shop()])
+    assert outcome.state["cart"] == ["bag", *items]
