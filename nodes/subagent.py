@@ -25,8 +25,10 @@ def assignments(state: SessionState) -> list[Conversation]:
     histories: list[Conversation] = []
     for call in unanswered_calls(turn):
         task_id = f"{turn[0].id}:{len(turn)}:{call['id']}"
-        named: Notes = {"subagent": str(name)} if (name := call["args"].get("agent")) else {}
-        facts = noted(answers_call=str(call["id"]), answers_reply=str(replies(turn)[-1].id), **named)
+        known = Notes(answers_call=str(call["id"]), answers_reply=str(replies(turn)[-1].id))
+        if name := call["args"].get("agent"):
+            known["subagent"] = str(name)
+        facts = noted(**known)
         histories.append({"messages": [HumanMessage(call["args"]["task"], id=task_id, response_metadata=facts)]})
     return histories
 
