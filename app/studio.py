@@ -25,8 +25,10 @@ async def _run_for(origin: Origin) -> Run:
     context = get_runtime().context  # Inside another graph, this is that graph's own context.
     settings = context if isinstance(context, AssistantSettings) else AssistantSettings()
     origin = await runtime.bus.assign(replace(origin, agent=settings.agent))
-    # In Studio, running a step again is the point, so no claim stands in its way.
-    return settings.applied_to(Run(runtime.bus.agent_of(origin), replace(runtime.services, claims=None), origin))
+    # In Studio, running a step again is the point, so no claim stands in its way. A thread never starts from its
+    # transcript either, which would show a fork the turns that came after it.
+    services = replace(runtime.services, claims=None, history=None)
+    return settings.applied_to(Run(runtime.bus.agent_of(origin), services, origin))
 
 
 async def _record(origin: Origin, turn: Sequence[BaseMessage]) -> None:

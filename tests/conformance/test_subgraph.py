@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import ModelRetryMiddleware
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -161,13 +162,13 @@ async def test_a_parent_gets_the_same_messages_and_tokens():
     assert results[1] == results[0]
 
 
-@pytest.mark.parametrize("checkpointer", [None, True])
-async def test_a_long_parent_keeps_every_message_and_is_summarised_once(checkpointer):
+@pytest.mark.parametrize("arguments", [{}, {"checkpointer": True}, {"middleware": [ModelRetryMiddleware()]}])
+async def test_a_long_parent_keeps_every_message_and_is_summarised_once(arguments):
     history = [kind(f"old {number}") for number in range(40) for kind in (HumanMessage, AIMessage)]
     answers = [*DOUBLING, "Two.", "Three."]
     model = ScriptedModel(replies=["The gist.", *answers])
-    theirs = parent_of(create_agent(ScriptedModel(replies=answers), [double], checkpointer=checkpointer))
-    ours = parent_of(build_graph(model, [double], checkpointer, builtin_tools=False))
+    theirs = parent_of(create_agent(ScriptedModel(replies=answers), [double], **arguments))
+    ours = parent_of(build_graph(model, [double], builtin_tools=False, **arguments))
     for parent in (theirs, ours):
         for messages in ([*history, "one"], ["two"], ["three"]):
             await parent.ainvoke({"messages": messages}, THREAD)
