@@ -90,4 +90,4 @@ async def test_the_program_with_its_own_tool_runs(extended, model, tmp_path):
 def test_importing_the_package_loads_nothing_else(extended, tmp_path):
     code = "import sys, vikinggraph; print(vikinggraph.__all__, 'langgraph' in sys.modules, hasattr(vikinggraph, 'x'))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | extended, text=True)
-    assert printed.strip() == "['build_graph'] False False"
+    assert printed.strip() == "['Runtime', 'build_graph'] False False"
