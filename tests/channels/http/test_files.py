@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from support import documents
 from support.api import key_of, serve_api
 from support.model_server import calls, says, script
 from support.replies import PNG
@@ -53,6 +54,26 @@ async def test_a_front_end_attaches_a_file_part_and_gets_a_link(bot, api):
     assert bot.tool_results()[0] == "a,1"
     link = re.match(r"\[Q3_stock.csv\]\(http://[^/]+(.+)\)", answer.json["choices"][0]["message"]["content"])
     assert (await api.get(link[1])).text == "a,1"
+
+
+@pytest.mark.slow
+async def test_a_long_pdf_and_a_workbook_are_questioned_and_a_csv_comes_back(bot, api):
+    sent = {"terms.pdf": documents.pdf([f"Clause {n}" for n in range(1, 201)]), "books.xlsx": documents.workbook()}
+    files = [{"filename": name, "file_data": base64.b64encode(data).decode()} for name, data in sent.items()]
+    terms, books = (f"attachments/{hashlib.sha256(data).hexdigest()[:8]}/{name}" for name, data in sent.items())
+    steps = script(
+        calls("read_file", path=terms, pages="187"),
+        calls("read_file", path=books),
+        calls("write_file", path="totals.csv", content="total\n2469\n"),
+        calls("send_file", path="totals.csv"),
+        says("ok"),
+    )
+    answer = await api.chat(steps, files=files)
+    page, sheets = bot.tool_results()[:2]
+    assert "Clause 187" in page and "Clause 186" not in page
+    assert all(text in sheets for text in ("$2,469.00", "Zoë", "Check the totals"))
+    [[csv]] = [event["data"]["files"] for event in answer.json["events"] if event["type"] == "posted"]
+    assert (csv["name"], (await api.get(csv["url"])).text) == ("totals.csv", "total\n2469\n")
 
 
 async def test_one_bad_file_saves_none(bot, api):
