@@ -125,6 +125,13 @@ async def test_long_output_keeps_its_exit_code(call):
     assert (await call("exec", command="seq 50000; exit 2")).text.endswith("50000\n\nExit code: 2")
 
 
+async def test_a_script_that_is_named_like_a_program_gets_advice(call, tmp_path):
+    (tmp_path / "build.sh").write_text("echo built")
+    for command in ("build.sh", "./build.sh"):
+        assert (await call("exec", command=command)).text.endswith("the command: bash build.sh")
+    assert (await call("exec", command="absent.sh")).text.endswith("Exit code: 127")
+
+
 async def test_a_timeout_gives_the_reason_and_the_output_so_far(context):
     result = await ToolRegistry([exec_tool(ExecSettings(timeout=1))]).call(
         "exec", {"command": "echo begun; sleep 300 & sleep 300"}, context

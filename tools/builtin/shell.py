@@ -2,14 +2,18 @@
 
 import asyncio
 import math
+from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
 from ...config.tools import ExecSettings
 from ...core.define_tool import tool, tool_factory
-from ...core.errors import ToolFailure
+from ...core.errors import SandboxError, ToolFailure
 from ...core.tool import Tool, ToolContext
 from .background import BackgroundCommands
+
+_NOT_RUNNABLE = (126, 127)
+"""A shell exits with these codes if a program is not executable or is not found."""
 
 
 class _Exec(BaseModel):
@@ -39,7 +43,18 @@ def exec_tool(settings: ExecSettings, commands: BackgroundCommands | None = None
             ) from error
         printed = context.output.text()
         if code:
-            raise ToolFailure("\n".join(filter(None, ("The command failed.", printed, f"Exit code: {code}"))))
+            advice = await _script_advice(arguments, context) if code in _NOT_RUNNABLE else ""
+            raise ToolFailure("\n".join(filter(None, ("The command failed.", printed, f"Exit code: {code}", advice))))
         return printed or "(no output)"
 
     return exec
+
+
+async def _script_advice(arguments: _Exec, context: ToolContext) -> str:
+    """Models often name a script in the working folder as if it were a program on the PATH."""
+    name = arguments.command.strip().partition(" ")[0].removeprefix("./")
+    if interpreter := {"sh": "bash", "py": "python3", "js": "node"}.get(name.rpartition(".")[2]):
+        with suppress(SandboxError):
+            if any(each.name == name for each in await context.sandbox.entries(arguments.working_dir or ".")):
+                return f"{name} is here, but is not a program. Call exec again with the command: {interpreter} {name}"
+    return ""
