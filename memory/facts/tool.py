@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from langchain_core.messages import AIMessage, ToolMessage
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ...core.define_tool import tool, tool_factory
 from ...core.errors import BadInput, MemoryUnavailable, ToolFailure
@@ -18,15 +18,16 @@ NAME = "memory"
 
 
 class MemoryArguments(BaseModel):
-    add: str | None = None
-    remove: str | None = None
+    add: str | None = Field(None, description="The fact to remember")
+    remove: str | None = Field(None, description="A fact to forget or replace")
 
 
 @tool_factory(NAME, changes_workspace=True, private=True)
 def memory_tool(facts: Facts, is_private: Callable[[Origin], bool]) -> Tool:
     @tool(MemoryArguments, offered=is_private)
     async def memory(arguments: MemoryArguments, context: ToolContext) -> str:
-        """Keep a lasting fact about the user for later chats, in their own words. To correct one, give both."""
+        """Save what the user asks you to remember, in their words. Example: for "Remember that I like tea", call it
+        with {"add": "I like tea"}. Never say that you will remember without calling it."""
         if context.origin.cause != "user":
             raise ToolFailure("Facts can be changed only in a turn that the person started.")
         change = Change((arguments.remove or "").strip(), (arguments.add or "").strip())

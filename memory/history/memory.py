@@ -46,7 +46,8 @@ class HistoryMemory(Memory):
     def tools(self) -> Sequence[Tool]:
         @tool(_Search, repeatable=True, private=True, for_subagents=True)
         async def search_history(arguments: _Search, context: ToolContext) -> str:
-            """Search past conversations by a question or keywords. Use it before saying you don't know or remember."""
+            """Search earlier chats. Example: for "What did I say about tea?", call it with {"query": "tea"}.
+            Never say that you don't know or remember without calling it."""
             try:
                 if arguments.around:
                     found = await (await self.searcher()).around(context.origin, arguments.around)

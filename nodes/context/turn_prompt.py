@@ -16,7 +16,7 @@ from .sizes import request_bytes, text_size
 TOOL_USE = """\
 You are an expert in calling functions. Any file or folder that the user names is in your workspace: read or list it \
 with a function call, and never ask what it holds. If a function can do what the user asks, reply with the function \
-call only. Answer questions of general knowledge yourself, with no call."""
+call only. Answer questions of general knowledge or language yourself, with no call."""
 """This follows the workspace's text. Without it, a small model often says that it cannot reach files."""
 MIN_ROOM_BYTES = 2000
 

@@ -31,7 +31,7 @@ def web_search_tool(settings: SearchSettings) -> Tool:
 
     @tool(Search)
     async def web_search(arguments: Search, context: ToolContext) -> str:
-        """Search the web for recent facts, or ones that you do not know."""
+        """Search the web for recent facts. Not for what you know already."""
         arguments.query = storable(arguments.query.strip())
         if not 0 < len(arguments.query) <= MAX_QUERY_CHARS:
             raise ToolFailure(f"The query must have 1 to {MAX_QUERY_CHARS} characters.")
