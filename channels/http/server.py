@@ -26,6 +26,7 @@ from .health import HealthRoutes
 from .openapi import openapi_route
 from .page.assets import asset_routes
 from .page.events import EventRoutes
+from .page.memory import MemoryRoutes
 from .page.overview import OverviewRoutes
 from .search import SearchRoutes
 from .session_names import SessionNames
@@ -33,7 +34,16 @@ from .sessions import SessionRoutes
 from .upstream import Upstream
 from .wire import MAX_BODY_BYTES, Route, answer_failures
 
-ROUTE_GROUPS = (HealthRoutes, ChatRoutes, CompletionRoutes, SessionRoutes, SearchRoutes, FileRoutes, OverviewRoutes)
+ROUTE_GROUPS = (
+    HealthRoutes,
+    ChatRoutes,
+    CompletionRoutes,
+    SessionRoutes,
+    SearchRoutes,
+    FileRoutes,
+    OverviewRoutes,
+    MemoryRoutes,
+)
 LISTEN_BACKLOG = 4096
 LAST_WRITES_SECONDS = 1.0
 

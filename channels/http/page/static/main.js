@@ -1,26 +1,29 @@
-// Shows the view that the address names: `#chat/<session id>` or `#overview`.
+// Shows the view that the address names: `#chat/<session id>`, `#memory` or `#overview`.
 
 import { Failure, request, sessionPath } from "./api.js";
 import { Chat } from "./chat.js";
 import { setUpComposer } from "./composer.js";
 import { $, complain, randomId } from "./dom.js";
+import { Memory } from "./memory.js";
 import { Overview } from "./overview.js";
 import { chatAddress, markCurrent, refreshSessions, setUpDrawer } from "./sidebar.js";
 
+const PAGES = { "#memory": Memory, "#overview": Overview };
 let view = null;
 
 function route() {
-  const isOverview = location.hash === "#overview";
-  if (!isOverview && !sessionInAddress()) history.replaceState(null, "", chatAddress(randomId()));
+  const Page = PAGES[location.hash];
+  if (!Page && !sessionInAddress()) history.replaceState(null, "", chatAddress(randomId()));
   view?.disconnect();
   complain();
-  $("chat").hidden = isOverview;
-  $("overview").hidden = !isOverview;
-  view = isOverview ? new Overview() : new Chat(sessionInAddress());
+  $("chat").hidden = Boolean(Page);
+  if (Page) $("delete").hidden = true;
+  for (const address in PAGES) $(address.slice(1)).hidden = address !== location.hash;
+  view = Page ? new Page() : new Chat(sessionInAddress());
   view.connect();
   markCurrent();
   refreshSessions();
-  if (!isOverview && !matchMedia("(pointer: coarse)").matches) $("message").focus();
+  if (!Page && !matchMedia("(pointer: coarse)").matches) $("message").focus();
 }
 
 function sessionInAddress() {

@@ -20,7 +20,7 @@ export class Overview {
 
   constructor() {
     setTitle("Overview");
-    $("delete").hidden = true;
+    $("overview").replaceChildren();
   }
 
   connect() {
