@@ -1,22 +1,33 @@
 """Decides which requests the gateway accepts at all."""
 
 import hmac
+import re
+import unicodedata
 from urllib.parse import urlsplit
 
 from aiohttp import web
 from aiohttp.typedefs import Middleware
 
 from ...config.gateway import GatewaySettings
+from ...core.errors import ConfigError
 from ...core.system.loopback import is_loopback
 from .wire import Handler, Refusal
 
 TOKEN_HEADER = "X-Gateway-Token"
 # This header tells `ov chat` that the gateway wants a credential, and not the server behind it.
 _FROM_GATEWAY = {"X-VikingBot-Gateway": "true"}
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 def same_secret(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="surrogatepass"), expected.encode(errors="surrogatepass"))
+    return hmac.compare_digest(_comparable(given), _comparable(expected))
+
+
+def _comparable(secret: str) -> bytes:
+    """Some clients send a header as Latin-1, whose bytes arrive as escapes. Keyboards compose accents differently."""
+    letters = _ESCAPED_BYTE.sub(lambda found: chr(ord(found[0]) - 0xDC00), secret)
+    return unicodedata.normalize("NFC", letters).encode(errors="surrogatepass")
 
 
 def bearer_token(request: web.Request) -> str:
@@ -26,6 +37,10 @@ def bearer_token(request: web.Request) -> str:
 
 def guard(settings: GatewaySettings) -> Middleware:
     token = settings.token.get_secret_value()
+    if token != token.strip() or _CONTROL.search(token):
+        raise ConfigError(
+            "bot.gateway.token has a space at one end, a line break or a control character, so no caller can send it."
+        )
     allowed_hosts = {_hostname(f"//{host}") for host in settings.allowed_hosts} - {""}
 
     @web.middleware

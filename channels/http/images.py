@@ -36,7 +36,10 @@ def _check_and_save(images: Mapping[KeyPath, ImageUrl], folder: Path, owner: str
 
 
 def _decode(url: str) -> tuple[bytes, str]:
+    """The bytes decide the type. The one in the URL often comes from a file's name, which may be wrong."""
     head, _, payload = url.partition(",")
+    if not head.lower().endswith(";base64"):
+        raise BadInput("A data URL must have the form data:<media type>;base64,<data>.")
     try:
         data = base64.b64decode(payload.replace("\r", "").replace("\n", ""), validate=True)
     except ValueError:
@@ -45,8 +48,6 @@ def _decode(url: str) -> tuple[bytes, str]:
         raise BadInput(f"The image is larger than {MAX_IMAGE_BYTES // 2**20} MiB.")
     if not (media_type := image_type(data)):
         raise BadInput(f"The data is not a {IMAGE_FORMATS} image.")
-    if head.lower() != f"data:{media_type};base64":
-        raise BadInput(f"The data is {media_type}, so its URL must start with 'data:{media_type};base64,'.")
     return data, media_type
 
 

@@ -8,6 +8,7 @@ const OPENVIKING = [
   { header: "X-OpenViking-Account", label: "Account (with a root key)" },
   { header: "X-OpenViking-User", label: "User (with a root key)" },
 ];
+const ASCII = { pattern: "[ -~]*", title: "ASCII characters only" };
 let asking = null;
 
 export const credentials = () => JSON.parse(sessionStorage.getItem("credentials") ?? "{}");
@@ -17,17 +18,20 @@ export const askForToken = (wasWrong) =>
 
 export const askForKey = (reason) => ask(OPENVIKING, reason);
 
+/** A browser sends each character of a header as one byte, so the text is spelt out in UTF-8. */
+const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text.trim()));
+
 /** Requests that are refused together share one question. */
 function ask(fields, reason) {
   asking ??= new Promise((resolve) => {
     const inputs = fields.map(({ header, type = "text", required = false }) =>
-      h("input", { name: header, type, required, pattern: "[ -~]*", title: "ASCII characters only" }),
+      h("input", { name: header, type, required, ...(fields === OPENVIKING && ASCII) }),
     );
     $("sign-in-reason").textContent = reason;
     $("sign-in-fields").replaceChildren(...fields.map(({ label }, i) => h("label", {}, label, inputs[i])));
     $("sign-in").onclose = () => $("sign-in").showModal(); // nothing works without an answer
     $("sign-in").onsubmit = () => {
-      const given = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim() || undefined]));
+      const given = Object.fromEntries(inputs.map((input) => [input.name, asBytes(input.value) || undefined]));
       sessionStorage.setItem("credentials", JSON.stringify({ ...credentials(), ...given }));
       $("sign-in").onclose = asking = null;
       resolve();
