@@ -22,7 +22,7 @@ async def site_fixture(browser, tmp_path):
         site = Site(Bot(tmp_path, model), await context.new_page())
         yield site
         await site.stop_gateway()
-    assert site.faults == []
+    assert not site.faults, site.faults
     assert [url for url in site.requested if not url.startswith((site.url, "blob:", "data:"))] == []
 
 

@@ -1,6 +1,7 @@
-// The only place where text becomes markup. HTML in it is shown as text, and the result is sanitised all the same.
+// The only place where text becomes markup. HTML other than <br> is shown as text, and the result is sanitised too.
 
 import { h, iconButton } from "./dom.js";
+import { mathsExtensions, showMaths, startsBlock } from "./markdown_maths.js";
 import hljs from "./vendor/highlight.min.js";
 import { Marked } from "./vendor/marked.esm.js";
 
@@ -18,7 +19,20 @@ const escaped = (text) => text.replace(/[&<>"']/g, (char) => `&#${char.charCodeA
 
 const marked = new Marked({
   breaks: true,
-  tokenizer: { html() {}, tag() {} },
+  extensions: mathsExtensions(escaped),
+  // Returning false leaves the text to the library's own rule, and returning nothing turns that rule off.
+  tokenizer: {
+    html() {},
+    tag(source) {
+      const raw = source.match(/^<br\s*\/?>/i)?.[0]; // a table cell has no other way to break a line
+      return raw && { type: "br", raw };
+    },
+    del: (source) => (source.startsWith("~~") ? false : undefined), // one tilde means a range, or "about"
+    lheading(source) {
+      // In a formula, a line of "=" does not underline a heading.
+      return startsBlock(this.rules.block.lheading.exec(source)?.[0] ?? "") ? undefined : false;
+    },
+  },
   renderer: {
     // Loading an image would tell its host whatever the model put in the address.
     image: ({ href, text }) => `<a href="${escaped(href)}">${escaped(text || "Image")}</a>`,
@@ -41,12 +55,23 @@ export function markdown(text) {
     else link.removeAttribute("href");
   }
   for (const block of prose.querySelectorAll("pre")) block.append(copyButton("Copy code", block.textContent));
+  showMaths(prose);
   return prose;
 }
 
-/** Browsers offer the clipboard only on HTTPS and loopback. */
-export const copyButton = (label, text) =>
-  navigator.clipboard ? iconButton("copy", label, () => navigator.clipboard.writeText(text)) : "";
+export const copyButton = (label, text) => iconButton("copy", label, () => copy(text));
+
+/** Browsers offer `navigator.clipboard` only on HTTPS and loopback. */
+function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+}
 
 function parsed(text) {
   try {
