@@ -11,15 +11,17 @@ from typing import cast
 
 from ...bus.outbox_sender import OutboxSender
 from ...channels.chat.channel import Channel
+from ...channels.http.page.overview_jobs import JobRoutes
 from ...channels.http.server import check_exposure, serve_http
 from ...config.root import Config
 from ...core.errors import StorageError
 from ...core.system.loopback import is_loopback
+from ...schedulers.control import JobController
 from ...storage.backends.presence import only_gateway
 from ..bootstrap.channels import chat_channels
 from ..bootstrap.memory import http_upstream
 from ..bootstrap.runtime import Runtime, open_runtime
-from ..bootstrap.schedules import heartbeat_is_on, job_store
+from ..bootstrap.schedules import cron_is_on, heartbeat_is_on, job_store
 from ..telemetry.metrics import Metrics
 from .background import in_background
 from .readiness import report
@@ -62,7 +64,9 @@ async def serving(agent: Runtime, host: str, port: int) -> AsyncGenerator[int]:
         metrics = Metrics(agent.store)
         agent.services.telemetry.watchers.append(metrics.watch)
         jobs = job_store(config, agent.store.transcripts.data_files)
-        http = serve_http(agent.bus, agent.store, config, host, port, upstream, metrics.routes(), jobs)
+        job_routes = JobRoutes(JobController(jobs, agent.bus, cron_is_on(config)), upstream)
+        routes = [*metrics.routes(), *job_routes.routes()]
+        http = serve_http(agent.bus, agent.store, config, host, port, upstream, routes, jobs)
         bound_port = await stack.enter_async_context(http)
         channels = await asyncio.to_thread(chat_channels, agent)
         await stack.enter_async_context(_singletons(agent, channels))

@@ -21,6 +21,11 @@ class QueuedReply:
     parts_sent: int
     failure: str | None
 
+    @property
+    def id(self) -> str:
+        """The position alone is not enough, because SQLite gives that of a deleted row to a later one."""
+        return f"{self.position}-{self.queued_at:.6f}"
+
 
 class Outbox:
     def __init__(self, database: Database) -> None:
@@ -40,6 +45,20 @@ class Outbox:
     async def failures(self) -> list[QueuedReply]:
         """Lists the replies that were given up on, newest first."""
         return await self._select("failure IS NOT NULL ORDER BY position DESC")
+
+    async def being_retried(self, limit: int) -> list[QueuedReply]:
+        """Lists the replies that have been tried and are neither delivered nor given up on, oldest first."""
+        return await self._select("failure IS NULL AND attempts > 0 ORDER BY position LIMIT ?", limit)
+
+    async def retry(self, reply_id: str) -> bool:
+        """Queues a failed reply again, from its first unsent part. Returns whether there was one."""
+        if not (reply := next((each for each in await self.failures() if each.id == reply_id), None)):
+            return False
+        statement = (
+            "UPDATE outbox SET failure = NULL, failed_at = NULL, attempts = 0"
+            " WHERE position = ? AND failure IS NOT NULL"
+        )
+        return bool(await self._database.write(lambda db: db.execute(statement, (reply.position,)).rowcount))
 
     async def record_attempt(self, reply: QueuedReply) -> None:
         await self._change("UPDATE outbox SET attempts = attempts + 1 WHERE position = ?", reply.position)

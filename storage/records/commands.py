@@ -32,6 +32,18 @@ class CommandRecords:
     async def remove_session(self, key: SessionKey) -> None:
         await self._database.write(lambda db: erase(db, key))
 
+    async def notices(self, limit: int) -> list[Request]:
+        """Lists the stored notices of every process's commands."""
+
+        def read(db: Connection) -> list[Request]:
+            notices: list[Request] = []
+            for (notice,) in db.execute("SELECT notice FROM background_commands ORDER BY id LIMIT ?", (limit,)):
+                with suppress(Unreadable):
+                    notices.append(REQUEST.decode(notice, db.data_folder))
+            return notices
+
+        return await self._database.read(read)
+
     async def orphans(self, only: SessionKey | None) -> list[Request]:
         def read(db: Connection) -> list[Request]:
             query = "SELECT session, owner, notice FROM background_commands WHERE owner <> ?"

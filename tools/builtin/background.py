@@ -22,6 +22,7 @@ MAX_ENDED = 64
 NOTICE_OUTPUT_CHARS = 2000
 CHECK_SECONDS = 2.0
 IDLE_POLL_SECONDS = 0.2
+CUT_OFF = " was cut off when the agent stopped or crashed. Its output and outcome are unknown."
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +53,7 @@ class BackgroundCommands:
         await context.sandbox.canonical(working_dir or ".")
         command, limit = BackgroundCommand(line, context), self._settings.background_timeout
         origin = replace(context.origin, cause="command")
-        lost = f"{command.label} was cut off when the agent stopped or crashed. Its output and outcome are unknown."
-        await self._records.add(Note(origin, lost, id=command.notice_id))
+        await self._records.add(Note(origin, command.label + CUT_OFF, id=command.notice_id))
         try:
             self._check_room(origin.key)  # Other calls of the same step may have taken it meanwhile.
         except ToolFailure:

@@ -1,53 +1,67 @@
 """Shows the operator the state of the gateway. Times are epoch seconds."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date, timedelta
-from typing import Any
 
 from aiohttp import web
+from typing_extensions import TypedDict
 
 from ....core.errors import StorageError
-from ....core.jobs import Job, JobList
-from ....core.text import clip
-from ....storage.queues.outbox import QueuedReply
+from ....core.jobs import JobList
+from ....storage.queues.unfinished import unfinished_work
 from ....storage.records.channel_states import unreported_state
-from ....storage.records.pairings import Pairing
 from ....storage.records.usage import Total
 from ..api import RouteGroup
 from ..responses import Approved, Overview
 from ..wire import Refusal, Route, reply
+from . import overview_rows as rows
+from .overview_rows import MAX_ROWS, Row
 
 USAGE_DAYS = 30
-MAX_ROWS = 100
-TEXT_CHARS = 200
-Row = dict[str, Any]
+
+
+class OverviewWithWork(Overview):
+    approvals: list[Row]
+    held_reminders: list[Row]
+    retried_deliveries: list[Row]
+    background: list[Row]
+
+
+class Done(TypedDict):
+    done: bool
 
 
 class OverviewRoutes(RouteGroup):
     def routes(self) -> list[Route]:
         return [
-            Route("GET", "/bot/v1/overview", self.overview, response=Overview),
+            Route("GET", "/bot/v1/overview", self.overview, response=OverviewWithWork),
             Route("POST", "/bot/v1/pairings/{code}/approve", self.approve, response=Approved),
+            Route("POST", "/bot/v1/deliveries/{id}/retry", self.retry, response=Done),
         ]
 
     async def overview(self, request: web.Request) -> web.Response:
-        """Show channels, jobs, pairing requests, failed deliveries and usage."""
+        """Show channels, jobs, pairing requests, unfinished work, deliveries and usage."""
         await self._api.upstream.require_operator(request)
         store, jobs = self._api.store, await self._read_jobs()
         days = [date.today() - timedelta(days=ago) for ago in reversed(range(USAGE_DAYS))]
         by_day = await store.usage.totals("day", days[0])
         soonest = sorted(jobs.jobs, key=lambda job: (not job.enabled, job.next_run_ms or 0))
-        overview = Overview(
+        work, commands = await unfinished_work(store.database, MAX_ROWS), await store.commands.notices(MAX_ROWS)
+        background = [*map(rows.subagent, work.subagents), *map(rows.command, commands)]
+        overview = OverviewWithWork(
             channels=await self._channels(),
-            jobs=[*map(_job, soonest[:MAX_ROWS])],
+            jobs=[*map(rows.job, soonest[:MAX_ROWS])],
             job_problems=[*jobs.damaged[:MAX_ROWS]],
-            pairings=[_pairing(each) for each in await store.pairings.all() if each.code][:MAX_ROWS],
-            failed_deliveries=[*map(_failure, (await store.outbox.failures())[:MAX_ROWS])],
+            pairings=[rows.pairing(each) for each in await store.pairings.all() if each.code][:MAX_ROWS],
+            failed_deliveries=[*map(rows.delivery, (await store.outbox.failures())[:MAX_ROWS])],
+            retried_deliveries=[*map(rows.delivery, await store.outbox.being_retried(MAX_ROWS))],
+            approvals=[*map(rows.approval, work.approvals)],
+            held_reminders=[*map(rows.reminder, work.held_reminders)],
+            background=sorted(background, key=lambda row: row["since"])[:MAX_ROWS],
             usage={
-                "day": _totals({day: by_day.get(day, Total()) for day in map(date.isoformat, days)}),
-                "model": _totals(await store.usage.totals("model", days[0])),
-                "sender": _totals(await store.usage.totals("sender", days[0])),
+                "day": rows.totals({day: by_day.get(day, Total()) for day in map(date.isoformat, days)}),
+                "model": rows.totals(await store.usage.totals("model", days[0])),
+                "sender": rows.totals(await store.usage.totals("sender", days[0])),
             },
         )
         return reply(overview)
@@ -59,6 +73,13 @@ class OverviewRoutes(RouteGroup):
             raise Refusal(404, "Nobody is waiting with that code. It may have expired; a new message gets a new one.")
         return reply(Approved(approved=True))
 
+    async def retry(self, request: web.Request) -> web.Response:
+        """Queue a reply that was given up on again."""
+        await self._api.upstream.require_operator(request)
+        if not await self._api.store.outbox.retry(request.match_info["id"]):
+            raise Refusal(404, "That reply is no longer among the failed deliveries.")
+        return reply(Done(done=True))
+
     async def _read_jobs(self) -> JobList:
         try:
             return await self._api.jobs.read() if self._api.jobs else JobList()
@@ -66,36 +87,9 @@ class OverviewRoutes(RouteGroup):
             return JobList(damaged=[str(error)])
 
     async def _channels(self) -> list[Row]:
-        states, rows = await self._api.store.channel_states.live(), []
+        states, channels = await self._api.store.channel_states.live(), []
         for entry in self._api.config.bot.channels:
             live = states.get(entry.channel_key)
             state = asdict(live) if live else {"state": unreported_state(entry), "detail": "", "since": None}
-            rows.append({"type": entry.type, "id": entry.shown_id, **state})
-        return rows
-
-
-def _job(job: Job) -> Row:
-    return {
-        "id": job.id,
-        "name": clip(job.name, TEXT_CHARS),
-        "schedule": str(job.schedule),
-        "channel": job.origin.key.type,
-        "enabled": job.enabled,
-        "next_run": job.next_run_ms and job.next_run_ms / 1000,
-        "last_status": job.last_status,
-        "last_error": job.last_error and clip(job.last_error, TEXT_CHARS),
-    }
-
-
-def _pairing(pairing: Pairing) -> Row:
-    name, channel = clip(pairing.origin.sender_name, TEXT_CHARS), pairing.origin.key.type
-    return {"code": pairing.code, "channel": channel, "sender": pairing.sender, "name": name, "since": pairing.at}
-
-
-def _failure(queued: QueuedReply) -> Row:
-    key, text = queued.message.origin.key, clip(queued.message.text, TEXT_CHARS)
-    return {"channel": key.type, "chat": key.chat_id, "text": text, "reason": queued.failure, "at": queued.queued_at}
-
-
-def _totals(totals: Mapping[str, Total]) -> list[Row]:
-    return [{"name": name, **asdict(total)} for name, total in [*totals.items()][:MAX_ROWS]]
+            channels.append({"type": entry.type, "id": entry.shown_id, **state})
+        return channels

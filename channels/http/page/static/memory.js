@@ -5,7 +5,7 @@ import { get, post } from "./api.js";
 import { $, complain, h, setTitle } from "./dom.js";
 
 const INTRODUCTION =
-  "The agent knows these facts in each of your private chats. Removing one does not erase it from earlier messages.";
+  "The agent knows these facts in each of your chats on this page. Removing one does not erase it from earlier messages.";
 
 export class Memory {
   #facts = [];
