@@ -151,7 +151,7 @@ async def test_bad_fields_are_named_and_not_echoed(api, bot):
         ("context", {"context": ["SECRET"]}),
         ("at most 4", {"images": [image()] * 5}),
         ("Extra", {"images": [image() | {"SECRET": 1}]}),
-        ("image/png", {"images": [image(), image(kind="SECRET")]}),
+        ("must have the form", {"images": [image(), image(url="data:SECRET,aGk=")]}),
         ("not a PNG", {"images": [image(b"SECRET")]}),
         ("base64", {"images": [image(url="data:image/png;base64,SECRET!")]}),
         ("20 MiB", {"images": [image(PNG + bytes(20 * 2**20))]}),
