@@ -90,7 +90,7 @@ def _zone(name: str | None) -> tzinfo:
 def _zone_name(name: str) -> str:
     if found := _zone_names().get(name.strip().lower()):
         return found
-    raise BadInput(f"'{clip(name, 60)}' is not a time zone. Give an IANA name, such as Europe/Berlin.")
+    raise BadInput(f"'{clip(name, 60)}' is not a time zone. Give an IANA name, such as UTC or Europe/Berlin.")
 
 
 @lru_cache(maxsize=1)

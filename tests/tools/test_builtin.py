@@ -38,7 +38,7 @@ async def test_write_then_list_and_read(call):
         ({"offset": 2}, "b\nc"),
         ({"offset": 2, "limit": 1}, "b\n"),
         ({"limit": 10**30}, "a\nb\nc"),
-        ({"limit": 0}, ""),
+        ({"limit": 0}, "[limit is 0, so no lines are shown. Call again without limit.]"),
         ({"offset": 10**30}, ""),
     ],
 )
@@ -123,6 +123,21 @@ async def test_exec(call, command, expected):
 
 async def test_long_output_keeps_its_exit_code(call):
     assert (await call("exec", command="seq 50000; exit 2")).text.endswith("50000\n\nExit code: 2")
+
+
+@pytest.mark.parametrize("tool", ["read_file", "edit_file", "list_dir"])
+async def test_a_wrong_path_names_the_file_that_was_probably_meant(call, tmp_path, tool):
+    (tmp_path / "skills/deploy").mkdir(parents=True)
+    for name in ("skills/deploy/SKILL.md", "budget.xlsx", "app.ini"):
+        (tmp_path / name).write_text("a")
+    change = {"old_text": "a", "new_text": "b"} if tool == "edit_file" else {}
+    for given, meant in {
+        "/app.ini": "app.ini",
+        "Budgets.xlsx": "budget.xlsx",
+        "deploy": "skills/deploy/SKILL.md",
+    }.items():
+        assert f"\n{meant} exists." in (await call(tool, path=given, **change)).text
+    assert "If you meant" not in (await call(tool, path="other.txt", **change)).text
 
 
 async def test_a_script_that_is_named_like_a_program_gets_advice(call, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import ToolContext
 from .matching import Replacement, loose_matches, nearest, positions
+from .missing_paths import suggesting
 from .text_file import MAX_FILE_BYTES, check_size, decode, not_text, with_lf
 
 MAX_EDITS = 100
@@ -42,7 +44,9 @@ class _Arguments(BaseModel):
 async def edit_file(arguments: _Arguments, context: ToolContext) -> str:
     """Replace old_text, which must occur once in the file, with new_text. For several changes, give edits."""
     edits, report = _edits(arguments), list[str]()
-    await context.sandbox.update(arguments.path, MAX_FILE_BYTES, lambda data: _edited(arguments, edits, data, report))
+    change = partial(_edited, arguments, edits, report=report)
+    async with suggesting(arguments.path, context.sandbox):
+        await context.sandbox.update(arguments.path, MAX_FILE_BYTES, change)
     more = ["[More changes are not shown]"] if len(report) > _LINES_SHOWN else []
     return "\n".join([f"Edited {arguments.path}.", *report[:_LINES_SHOWN], *more])
 

@@ -10,6 +10,7 @@ from ...core.define_tool import tool
 from ...core.errors import SandboxError
 from ...core.tool import Tool, ToolContext
 from .edit import edit_file
+from .missing_paths import suggesting
 from .read import read_file_tool
 from .text_file import MAX_FILE_BYTES, TextFile, decode, with_lf
 
@@ -40,7 +41,8 @@ async def write_file(arguments: _Write, context: ToolContext) -> str:
 @tool(_Path, repeatable=True, for_subagents=True)
 async def list_dir(arguments: _Path, context: ToolContext) -> str:
     """List a folder. "." is the workspace."""
-    entries = sorted(await context.sandbox.entries(arguments.path), key=lambda entry: entry.name)
+    async with suggesting(arguments.path, context.sandbox):
+        entries = sorted(await context.sandbox.entries(arguments.path), key=lambda entry: entry.name)
     return "\n".join(f"{'📁' if entry.is_directory else '📄'} {entry.name}" for entry in entries) or "(empty folder)"
 
 

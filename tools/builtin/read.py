@@ -3,18 +3,18 @@
 import asyncio
 import hashlib
 import re
-from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
 
 from ...core.define_tool import tool, tool_factory
-from ...core.errors import SandboxError, ToolFailure
+from ...core.errors import ToolFailure
 from ...core.messages import Attachment, new_id
 from ...core.ports.sandbox import TextPosition
 from ...core.tool import Tool, ToolContext, ToolResult
 from ..long_results import PAGE_LIMIT, position_after
 from .documents.reader import SUFFIXES, Document, DocumentReader
+from .missing_paths import suggesting
 from .text_file import MAX_FILE_BYTES
 
 PAGE_CHARACTERS = PAGE_LIMIT - 200
@@ -41,37 +41,17 @@ def read_file_tool(media: Path | None) -> Tool:
         """Read a text, PDF, Word, Excel, PowerPoint or image file."""
         start = TextPosition(arguments.path, arguments.offset or 1, arguments.column or 1)
         is_document = PurePosixPath(arguments.path).suffix.lower() in SUFFIXES
-        if not is_document and (text := await _excerpt(start, context)) is not None:
-            return _page(text, start, arguments)
-        async with reader.opened(context.sandbox, arguments.path) as (document, data):
-            if document.media_type:
-                image = await asyncio.to_thread(_saved_image, media, data, document.media_type)
-                return ToolResult(document.text, images=(image,))
+        async with suggesting(arguments.path, context.sandbox):
+            text = None if is_document else await context.sandbox.excerpt(start, PAGE_CHARACTERS + 1, MAX_FILE_BYTES)
+            if text is not None:
+                return _page(text, start, arguments)
+            async with reader.opened(context.sandbox, arguments.path) as (document, data):
+                if document.media_type:
+                    image = await asyncio.to_thread(_saved_image, media, data, document.media_type)
+                    return ToolResult(document.text, images=(image,))
         return await asyncio.to_thread(_document_page, document, start, arguments)
 
     return read_file
-
-
-async def _excerpt(start: TextPosition, context: ToolContext) -> str | None:
-    try:
-        return await context.sandbox.excerpt(start, PAGE_CHARACTERS + 1, MAX_FILE_BYTES)
-    except SandboxError as error:
-        if similar := await _similar_file(PurePosixPath(start.path), context):
-            raise ToolFailure(f"{start.path} does not exist, but {similar} does. If you meant that, use it.") from error
-        raise
-
-
-async def _similar_file(path: PurePosixPath, context: ToolContext) -> PurePosixPath | None:
-    """If the file is missing, return the one in its folder with nearly the same name."""
-    try:
-        entries = await context.sandbox.entries(str(path.parent))
-    except SandboxError:
-        return None
-    if any(entry.name == path.name for entry in entries):
-        return None
-    names = {entry.name.lower(): entry.name for entry in entries if not entry.is_directory}
-    matches = await asyncio.to_thread(get_close_matches, path.name.lower(), names, 1, 0.8)
-    return path.parent / names[matches[0]] if matches else None
 
 
 def _document_page(document: Document, start: TextPosition, arguments: _Read) -> ToolResult:
@@ -106,7 +86,9 @@ def _line_start(text: str, lines: int, index: int = 0) -> int:
 
 
 def _page(wanted: str, start: TextPosition, arguments: _Read, note: str = "") -> ToolResult:
-    if arguments.limit is not None:
+    if arguments.limit == 0:
+        return ToolResult("[limit is 0, so no lines are shown. Call again without limit.]")
+    if arguments.limit:
         wanted = wanted[: _line_start(wanted, arguments.limit)]
     source = start
     if arguments.line_numbers:
