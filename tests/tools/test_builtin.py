@@ -136,7 +136,7 @@ async def test_a_wrong_path_names_the_file_that_was_probably_meant(call, tmp_pat
         "Budgets.xlsx": "budget.xlsx",
         "deploy": "skills/deploy/SKILL.md",
     }.items():
-        assert f"\n{meant} exists." in (await call(tool, path=given, **change)).text
+        assert f"but {meant} does." in (await call(tool, path=given, **change)).text
     assert "If you meant" not in (await call(tool, path="other.txt", **change)).text
 
 
