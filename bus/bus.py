@@ -2,7 +2,9 @@
 
 import time
 from dataclasses import replace
+from typing import Any
 
+from ..config.agents import DEFAULT_MODEL
 from ..core.agent import AgentSpec
 from ..core.errors import BadInput, NothingToSteer, ShuttingDown
 from ..core.events import Listener, TurnEnded, ignore
@@ -45,6 +47,14 @@ class Bus:
     def agent_of(self, origin: Origin) -> AgentSpec:
         return agent_of(origin, self._deps)
 
+    async def options(self, origin: Origin) -> dict[str, Any]:
+        """Returns the session's model and agent, and those that this sender can switch to."""
+        origin = await self.assign(origin)
+        models, chosen = self.agent_of(origin).models.names(), await self._store.sessions.chosen_model(origin.key)
+        agents = [*self._deps.rules.agents_for(origin)] if self._deps.named else []
+        model = chosen if chosen in models else DEFAULT_MODEL
+        return {"model": model, "models": models, "agent": origin.agent, "agents": agents}
+
     async def submit(
         self,
         request: Request,
@@ -75,7 +85,7 @@ class Bus:
         if isinstance(parsed, str):
             if request.deliver:
                 await self._store.answer_at_once(request, Outbound(request.origin, parsed, answers=request.id))
-            submission.end(TurnEnded("answered", parsed))
+            submission.end_at_once(parsed)
         elif self._closing and not isinstance(request, ApprovalAnswer):
             raise ShuttingDown("The agent is shutting down. Try again shortly.")
         else:

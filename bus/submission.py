@@ -29,6 +29,7 @@ class Submission:
     """Counts the processes that have begun its turn, this one included."""
     storage_failures: int = 0
     """Counts how often storage has failed while this process served it."""
+    _is_unstored: bool = False
     _end: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
 
     @classmethod
@@ -39,6 +40,11 @@ class Submission:
     async def ended(self) -> TurnEnded:
         """Wait for the turn to end. Cancelling the wait does not affect the turn."""
         return await asyncio.shield(self._end)
+
+    @property
+    def ended_at_once(self) -> TurnEnded | None:
+        """Is the outcome of a request that was never stored, because it was a repeat or a command that has run."""
+        return self._end.result() if self._is_unstored and self._end.done() else None
 
     @property
     def request(self) -> Request:
@@ -59,7 +65,11 @@ class Submission:
     def end_as_repeat(self) -> None:
         """End a request whose id was accepted before. Only the first listener, the submitter's, is told."""
         self.listeners = self.listeners[:1]
-        self.end(TurnEnded("answered"))
+        self.end_at_once("")
+
+    def end_at_once(self, text: str) -> None:
+        self._is_unstored = True
+        self.end(TurnEnded("answered", text))
 
     def as_opening(self, quiet: bool) -> HumanMessage:
         return self._as_message({"quiet": True} if quiet else {})

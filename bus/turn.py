@@ -27,6 +27,7 @@ from .approvals import buttons_for, is_from_a_tool, question_in
 from .dependencies import TurnDependencies, graph_config
 from .queue.backlog import SessionBacklog
 from .submission import Submission
+from .unfinished import UnfinishedReply
 
 log = logging.getLogger(__name__)
 RESUMES_ALLOWED = 3
@@ -80,6 +81,7 @@ class Turn:
         self._config = graph_config(request.thread)
         self._question: Interrupt | None = None
         self._is_damaged = False
+        self._unfinished = UnfinishedReply()
         run = Run(
             deps.agent, deps.services, request.origin, emit=self._emit, stop=backlog.stop, steering=self._steering
         )
@@ -118,7 +120,7 @@ class Turn:
             return Served(submissions, ended, queued)
         if not any(notes(message).get("post") for message in turn):  # The `message` tool may have given the reminder.
             ended = with_reminder(request, ended)
-        answer = Answer(entries, ended, self._reply(ended), resets_thread=self._is_damaged)
+        answer = Answer(entries, ended, self._reply(ended), self._is_damaged, self._unfinished.kept)
         await self._store.finish_turn(request.origin, turn, answer, self._resumed or bool(self._paused))
         self._run.agent.memory.turn_stored(self._run)
         return Served(submissions, ended)
@@ -164,6 +166,7 @@ class Turn:
             return [opening, *self._steering()], ended if self._is_damaged and is_fault(error) else self._ended_by(
                 error
             )
+        self._unfinished.keep_after(turn)
         if ended.status == "stopped" and not self._paused and (late := self._unheard(turn)):
             # They were meant for the stopped turn, so they become history with it.
             await self._graph.aupdate_state(self._config, {"messages": late}, as_node="compact")
@@ -237,4 +240,5 @@ class Turn:
     def _emit(self, event: TurnEvent) -> None:
         if isinstance(event, Iteration) and event.number == event.limit:
             self._backlog.steerable = False
+        self._unfinished.observe(event)
         self._submission.emit(event)

@@ -18,6 +18,7 @@ Progress = Callable[[str, int, int], None]
 ROWS_AT_ONCE = 2000
 TABLES = {
     "sessions": "key",
+    "session_log": "session, number",
     "inbox": "position",
     "outbox": "position",
     "seen": "account, message_id",

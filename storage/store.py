@@ -1,7 +1,7 @@
 """Gathers all the parts of storage, and holds the transactions that end a turn."""
 
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, Generator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from itertools import takewhile
 from typing import Literal
@@ -27,9 +27,12 @@ from .records import commands
 from .records.channel_states import ChannelStates
 from .records.pairings import Pairings
 from .records.usage import UsageLog
+from .sessions import log
 from .sessions.index import Sessions
+from .sessions.log_endings import ending_events, transcript_tells_all
+from .sessions.log_events import command_event
 from .sessions.subagent_turns import read_subagent_calls
-from .sessions.transcript_lines import Line, lines_of, question_line, timestamp, tool_calls_in
+from .sessions.transcript_lines import Line, SubagentCalls, lines_of, question_line, timestamp, tool_calls_in
 from .sessions.transcripts import Transcripts
 
 UNFINISHED = b"unfinished"
@@ -53,6 +56,7 @@ class Store:
         self.transcripts = transcripts
         self.claims = claims.Claims(database)
         self.sessions = Sessions(database, transcripts)
+        self.log = log.SessionLog(transcripts)
         self.inbox = inbox.Inbox(database, presence, self.sessions)
         self.outbox = outbox.Outbox(database)
         self.approvals = approvals.Approvals(database)
@@ -81,7 +85,11 @@ class Store:
             recorded = lines = lines_of(turn, origin.sender_id, subagents)
             if answer:
                 recorded = _with_ending(_with_subagent_calls(lines, answer.entries[0].request), answer)
-            self._record(db, origin, recorded, may_be_recorded)
+            if answer and not transcript_tells_all(turn, answer):
+                with self._logging(db, turn, answer, subagents):
+                    self._record(db, origin, recorded, may_be_recorded)
+            else:
+                self._record(db, origin, recorded, may_be_recorded)
             if origin.cause == "user":
                 self.sessions.count_requests(db, origin, sum(line["role"] == "user" for line in lines))
             if self.syncs != "none":
@@ -100,12 +108,15 @@ class Store:
         origin = approval.request.origin
         said = [] if approval.request.side_thread else [each for each in turn if isinstance(each, HumanMessage)]
         lines = _with_subagent_calls(lines_of(said, origin.sender_id), approval.request) if said else []
+        shown = turn if said else []
+        subagents = await read_subagent_calls(self.database, self.checkpoints, origin.key, shown)
 
         def pause(db: Connection) -> bool:
             if inbox.is_stopped(db, answer.entries[0]):
                 return False
             question = question_line(approval.code, approval.question, approval.choices)
-            self._record(db, origin, [*lines, question], may_be_recorded=True)
+            with self._logging(db, shown, answer, subagents):
+                self._record(db, origin, [*lines, question], may_be_recorded=True)
             self.inbox.close(db, answer)
             approvals.put(db, approval)
             return True
@@ -118,7 +129,11 @@ class Store:
         """In one transaction, forget the thread of a heartbeat or subagent, and pass its outcome to the session."""
 
         def finish(db: Connection) -> inbox.Entry | None:
-            self.inbox.close(db, answer)
+            if isinstance(answer.entries[0].request, ApprovalAnswer):
+                with self._logging(db, [], answer, {}):
+                    self.inbox.close(db, answer)
+            else:
+                self.inbox.close(db, answer)
             self._release(db, request.thread, keep_checkpoints=0)
             return self.inbox.add(db, new_id(), follow_up) if follow_up else None
 
@@ -126,13 +141,27 @@ class Store:
 
     async def dismiss(self, answer: inbox.Answer) -> None:
         """End a stored message that ran no turn."""
+        served = answer.entries[0]
+        # A second answer to a question changes nothing, so it leaves no trace.
+        is_logged = served.request.origin.metadata.get("logs_commands") and served.request.kind != "approval"
 
         def dismiss(db: Connection) -> None:
+            if is_logged:
+                self._log_command(db, served.id, served.request, answer.ended.text)
             self.inbox.close(db, answer)
             if answer.resets_thread:
                 self._release(db, answer.entries[0].request.thread, keep_checkpoints=0)
 
-        await self.database.write(dismiss)
+        await self.database.write(dismiss, about=served.request.origin.key if is_logged else None)
+
+    async def log_command(self, request: Request, reply: str) -> None:
+        """Put a command that was answered at once in the session's log, unless its id was seen before."""
+
+        def add(db: Connection) -> None:
+            if inbox.mark_seen(db, request):
+                self._log_command(db, request.id, request, reply)
+
+        await self.database.write(add, about=request.origin.key)
 
     async def erase_session(self, key: SessionKey) -> None:
         """Delete all that is stored for a session and its side threads. Raises `SessionBusy` while one of them runs."""
@@ -148,6 +177,7 @@ class Store:
             sync_queue.erase(db, key)
             forget(db, str(key))
             commands.erase(db, key)
+            log.erase(db, key)
             if with_files:
                 self.transcripts.erase(key)
 
@@ -158,6 +188,24 @@ class Store:
     async def answer_at_once(self, request: Request, reply: Outbound) -> None:
         """Queue the reply to a message that needs no turn, unless its id was seen before."""
         await self.database.write(lambda db: inbox.mark_seen(db, request) and outbox.put(db, reply))
+
+    def _log_command(self, db: Connection, entry_id: str, request: Request, reply: str) -> None:
+        key = request.origin.key
+        self.sessions.register(db, key)
+        self.log.add(db, key, self.log.catch_up(db, key), [command_event(entry_id, request.text, reply)])
+
+    @contextmanager
+    def _logging(
+        self, db: Connection, turn: Sequence[BaseMessage], answer: inbox.Answer, subagents: SubagentCalls
+    ) -> Generator[None]:
+        """Logs the turn's own events in place of the lines that the block adds to the transcript."""
+        key = answer.entries[0].request.origin.key
+        if key.type != "cli":  # The web page can open no other session.
+            yield
+            return
+        newest, events = self.log.catch_up(db, key), ending_events(db, turn, answer, subagents)
+        yield
+        self.log.add(db, key, newest, events, str(turn[0].id) if turn else "")
 
     def _record(self, db: Connection, origin: Origin, lines: Sequence[Line], may_be_recorded: bool) -> None:
         self.sessions.register(db, origin.key)
@@ -193,7 +241,7 @@ def _with_ending(lines: list[Line], answer: inbox.Answer) -> list[Line]:
     if isinstance(served.request, ApprovalAnswer) and (failure or (status == "stopped" and had_effects)):
         # The turn's own lines were written when it paused, so its calls need a new one.
         decision = (served.request.reason or "/approve") if served.request.approved else "/deny"
-        said = "/stop" if status == "stopped" else decision
+        said = "/stop" if status == "stopped" else decision if served.request.text else "[Nobody answered in time.]"
         carrier = {"role": "user", "content": said, "timestamp": timestamp(), "message_id": served.id}
         earlier, last = lines, carrier | {"agent_turns": last.pop("agent_turns", None)}
     return [*earlier, last | failure]

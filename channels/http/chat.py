@@ -74,8 +74,8 @@ class ChatRoutes(RouteGroup):
     async def steer(self, request: web.Request) -> web.Response:
         """Add a message to the running turn. The answer goes to the request that began that turn."""
         session_id, body = session_in_path(request), await read_body(request, ChatRequest)
-        caller = await self._caller(request, body)
-        await self._api.bus.steer(await self._bus_request(request, body, caller, session_id))
+        caller = await self.caller_of(request, body)
+        await self._api.bus.steer(await self.bus_request(request, body, caller, session_id))
         return reply(Steered(accepted=True))
 
     async def interrupt(self, request: web.Request) -> web.Response:
@@ -83,13 +83,13 @@ class ChatRoutes(RouteGroup):
         key = await self._api.session_key(request)
         return reply(Interrupted(interrupted=await self._api.bus.stop(key)))
 
-    async def _caller(self, request: web.Request, body: ChatRequest) -> Caller:
+    async def caller_of(self, request: web.Request, body: ChatRequest) -> Caller:
         caller = await self._api.upstream.identify(request, body.proxied)
         if body.proxied and not caller.identity:
             raise Refusal(503, NO_SERVER_TO_ACT_ON)
         return caller
 
-    async def _bus_request(
+    async def bus_request(
         self,
         request: web.Request,
         body: ChatRequest,
@@ -120,11 +120,9 @@ class ChatRoutes(RouteGroup):
     async def _start(self, request: web.Request, on_channel: bool = False, allows_note: bool = False) -> Started:
         body = await read_body(request, ChatRequest)
         channel = self._api.channels.authenticate(request, body.channel_id) if on_channel else None
-        caller = await self._caller(request, body)
+        caller = await self.caller_of(request, body)
         session_id = body.session_id or _new_session_id(request)
-        message = await self._bus_request(
-            request, body, caller, session_id, channel, body.need_reply or not allows_note
-        )
+        message = await self.bus_request(request, body, caller, session_id, channel, body.need_reply or not allows_note)
         feed = Feed(message.origin.disabled_tools)
 
         def listen(event: TurnEvent) -> None:

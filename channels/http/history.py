@@ -1,13 +1,13 @@
 """Turns a transcript into what callers see. VikingBot may have written it, so any field may be missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...core.messages import Attachment
 from ...core.session_key import SessionKey
 from ...core.text import clip, storable
 from ...storage.sessions.index import SessionInfo
 from ...storage.sessions.transcript_lines import Line, from_a_person, records_in, tool_calls_in
-from ...storage.sessions.transcripts import Transcript, Transcripts
+from ...storage.sessions.transcripts import Transcript, Transcripts, read_in_a_thread
 from .files import links
 from .responses import SessionMessage, ToolUse
 
@@ -18,14 +18,21 @@ TITLES_HELD = 10_000
 
 
 def messages_of(transcript: Transcript) -> list[SessionMessage]:
-    events = records_in(transcript.metadata, "feedback_events")
-    feedback = {str(event.get("response_id")): str(event.get("feedback_type")) for event in events}
+    feedback = feedback_in(transcript.metadata)
     return [_message(line, feedback) for line in transcript.lines if not line.get("experience_reminder")]
 
 
-def title_of(transcript: Transcript) -> str:
-    first = next(filter(from_a_person, transcript.lines), {"content": ""})["content"]
-    return " ".join(first[: 10 * TITLE_CHARS].split())[:TITLE_CHARS]
+def feedback_in(metadata: Line) -> dict[str, str]:
+    events = records_in(metadata, "feedback_events")
+    return {str(event.get("response_id")): str(event.get("feedback_type")) for event in events}
+
+
+def title_of(lines: Iterable[Line]) -> str:
+    return as_title(next(filter(from_a_person, lines), {"content": ""})["content"])
+
+
+def as_title(text: str) -> str:
+    return " ".join(text[: 10 * TITLE_CHARS].split())[:TITLE_CHARS]
 
 
 class Titles:
@@ -37,12 +44,14 @@ class Titles:
 
     async def of_latest(self, sessions: Sequence[SessionInfo]) -> dict[SessionKey, str]:
         latest = sorted(sessions, key=lambda info: info.last_active)[-TITLED_SESSIONS:]
-        return {info.key: await self._title(info) for info in latest}
+        return {info.key: await self.of(info) for info in latest}
 
-    async def _title(self, info: SessionInfo) -> str:
+    async def of(self, info: SessionInfo) -> str:
+        if info.title:
+            return info.title
         as_of, title = self._known.get(info.key, ("", ""))
         if not title or as_of != info.last_active:
-            title = title_of(await self._transcripts.load(info.key))
+            title = await read_in_a_thread(lambda: title_of(self._transcripts.oldest_first(info.key)))
             if len(self._known) >= TITLES_HELD:
                 self._known.clear()
             self._known[info.key] = info.last_active, title

@@ -97,3 +97,11 @@ class FeedbackRequest(RequestBody):
 class NewSessionRequest(RequestBody):
     user_id: Id | None = None
     metadata: dict[str, Any] | None = None
+
+
+class RenameRequest(RequestBody):
+    title: str = Field(max_length=1000, pattern=r"\S", description="The first 80 characters are kept.")
+
+
+class RewindRequest(RequestBody):
+    number: int = Field(gt=0, lt=2**53, description="The first entry of the log to remove.")

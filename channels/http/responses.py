@@ -112,6 +112,50 @@ class SessionDetail(TypedDict):
     approvals: list[str]
 
 
+class LogEntry(TypedDict):
+    number: int
+    events: list[dict[str, Any]]
+
+
+class LogPage(TypedDict):
+    entries: list[LogEntry]
+    more: bool
+
+
+class LogUpdate(TypedDict):
+    """The JSON on each `data:` line of a log's stream."""
+
+    entries: list[LogEntry]
+    live: list[dict[str, Any]]
+    questions: list[str]
+    busy: bool
+    restart: NotRequired[dict[str, bool]]
+    feedback: NotRequired[dict[str, str]]
+
+
+class ListedChat(TypedDict):
+    id: str
+    title: str
+    newest_at: str
+
+
+class ChatList(TypedDict):
+    chats: list[ListedChat]
+    more: bool
+
+
+class ChatOptions(TypedDict):
+    title: str
+    model: str
+    models: dict[str, str]
+    agent: str | None
+    agents: list[str]
+
+
+class Accepted(TypedDict):
+    accepted: bool
+
+
 class SessionCreated(TypedDict):
     session_id: str
     created_at: str

@@ -61,7 +61,7 @@ class SessionRoutes(RouteGroup):
             info = SessionInfo(key, timestamp(), timestamp(), 0, None)  # Its first turn is still running.
         transcript = await self._api.store.transcripts.load(key)
         waiting = [approval.code for approval in await self._api.store.approvals.of_session(key)]
-        summary = _summary(session_id, info, title_of(transcript))
+        summary = _summary(session_id, info, info.title or title_of(transcript.lines))
         return reply(SessionDetail(session=summary, messages=messages_of(transcript), approvals=waiting))
 
     async def delete_session(self, request: web.Request) -> web.Response:

@@ -50,6 +50,13 @@ def invalid(location: tuple[str | int, ...], message: str, kind: str = "value_er
     return Refusal(422, [{"type": kind, "loc": location, "msg": message}])
 
 
+def number_in_query(request: web.Request, name: str, default: int) -> int:
+    text = request.query.get(name, str(default))
+    if not (text.isascii() and text.isdigit() and len(text) <= 16):
+        raise invalid(("query", name), "It must be a whole number of at most 16 digits.")
+    return int(text)
+
+
 def dump(value: object) -> bytes:
     try:
         return orjson.dumps(value)

@@ -236,5 +236,28 @@ _NAMED_AGENTS = Step(
     )
 )
 
-STEPS = [_FIRST_TABLES, _MESSAGE_ROWS_AND_STOPS, _HELD_EVENTS, _HISTORY_INDEX, _BACKGROUND_COMMANDS, _NAMED_AGENTS]
+_SESSION_LOG = Step(
+    shared=(
+        "ALTER TABLE sessions ADD COLUMN title {text}",
+        """CREATE TABLE session_log (
+            session {text} NOT NULL,
+            number {integer} NOT NULL,
+            line {text} NOT NULL,
+            turn {text} NOT NULL,
+            events {text},
+            PRIMARY KEY (session, number)
+        )""",
+        "CREATE INDEX session_log_by_turn ON session_log (session, turn, number) WHERE turn <> ''",
+    )
+)
+
+STEPS = [
+    _FIRST_TABLES,
+    _MESSAGE_ROWS_AND_STOPS,
+    _HELD_EVENTS,
+    _HISTORY_INDEX,
+    _BACKGROUND_COMMANDS,
+    _NAMED_AGENTS,
+    _SESSION_LOG,
+]
 """A database's schema version is the number of these steps that it has had."""

@@ -1,6 +1,5 @@
 """Reads the lines of a session that are not indexed yet, and makes passages of them. All of it blocks."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from ...core.people import identity_of, is_direct, key_shows_direct
 from ...core.ports.history_index import PAUSE_IDS, SESSION_IDS, Passage, group_audience
 from ...core.session_key import SessionKey
 from ...core.text import clip, storable
-from ..sessions.transcript_lines import Line, from_a_person, moment
+from ..sessions.transcript_lines import Line, digest_of, from_a_person, moment
 from ..sessions.transcripts import Transcripts
 from .progress import SEVERAL, Progress
 
@@ -27,7 +26,7 @@ def unread_lines(transcripts: Transcripts, known: Progress, origin: Origin | Non
     key, anew = SessionKey.parse(known.session), Progress(known.id, known.session, known.changes)
     found: dict[str, Line] = {}  # `/new` may move a line to the archive meanwhile, and it must count only once.
     for line in _newest_first(transcripts, key):
-        if (digest := _digest(line)) == known.last_line:
+        if (digest := digest_of(line)) == known.last_line:
             break
         found[digest] = line
     else:
@@ -56,7 +55,7 @@ def passages_of(lines: Sequence[Line], known: Progress) -> tuple[Progress, list[
                 position += PAUSE_IDS
             passages.append(Passage(known.id * SESSION_IDS + position, key, at, _speaker(line), text, opens))
             position += 1
-    last_line = _digest(lines[-1]) if lines else known.last_line
+    last_line = digest_of(lines[-1]) if lines else known.last_line
     times = [each.at for each in passages] + ([known.earliest, known.latest] if known.passages else [])
     known = replace(known, earliest=min(times, default=0), latest=max(times, default=0))
     count = known.passages + len(passages)
@@ -67,11 +66,6 @@ def _newest_first(transcripts: Transcripts, key: SessionKey) -> Iterator[Line]:
     yield from transcripts.newest_first(key)
     for path in reversed(transcripts.archived(key)):
         yield from reversed(transcripts.read_file(path).lines)
-
-
-def _digest(line: Line) -> str:
-    facts = [line.get(name) for name in ("role", "timestamp", "message_id", "sender_id", "content")]
-    return hashlib.blake2b(ascii(facts).encode(), digest_size=12).hexdigest()
 
 
 def _only_sender(key: SessionKey, known: str, lines: Sequence[Line]) -> str:

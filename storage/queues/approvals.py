@@ -37,10 +37,14 @@ class Approvals:
 
     async def of_session(self, key: SessionKey) -> list[Approval]:
         """Lists the approvals that the session's turn and its subagents wait for, oldest first."""
-        return await self._database.read(lambda db: _select(db, "session = ?", str(key)))
+        return await self._database.read(lambda db: of_session(db, key))
 
     async def expired(self, now: float) -> list[Approval]:
         return await self._database.read(lambda db: _select(db, "expires_at < ? OR stopped = 1", now))
+
+
+def of_session(db: Connection, key: SessionKey) -> list[Approval]:
+    return _select(db, "session = ?", str(key))
 
 
 def of_thread(db: Connection, thread: SessionKey) -> Approval | None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
+from langchain_core.messages import AIMessage
 from pydantic import Field
 
 from ...core.errors import SessionBusy
@@ -51,6 +52,8 @@ class Answer:
     reply: Outbound | None = None
     resets_thread: bool = False
     """After an internal error, the checkpoints are dropped and the next turn starts from the transcript."""
+    unfinished: tuple[int, AIMessage] | None = None
+    """If the turn ended in mid-reply, this is the reply's place among its messages and what had been written."""
 
 
 @dataclass(frozen=True, slots=True)

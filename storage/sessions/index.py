@@ -25,6 +25,9 @@ class SessionInfo:
     requests: int
     origin: Origin | None
     """It says where a person last wrote from, and is None for a session that only VikingBot has served."""
+    title: str | None = None
+    newest_at: str = ""
+    """It is the time of the transcript's last message, whoever wrote it."""
 
 
 class Sessions:
@@ -56,6 +59,25 @@ class Sessions:
     async def change_metadata(self, key: SessionKey, change: Callable[[Line], None]) -> None:
         await self._database.write(lambda db: self._transcripts.change_metadata(key, change), about=key)
 
+    async def rename(self, key: SessionKey, title: str) -> bool:
+        """Returns whether the session exists."""
+        update = "UPDATE sessions SET title = ? WHERE key = ?"
+        return bool(await self._database.write(lambda db: db.execute(update, (title, str(key))).rowcount, about=key))
+
+    async def name_if_new(self, key: SessionKey, title: str) -> None:
+        """Lets a session be listed while its first turn still runs."""
+
+        def name(db: Connection) -> None:
+            if db.execute("SELECT 1 FROM inbox WHERE session = ?", (str(key),)).fetchone():  # It was not deleted.
+                self.register(db, key)
+                update = "UPDATE sessions SET title = coalesce(title, ?) WHERE key = ? AND requests = 0"
+                db.execute(update, (title, str(key)))
+
+        await self._database.write(name, about=key)
+
+    async def chosen_model(self, key: SessionKey) -> str | None:
+        return await self._database.read(lambda db: chosen_model(db, key))
+
     async def choose_model(self, key: SessionKey, name: str) -> None:
         def choose(db: Connection) -> None:
             self.register(db, key)
@@ -78,6 +100,7 @@ class Sessions:
     async def start_new_conversation(self, key: SessionKey) -> None:
         def clear(db: Connection) -> None:
             self._transcripts.start_new_conversation(key)
+            db.execute("UPDATE sessions SET title = NULL WHERE key = ?", (str(key),))
             sync_queue.close(db, key)
             self._database.prune_checkpoints(db, str(key), keep=0)
 
@@ -130,12 +153,12 @@ class Sessions:
             await self._database.write(lambda db, key=key: self.register(db, key), about=key)
 
     async def _select(self, condition: str, *values: object) -> list[SessionInfo]:
-        columns = "key, created_at, last_active, requests, origin"
+        columns = "key, created_at, last_active, requests, origin, title, newest"
         query = f"SELECT {columns} FROM sessions WHERE {condition} ORDER BY created_at"
         return await self._database.read(
             lambda db: [
-                SessionInfo(SessionKey.parse(key), created, active, requests, origin and _ORIGIN.decode(origin))
-                for key, created, active, requests, origin in db.execute(query, values)
+                SessionInfo(SessionKey.parse(key), *facts, origin and _ORIGIN.decode(origin), title, newest.strip("'"))
+                for key, *facts, origin, title, newest in db.execute(query, values)
             ]
         )
 

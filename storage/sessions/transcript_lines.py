@@ -1,5 +1,6 @@
 """Converts graph messages to the lines of a VikingBot transcript, and back."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -29,6 +30,11 @@ def moment(stamp: object) -> datetime | None:
         return None
 
 
+def digest_of(line: Line) -> str:
+    facts = [line.get(name) for name in ("role", "timestamp", "message_id", "sender_id", "content")]
+    return hashlib.blake2b(ascii(facts).encode(), digest_size=12).hexdigest()
+
+
 def from_a_person(line: Line) -> bool:
     return line["role"] == "user" and line.get("cause", "user") == "user" and not line.get("experience_reminder")
 
@@ -52,7 +58,7 @@ def lines_of(turn: Sequence[BaseMessage], sender_id: str, subagents: SubagentCal
         for message in turn
         if isinstance(message, HumanMessage) or "post" in notes(message)
     ]
-    steps = _steps(turn, subagents or {})
+    steps = step_records(turn, subagents or {})
     if is_answer(answer := turn[-1]):
         lines.append(
             {
@@ -65,7 +71,7 @@ def lines_of(turn: Sequence[BaseMessage], sender_id: str, subagents: SubagentCal
                 "token_usage": asdict(usage_of(turn)),
                 "reasoning_content": answer.additional_kwargs.get("reasoning_content"),
                 "tools_used": [record for step in steps for record in step["tool_calls"]] or None,
-                "agent_turns": _steps(turn, {})[:-1] or None,
+                "agent_turns": step_records(turn, {})[:-1] or None,
             }
         )
     elif steps:
@@ -75,7 +81,7 @@ def lines_of(turn: Sequence[BaseMessage], sender_id: str, subagents: SubagentCal
 
 
 def call_records(turn: Sequence[BaseMessage]) -> list[Line]:
-    return [record for step in _steps(turn, {}) for record in step["tool_calls"]]
+    return [record for step in step_records(turn, {}) for record in step["tool_calls"]]
 
 
 def question_line(code: str, question: str, choices: Sequence[str] | None = None) -> Line:
@@ -123,7 +129,7 @@ def _posted_line(message: BaseMessage, sender_id: str) -> Line:
     }
 
 
-def _steps(turn: Sequence[BaseMessage], subagents: SubagentCalls) -> list[Line]:
+def step_records(turn: Sequence[BaseMessage], subagents: SubagentCalls) -> list[Line]:
     return [
         {
             "role": "assistant",
@@ -134,6 +140,7 @@ def _steps(turn: Sequence[BaseMessage], subagents: SubagentCalls) -> list[Line]:
             ],
             "timestamp": timestamp(),
         }
+        | ({"reasoning_content": thought} if (thought := reply.additional_kwargs.get("reasoning_content")) else {})
         for reply, results in steps_of(turn)
     ]
 

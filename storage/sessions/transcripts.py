@@ -147,6 +147,11 @@ class Transcripts:
     def tail(self, key: SessionKey, count: int) -> list[Line]:
         return [*islice(self.newest_first(key), count)][::-1]
 
+    def oldest_first(self, key: SessionKey) -> Iterator[Line]:
+        """Yields the messages, reading only as far as they are asked for."""
+        if path := self.existing(key):
+            yield from filter(None, (self._message(line) for _, line in _parse(self.data_files.first_lines(path))))
+
     def newest_first(self, key: SessionKey) -> Iterator[Line]:
         """Yields the messages, reading from the file's end only as far as they are asked for."""
         if not (path := self.existing(key)):
@@ -176,15 +181,27 @@ class Transcripts:
         path = self._ensure(key)
         header, body = _split(key, self.data_files.read(path))
         if body.strip():
-            closed = self._archive / f"{path.stem}.{datetime.now():%Y%m%dT%H%M%S%f}.jsonl"
-            self.data_files.replace(closed, _dump(header) + body)
-            self.data_files.replace(path, _dump(header | {"updated_at": timestamp()}))
+            self._move_to_archive(path, header, kept=b"", moved=body)
+
+    def archive_after(self, key: SessionKey, is_last_kept: Callable[[Line], bool]) -> None:
+        """Move the messages after a certain one to the archive, or all of them if there is no such message."""
+        path = self._ensure(key)
+        header, body = _split(key, self.data_files.read(path))
+        raw = body.splitlines(keepends=True)
+        found = (number for number, line in _parse(raw) if (said := self._message(line)) and is_last_kept(said))
+        count = max(found, default=0)
+        self._move_to_archive(path, header, kept=b"".join(raw[:count]), moved=b"".join(raw[count:]))
 
     def erase(self, key: SessionKey) -> None:
         for path in self.archived(key):
             self.data_files.remove(path)
         while path := self.existing(key):
             self.data_files.remove(path)
+
+    def _move_to_archive(self, path: Path, header: Line, kept: bytes, moved: bytes) -> None:
+        closed = self._archive / f"{path.stem}.{datetime.now():%Y%m%dT%H%M%S%f}.jsonl"
+        self.data_files.replace(closed, _dump(header) + moved)
+        self.data_files.replace(path, _dump(header | {"updated_at": timestamp()}) + kept)
 
     def _message(self, line: Line) -> Line | None:
         content = line.get("content") or ""

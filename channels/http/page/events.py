@@ -14,7 +14,9 @@ from ..api import Api
 from ..responses import SessionEvent
 from ..session_names import SESSION_PATH
 from ..wire import Route, abort_connection
+from .chats import PageChatRoutes
 from .live import Frame, LiveTurns, Watcher
+from .log import LogRoutes
 
 
 class EventRoutes:
@@ -28,7 +30,12 @@ class EventRoutes:
         self._live.close()
 
     def routes(self) -> list[Route]:
-        return [Route("GET", f"{SESSION_PATH}/events", self.events, response=SessionEvent, streams=True)]
+        """Includes the other routes that follow or disturb running turns."""
+        return [
+            Route("GET", f"{SESSION_PATH}/events", self.events, response=SessionEvent, streams=True),
+            *LogRoutes(self._api, self._live).routes(),
+            *PageChatRoutes(self._api, self._live).routes(),
+        ]
 
     async def events(self, request: web.Request) -> web.StreamResponse:
         """Replay the session's running turn, then follow every turn."""
@@ -58,7 +65,7 @@ class EventRoutes:
                 return None
             await self._forget_lost_turn(key)
             return sse.KEEP_ALIVE
-        return None if watcher.unread.overflowed else _encoded(watcher.take())
+        return None if watcher.unread.overflowed else _encoded(watcher.take()) or sse.KEEP_ALIVE
 
     async def _forget_lost_turn(self, key: SessionKey) -> None:
         """Ends a turn that is no longer running: one that goes on after being postponed reports no second end."""

@@ -64,6 +64,8 @@ class FrameBuffer:
 class Watcher:
     unread: FrameBuffer = field(default_factory=FrameBuffer)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+    is_stale: bool = False
+    """What is stored has changed in a way that no frame reports."""
 
     def take(self) -> list[Frame]:
         taken, self.unread = self.unread, FrameBuffer()
@@ -112,6 +114,11 @@ class LiveTurns:
             watchers.remove(watcher)
             if not watchers:
                 del self._watchers[key]
+
+    def mark_stale(self, key: SessionKey) -> None:
+        for watcher in self._watchers.get(key, ()):
+            watcher.is_stale = True
+            watcher.changed.set()
 
     def close(self) -> None:
         self.closed = True

@@ -1,0 +1,93 @@
+"""Reads a session's log, and the work that has not reached it yet, from the inbox and the running turn's checkpoint."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from ...core.history import split_turns
+from ...core.requests import ApprovalAnswer, SlashCommand
+from ...core.session_key import SessionKey
+from ..backends.database import Connection
+from ..queues import approvals
+from ..queues.approvals import Approval
+from ..queues.inbox import REQUEST, Entry
+from ..queues.quarantine import Quarantining
+from ..store import Store
+from . import log_events
+from .log import LAST_NUMBER
+from .log_events import Event
+from .subagent_turns import read_subagent_calls
+from .transcripts import read_in_a_thread
+
+PAGE_ENTRIES = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    entries: list[dict[str, Any]]
+    more: bool
+    """Entries that were asked for come before these."""
+    newest: int
+    pending: list[tuple[Entry, bool]]
+    """These requests were in the inbox at the same moment, each with whether it has begun."""
+    paused: list[Approval]
+
+
+@dataclass(frozen=True, slots=True)
+class Unlogged:
+    running: list[Event]
+    waiting: list[Event]
+    """These messages come after whatever the running turn is writing."""
+    open_questions: list[str]
+    is_busy: bool
+    turn_id: str = ""
+    request_id: str = ""
+    """It names the request under which the running turn reports its progress."""
+
+
+async def read_page(store: Store, key: SessionKey, after: int = 0, before: int = LAST_NUMBER) -> Page:
+    def read(db: Connection) -> tuple[Any, ...]:
+        newest = store.log.catch_up(db, key)
+        query = "SELECT position, id, message, steers, attempts FROM inbox WHERE chat = ? ORDER BY position"
+        pending = [
+            (Entry(position, id_, REQUEST.decode(body, db.data_folder), bool(steers)), attempts > 0)
+            for position, id_, body, steers, attempts in db.execute(query, (str(key),)).fetchall()
+        ]
+        return store.log.rows(db, key, after, before, PAGE_ENTRIES + 1), newest, pending, approvals.of_session(db, key)
+
+    rows, *rest = await Quarantining(store.database).write(read, about=key)
+    entries = await read_in_a_thread(lambda: store.log.entries(key, rows[-PAGE_ENTRIES:]))
+    return Page(entries, len(rows) > PAGE_ENTRIES, *rest)
+
+
+async def read_unlogged(store: Store, key: SessionKey, page: Page) -> Unlogged:
+    running, waiting, turn_id, request_id = list[Event](), list[Event](), "", ""
+    unanswered = {approval.code: approval for approval in page.paused}
+    for entry, has_begun in page.pending:
+        request, opening = entry.request, entry
+        if isinstance(request, ApprovalAnswer):
+            if not (asked := unanswered.pop(request.code, None)):
+                continue
+            running.append(log_events.decision_event(request, asked))
+            opening = Entry.unstored(asked.turn_id, asked.request)
+        if request.side_thread:
+            continue
+        if isinstance(request, SlashCommand):
+            waiting.append(log_events.command_event(entry.id, request.text, ""))
+        elif has_begun:
+            turn_id, request_id, turn = opening.id, request.id, await _turn(store, key, opening.id)
+            subagents = await read_subagent_calls(store.database, store.checkpoints, key, turn)
+            steps = log_events.events_of_turn(turn, subagents)[1:]
+            running += [log_events.request_event(opening.id, opening.request), *steps]
+        elif opening is entry:
+            waiting.append(log_events.request_event(entry.id, request) | {"steered": entry.steers})
+    own = [entry.request for entry, _ in page.pending if not entry.request.side_thread]
+    is_held = any(not approval.request.side_thread for approval in unanswered.values())
+    return Unlogged(running, waiting, [*unanswered], bool(own) and not is_held, turn_id, request_id)
+
+
+async def _turn(store: Store, key: SessionKey, turn_id: str) -> list[BaseMessage]:
+    saved = await store.checkpoints.aget_tuple({"configurable": {"thread_id": str(key), "checkpoint_ns": ""}})
+    messages = saved.checkpoint["channel_values"].get("messages", []) if saved else []
+    return next((turn for turn in split_turns(messages) if turn[0].id == turn_id), [])
