@@ -1,6 +1,9 @@
 // Requests to the gateway. Addresses are relative, so the page also works under a proxy's prefix.
 
 import { askForKey, askForToken, credentials } from "./credentials.js";
+import { $, complain } from "./dom.js";
+
+const UNREACHABLE = "The gateway cannot be reached.";
 
 export class Failure extends Error {
   /** `status` is 0 if the gateway was not reached. */
@@ -12,13 +15,16 @@ export class Failure extends Error {
 
 export const sessionPath = (id) => `sessions/${encodeURIComponent(id)}`;
 
-export async function request(method, path, { body, signal } = {}) {
+export async function request(method, path, { body, signal, key } = {}) {
   for (;;) {
     const sent = credentials();
-    const headers = body ? { ...sent, "Content-Type": "application/json" } : sent;
+    const headers = { ...sent, ...(body && { "Content-Type": "application/json" }), ...(key && { "Idempotency-Key": key }) };
     const options = { method, headers, signal, body: body && JSON.stringify(body) };
     const response = await fetch(`bot/v1/${path}`, options).catch(unreachable);
-    if (response.ok) return response;
+    if (response.ok) {
+      if ($("problem").textContent === UNREACHABLE) complain(); // it is no longer true
+      return response;
+    }
     const reason = await reasonOf(response);
     const wantsToken = response.headers.has("X-VikingBot-Gateway");
     if (!wantsToken && response.status !== 401) throw new Failure(response.status, reason);
@@ -32,10 +38,10 @@ export const get = async (path) => (await request("GET", path)).json().catch(unr
 export const post = async (path, body) => (await request("POST", path, { body })).json().catch(unreachable);
 
 export function unreachable() {
-  throw new Failure(0, "The gateway cannot be reached.");
+  throw new Failure(0, UNREACHABLE);
 }
 
 async function reasonOf(response) {
-  const { detail = `The gateway answered ${response.status}.` } = await response.json().catch(() => ({}));
+  const { detail = response.status > 501 ? UNREACHABLE : `The gateway refused that (status ${response.status}).` } = await response.json().catch(() => ({}));
   return Array.isArray(detail) ? detail.map((fault) => fault.msg).join(" ") : detail;
 }

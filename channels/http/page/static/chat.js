@@ -1,188 +1,145 @@
-// One open session: its stored messages, then its running turn. When a turn ends, what is stored replaces it.
+// One open session. Whatever the person does goes to the gateway, and shows only when the log reports it.
 
 import { get, post, request, sessionPath } from "./api.js";
-import { showBusy } from "./composer.js";
-import { $, setTitle } from "./dom.js";
-import { forgetFiles } from "./files.js";
-import { askedView, messageView, noticeView } from "./messages.js";
-import { refreshSessions } from "./sidebar.js";
+import { planView, stepsOf } from "./calls.js";
+import { openDraft, showBusy, submit } from "./composer.js";
+import { confirmed } from "./dialog.js";
+import { $, h, randomId, setTitle } from "./dom.js";
+import { asAttachment, forgetFiles } from "./files.js";
+import { refreshHeader } from "./header.js";
+import { Log } from "./log.js";
+import { forgetNewChat, refreshSessions } from "./sidebar.js";
 import { follow } from "./stream.js";
-import { LiveTurn } from "./turn.js";
+import { Thread } from "./thread.js";
 
-const MAX_MESSAGES = 500;
-const NOTHING_STORED = { session: { title: "" }, messages: [], approvals: [] };
+const REDRAW_MS = 30;
+const NOT_UNDONE = "Commands that already ran are not undone, and changed files stay as they are.";
 
 export class Chat {
-  #stored = NOTHING_STORED;
-  #drawn = [];
-  #turns = [];
-  #answered = new Set();
-  #awaitingTurn = false;
-  #lastEnding = "";
-  #loads = 0;
+  #log = new Log();
   #line = null;
-  #firstAttempt = Promise.withResolvers();
+  #redraw = null;
+  #drawAfter = 0;
+  #isLoaded = false;
+  #thread = new Thread({
+    answer: (command) => this.send(command),
+    edit: (message) => this.#edit(message),
+    regenerate: (message) => this.#regenerate(message),
+    verdictOn: (responseId) => this.#log.feedback[responseId],
+    rate: async (response_id, feedback_type) => {
+      await post("feedback", { session_id: this.id, response_id, feedback_type });
+      this.#log.feedback[response_id] = feedback_type;
+    },
+  });
 
   constructor(id) {
     this.id = id;
-    for (const part of ["history", "live", "pending", "notice"]) $(part).replaceChildren();
+    this.path = sessionPath(id);
     forgetFiles();
+    openDraft(id);
+    setTitle("Chat");
+    $("older").onclick = () => this.#loadOlder();
     this.#draw();
   }
 
-  get busy() {
-    return this.#awaitingTurn || this.#turns.some((turn) => !turn.ended);
+  get isOpen() {
+    return !this.#line.signal.aborted;
   }
 
   connect() {
     this.disconnect();
     this.#line = new AbortController();
-    const connected = () => this.#turns.forEach((turn) => (turn.ended = true)); // one that still runs is replayed
     const lost = ({ status, message }) => {
-      this.#firstAttempt.resolve();
       $("connection").textContent = `${status ? message : "Connection lost."} Reconnecting…`;
       $("connection").hidden = false;
     };
-    follow(this.id, { connected, lost, heard: (name, data) => this.#hear(name, data) }, this.#line.signal);
+    const address = () => `${this.path}/log/stream?after=${this.#log.newest}`;
+    follow(address, { lost, heard: (update) => this.#hear(update) }, this.#line.signal);
   }
 
   disconnect() {
     this.#line?.abort();
-    this.#loads++;
+    clearTimeout(this.#redraw);
+    this.#redraw = null;
     $("connection").hidden = true;
   }
 
-  /** Joins the running turn if there is one. The answer comes by the session's stream. */
-  async send(message, attached = []) {
-    await this.#firstAttempt.promise;
-    const pictures = attached.filter((each) => each.isImage);
+  /** The gateway takes a message once, however often it comes with the same key. */
+  async send(message, attached = [], key = randomId()) {
+    const images = attached.filter((each) => each.isImage).map(({ url }) => ({ image_url: { url } }));
     const files = attached.filter((each) => !each.isImage).map(({ name, url }) => ({ filename: name, file_data: url }));
-    const images = pictures.map(({ url }) => ({ type: "image_url", image_url: { url } }));
-    const body = { message, images, files, session_id: this.id };
-    const isCommand = message.startsWith("/");
-    const steers = this.busy && !isCommand;
-    const content = [message, ...files.map(({ filename }) => `[Attached: ${filename}]`)].join("\n").trim();
-    const view = askedView({ content, files: pictures });
-    $("notice").replaceChildren();
-    if (!isCommand) $("pending").append(view);
-    if (!this.busy && !isCommand) this.#awaitingTurn = true;
-    this.#draw();
-    try {
-      if (!(steers && (await this.#steer(body)))) await (await request("POST", "chat/stream", { body })).body.cancel();
-    } catch (error) {
-      view.remove();
-      if (!steers) this.#awaitingTurn = false;
-      if (!this.#line.signal.aborted) this.#draw();
-      throw error;
-    }
+    await request("POST", `${this.path}/messages`, { body: { message, images, files }, key });
   }
 
   stop() {
-    return post(`${sessionPath(this.id)}/interrupt`);
+    return post(`${this.path}/interrupt`);
   }
 
-  async #steer(body) {
-    try {
-      return await post(`${sessionPath(this.id)}/steer`, body);
-    } catch (error) {
-      if (error.status === 409) return false; // the turn has just ended
-      throw error;
+  #hear(update) {
+    const [wasBusy, isFirst] = [this.#log.busy, "feedback" in update];
+    $("connection").hidden = true;
+    this.#log.apply(update);
+    this.#isLoaded = true;
+    if (isFirst || update.entries.length > 0 || wasBusy !== update.busy) {
+      refreshHeader(this);
+      refreshSessions();
     }
+    const said = update.entries.at(-1)?.events.at(-1)?.text;
+    if (said && !isFirst) $("announcer").textContent = said;
+    this.#redraw ??= setTimeout(() => this.#draw(), this.#drawAfter - performance.now());
   }
 
-  #hear(name, data) {
-    if (name === "ready") {
-      $("connection").hidden = true;
-      this.#firstAttempt.resolve();
-      this.#awaitingTurn = false;
-      this.#load();
-    } else if (name === "turn") this.#begin(data);
-    else if (name === "ended") this.#end(data);
-    else this.#turns.at(-1)?.hear(name, data);
-  }
-
-  #begin(opening) {
-    for (const earlier of this.#turns) earlier.ended = true;
-    this.#drop(this.#turns.filter((earlier) => earlier.opening.id === opening.id));
-    this.#turns.push(new LiveTurn(opening));
-    $("live").append(this.#turns.at(-1).view);
-    if (opening.answers) this.#answered.add(opening.answers);
-    else if (opening.cause === "user") $("pending").replaceChildren();
-    this.#awaitingTurn = false;
-    this.#draw();
-    refreshSessions();
-  }
-
-  #end({ id, status, content, response_id, aside }) {
-    for (const turn of this.#turns) turn.ended ||= turn.opening.id === id;
-    if (!aside) {
-      this.#awaitingTurn = false;
-      const text = status === "stopped" ? "Stopped." : content;
-      // A stop and the answers to commands are not stored.
-      if (text && !response_id && status !== "paused") $("notice").replaceChildren(noticeView(status, text));
-      this.#lastEnding = text;
-      $("announcer").textContent = text;
-    }
-    this.#load();
-    refreshSessions();
-  }
-
-  async #load() {
-    const [load, over] = [++this.#loads, this.#turns.filter((turn) => turn.ended)];
-    const stored = await get(sessionPath(this.id)).catch((error) => {
-      if (error.status === 404) return NOTHING_STORED;
-      if (error.status !== 0) throw error; // otherwise the stream reconnects, and loads again
-    });
-    if (!stored || load !== this.#loads) return;
-    this.#stored = stored;
-    if (stored.messages.at(-1)?.failure === this.#lastEnding) $("notice").replaceChildren();
-    this.#drop(over);
-    if (!this.busy) $("pending").replaceChildren();
-    this.#draw();
-  }
-
-  #drop(turns) {
-    for (const turn of turns) turn.view.remove();
-    this.#turns = this.#turns.filter((turn) => !turns.includes(turn));
-  }
-
+  /** A growing answer is parsed whole each time, so a slow drawing puts off the next. */
   #draw() {
-    const { session, messages, approvals } = this.#stored;
-    const waits = (code) => approvals.includes(code) && !this.#answered.has(code);
-    this.#drawHistory(
-      messages.slice(-MAX_MESSAGES).map((message) => ({ ...message, waiting: waits(message.approval) })),
-    );
-    // A turn is stored a moment before it ends.
-    for (const { view, opening } of this.#turns)
-      view.hidden = messages.some((each) => each.timestamp === opening.timestamp);
-    setTitle(session.title || "New chat");
-    $("delete").hidden = messages.length === 0;
-    $("working").hidden = !this.busy;
-    $("welcome").hidden = messages.length > 0 || this.busy || $("notice").hasChildNodes();
-    showBusy(this.busy);
-  }
-
-  /** An unchanged message keeps its element, and with it the focus and its open folds. */
-  #drawHistory(messages) {
-    const actions = {
-      rate: (response_id, feedback_type) => post("feedback", { session_id: this.id, response_id, feedback_type }),
-      answer: (...command) => this.#answer(...command),
-    };
-    for (const { view } of this.#drawn.splice(messages.length)) view.remove();
-    messages.forEach((message, i) => {
-      const look = JSON.stringify({ ...message, feedback: null });
-      if (this.#drawn[i]?.look === look) return;
-      const view = messageView(message, actions);
-      if (this.#drawn[i]) this.#drawn[i].view.replaceWith(view);
-      else $("history").append(view);
-      this.#drawn[i] = { look, view };
+    const [began, { busy, more }, items] = [performance.now(), this.#log, this.#log.items()];
+    if (items.some((item) => item.type === "message")) forgetNewChat(this.id);
+    this.#thread.keepingPlace(() => {
+      this.#thread.draw(items);
+      $("older").hidden = !more;
+      $("working").hidden = !busy;
+      $("welcome").hidden = !this.#isLoaded || items.length > 0;
+      $("chat-actions").hidden = items.length === 0;
+      drawPlan(items.findLast((item) => item.name === "todo" && item.result && !item.failed) ?? {});
+      showBusy(busy);
     });
+    this.#redraw = null;
+    this.#drawAfter = performance.now() + Math.max(REDRAW_MS, 4 * (performance.now() - began));
   }
 
-  async #answer(verb, code, choice = "") {
-    await this.send(`/${verb} ${code} ${choice}`.trim());
-    this.#answered.add(code);
-    if (!this.#line.signal.aborted) this.#draw();
-    $("message").focus();
+  async #loadOlder() {
+    const [first] = this.#log.entries;
+    const page = await get(`${this.path}/log?before=${first.number}`);
+    if (!this.isOpen || this.#log.entries[0] !== first) return;
+    this.#log.prepend(page);
+    this.#draw();
   }
+
+  async #edit(message) {
+    const field = h("textarea", { value: message.text, ariaLabel: "Edited message", rows: 5, required: true });
+    const note = `This message and everything after it leave the chat. ${NOT_UNDONE}`;
+    const text = await confirmed({ title: "Edit and resend", note, field, action: "Resend" });
+    if (text) await this.#resend(message, text);
+  }
+
+  async #regenerate(message) {
+    const note = `The agent answers your last message again, and may run its commands again. ${NOT_UNDONE}`;
+    if (await confirmed({ title: "Answer again?", note, action: "Answer again" })) await this.#resend(message, message.text);
+  }
+
+  async #resend({ number, files }, text) {
+    const attached = await Promise.all(files.map(asAttachment));
+    await post(`${this.path}/rewind`, { number });
+    await submit(this, text, attached);
+  }
+}
+
+/** An unfinished plan stays in view above the message box. */
+function drawPlan(call) {
+  const steps = stepsOf(call);
+  const done = steps.filter(({ state }) => state === "done").length;
+  $("plan").hidden = done === steps.length;
+  if ($("plan").hidden || $("plan").shown === call.result) return;
+  $("plan").shown = call.result;
+  $("plan").firstChild.textContent = `Plan: ${done} of ${steps.length} done`;
+  $("plan").lastChild.replaceChildren(planView(call));
 }

@@ -1,13 +1,47 @@
-// The message box and its files. What could not be sent is put back.
+// The message box and its files. Each chat has its own draft, and what could not be sent is put back in it.
 
-import { $, complain, h, iconButton } from "./dom.js";
-import { SHOWN } from "./files.js";
+import { $, complain, h, iconButton, randomId } from "./dom.js";
+import { dataUrl, SHOWN } from "./files.js";
+import { save, saved } from "./saved.js";
+import { scrollToEnd } from "./thread.js";
 
 const MAX_IMAGES = 4;
 const MAX_IMAGE_MIB = 10;
 const MAX_FILES = 10;
 const MAX_FILE_MIB = 20;
-let chosen = [];
+const filesOfDrafts = new Map();
+let [chatId, chosen, sending] = ["", [], Promise.resolve()];
+
+export function openDraft(id) {
+  chatId = id;
+  fill(saved(`draft ${id}`) ?? saved(`unconfirmed ${id}`)?.text ?? "", filesOfDrafts.get(id) ?? []);
+}
+
+export function forgetDraft(id) {
+  for (const name of ["draft", "unconfirmed", "read"]) save(`${name} ${id}`, null);
+  filesOfDrafts.delete(id);
+}
+
+/** Sends messages in order. One that the gateway may have taken keeps its key, so sending it again adds nothing. */
+export async function submit(chat, text, attached) {
+  const [name, files] = [`unconfirmed ${chat.id}`, attached.map((file) => `${file.name} ${file.url.length}`).join()];
+  const attempt = async () => {
+    const earlier = saved(name);
+    const key = earlier?.text === text && earlier.files === files ? earlier.key : randomId();
+    save(name, { text, files, key });
+    await chat.send(text, attached, key);
+    save(name, null);
+  };
+  scrollToEnd();
+  try {
+    await (sending = sending.then(attempt, attempt));
+  } catch (error) {
+    save(`draft ${chat.id}`, [text, saved(`draft ${chat.id}`)].filter(Boolean).join("\n"));
+    filesOfDrafts.set(chat.id, [...attached, ...(filesOfDrafts.get(chat.id) ?? [])]);
+    if (chat.id === chatId) openDraft(chatId);
+    throw error;
+  }
+}
 
 export function showBusy(busy) {
   if (!busy && document.activeElement === $("stop")) $("message").focus();
@@ -16,23 +50,22 @@ export function showBusy(busy) {
   $("message").placeholder = busy ? "Add to the running turn" : "Write a message";
 }
 
-export function setUpComposer({ send, stop }) {
-  const box = $("message");
+export function setUpComposer(openChat) {
+  const [box, stop] = [$("message"), () => openChat().stop()];
   $("composer").onsubmit = async (event) => {
     event.preventDefault();
     const [text, attached] = [box.value.trim(), chosen];
     if (!text && attached.length === 0) return;
     complain();
     fill("", []);
-    $("scroller").scrollTop = 0;
-    try {
-      await (text === "/stop" ? stop() : send(text, attached));
-    } catch (error) {
-      fill([text, box.value].filter(Boolean).join("\n"), [...attached, ...chosen]);
-      throw error;
-    }
+    if (attached.length === 0 && text.toLowerCase() === "/stop") await stop();
+    else if (attached.length === 0 && text.toLowerCase() === "/new") location.hash = "";
+    else await submit(openChat(), text, attached);
   };
-  box.oninput = fit;
+  box.oninput = () => {
+    if (!box.value) save(`unconfirmed ${chatId}`, null);
+    keepDraft();
+  };
   box.onkeydown = (event) => {
     if (event.key === "Escape" && !event.isComposing && !$("stop").hidden) stop();
     // A touch keyboard has no Shift+Enter, so there Enter makes a new line.
@@ -68,19 +101,11 @@ async function attach(files) {
   }
 }
 
-const dataUrl = (file) =>
-  new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result);
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(file);
-  });
-
 function fill(text, attached) {
   $("message").value = text;
   chosen = attached;
   $("previews").replaceChildren(...chosen.map(preview));
-  fit();
+  keepDraft();
 }
 
 function preview(file) {
@@ -97,7 +122,9 @@ function preview(file) {
   );
 }
 
-function fit() {
+function keepDraft() {
+  save(`draft ${chatId}`, $("message").value || null);
+  filesOfDrafts.set(chatId, chosen);
   $("message").style.height = "auto";
   $("message").style.height = `${$("message").scrollHeight}px`;
 }

@@ -1,6 +1,6 @@
 // Images and documents in messages. They are fetched with the credentials, which a plain `src` cannot carry.
 
-import { request } from "./api.js";
+import { request, unreachable } from "./api.js";
 import { h } from "./dom.js";
 
 const PREFIX = "/bot/v1/files/";
@@ -22,8 +22,22 @@ export function forgetFiles() {
   addresses.clear();
 }
 
+export const dataUrl = (blob) =>
+  new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+
+/** A message's image, in the form in which it can be sent again. */
+export async function asAttachment({ name, url }) {
+  return { name, isImage: true, url: url.startsWith(PREFIX) ? await dataUrl(await download(url)) : url };
+}
+
+const download = (url) => request("GET", `files/${url.slice(PREFIX.length)}`).then((response) => response.blob().catch(unreachable));
+
 function fileView({ name, media_type, url }) {
-  if (url.startsWith("data:")) return h("img", { src: url, alt: name });
   if (!url.startsWith(PREFIX)) return h("a", { href: url, target: "_blank", rel: "noreferrer" }, name || url);
   if (!SHOWN.test(media_type)) {
     const save = async () => h("a", { href: await addressOf(url), download: name }).click();
@@ -40,7 +54,7 @@ function fileView({ name, media_type, url }) {
 
 function addressOf(url) {
   if (!addresses.has(url)) {
-    const fetched = request("GET", `files/${url.slice(PREFIX.length)}`).then((response) => response.blob());
+    const fetched = download(url);
     fetched.catch(() => addresses.delete(url));
     addresses.set(url, fetched.then(URL.createObjectURL));
   }

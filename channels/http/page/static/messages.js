@@ -1,80 +1,62 @@
-// How each kind of message looks.
+// How each kind of item looks.
 
+import { callView, fold } from "./calls.js";
 import { h, iconButton } from "./dom.js";
 import { filesView, namedImages } from "./files.js";
+import { isEditable } from "./log.js";
 import { copyButton, markdown } from "./markdown.js";
+import { questionView } from "./questions.js";
 
-const CAUSES = { cron: "Scheduled job", subagent: "Subagent report", heartbeat: "Heartbeat", command: "Command" };
+export const CAUSES = { cron: "Scheduled job", subagent: "Subagent report", heartbeat: "Heartbeat", command: "Command" };
 const VERDICTS = { thumb_up: "Good answer", thumb_down: "Bad answer" };
+const CUT = "The chat was taken back to here. Commands that already ran were not undone.";
 
-export const fold = (kind, summary, ...body) =>
-  h("details", { className: `fold ${kind}` }, h("summary", {}, summary), ...body);
+const VIEWS = {
+  message: messageView,
+  text: textView,
+  call: callView,
+  question: questionView,
+  reasoning: ({ text }) => fold("reasoning", "Reasoning", h("div", { className: "plain" }, text)),
+  notice: (item, actions) => h("div", { className: `notice ${item.status}` }, markdown(item.text), regenerateButton(item, actions)),
+  command: ({ command, text }) => h("div", { className: "command" }, h("code", {}, command), markdown(text)),
+  cut: () => h("p", { className: "cut" }, CUT),
+};
 
-export const reasoningView = (text) => fold("reasoning", "Reasoning", h("div", { className: "plain" }, text));
+/** `actions` are `answer(command)`, `edit(message)`, `regenerate(message)`, `rate(id, verdict)` and `verdictOn(id)`. */
+export const itemView = (item, actions) => VIEWS[item.type](item, actions);
 
-export function toolView(call) {
-  const summary = [h("b", {}, call.name), h("span", { className: "gist" }, call.arguments)];
-  const view = fold("tool running", summary, h("pre", {}, call.arguments));
-  return "result" in call ? finishTool(view, call) : view;
+function messageView(item, { edit }) {
+  const { text, files, cause, subagent_calls = [] } = item;
+  if (cause in CAUSES)
+    return fold("cause", CAUSES[cause], h("div", {}, h("div", { className: "plain" }, text), subagent_calls.map(callView)));
+  const tools = [copyButton("Copy message", text), isEditable(item) && iconButton("pen", "Edit and resend", () => edit(item))];
+  const bubble = text && text !== "[Image]" && h("div", { className: "plain bubble" }, text);
+  return h("article", { className: "user", ariaLabel: "You" }, filesView(files), bubble, h("div", { className: "row tools" }, tools));
 }
 
-export function finishTool(view, { result, failed }) {
-  view.classList.remove("running");
-  if (failed) view.firstChild.append(h("span", { className: "badge bad" }, "failed"));
-  view.append(h("pre", {}, result || "No output"));
-  return view;
-}
-
-export function askedView({ content, files, cause }) {
-  if (cause in CAUSES) return fold("cause", CAUSES[cause], h("div", { className: "plain" }, content));
-  const text = content && content !== "[Image]" && h("div", { className: "plain bubble" }, content);
-  return h("article", { className: "user", ariaLabel: "You" }, filesView(files), text);
-}
-
-export const agentView = (...parts) => h("article", { className: "agent", ariaLabel: "Agent" }, ...parts);
-
-export const noticeView = (status, text) => h("div", { className: `notice ${status}` }, markdown(text));
-
-/** A stored message. `actions` are `rate(responseId, verdict)` and `answer(verb, code)`. */
-export function messageView(message, actions) {
-  if (message.failure) {
-    return h("div", {}, messageView({ ...message, failure: null }, actions), noticeView("failed", message.failure));
-  }
-  const tools = (message.tool_calls ?? []).map(toolView);
-  // A turn with no answer keeps its calls on the message that began it.
-  if (message.role === "user") return h("div", {}, askedView(message), tools.length > 0 && agentView(tools));
-  if (message.approval) return approvalView(message, actions);
-  return agentView(
-    tools,
-    message.reasoning && reasoningView(message.reasoning),
-    markdown(message.content),
-    filesView(message.files ?? namedImages(message.content)),
-    message.response_id && feedbackView(message, actions),
-  );
-}
-
-function approvalView({ content, approval, choices, waiting }, { answer }) {
-  const button = (label, className, ...command) => h("button", { className, onclick: () => answer(...command) }, label);
-  const buttons = choices
-    ? choices.map((choice, index) => button(choice, "", "answer", approval, `#${index + 1}`))
-    : [button("Approve", "primary", "approve", approval), button("Deny", "", "deny", approval)];
+function textView(item, actions) {
+  const { text, files, response_id } = item;
+  const tools = response_id && [copyButton("Copy answer", text), ...verdictButtons(response_id, actions), regenerateButton(item, actions)];
   return h(
     "article",
-    { className: `approval ${waiting ? "waiting" : ""}`, ariaLabel: choices ? "Question" : "Approval" },
-    markdown(content.replace(/\n\nAnswer \/approve.*$/, "")),
-    waiting ? h("div", { className: "row" }, buttons) : h("p", { className: "muted" }, "No longer waiting."),
+    { className: "agent", ariaLabel: "Agent" },
+    markdown(text),
+    filesView(files?.length ? files : namedImages(text)),
+    tools && h("div", { className: "row tools" }, tools),
   );
 }
 
-function feedbackView({ content, response_id, feedback }, { rate }) {
+const regenerateButton = ({ answers }, { regenerate }) => answers && iconButton("again", "Regenerate", () => regenerate(answers));
+
+function verdictButtons(responseId, { rate, verdictOn }) {
   const buttons = Object.entries(VERDICTS).map(([verdict, label]) => {
     const button = iconButton("thumb", label, async () => {
-      await rate(response_id, verdict);
+      await rate(responseId, verdict);
       for (const each of buttons) each.ariaPressed = each === button;
     });
     button.classList.add(verdict);
-    button.ariaPressed = verdict === feedback;
+    button.ariaPressed = verdict === verdictOn(responseId);
     return button;
   });
-  return h("div", { className: "row feedback" }, copyButton("Copy answer", content), buttons);
+  return buttons;
 }

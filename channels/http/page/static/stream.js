@@ -1,22 +1,21 @@
-// Follows a session's events, and connects again when the line drops. `EventSource` cannot send the token.
+// Follows a session's log, and connects again when the line drops. `EventSource` cannot send the token.
 
-import { Failure, request, sessionPath, unreachable } from "./api.js";
+import { Failure, request, unreachable } from "./api.js";
 
 const SILENCE_MS = 40_000; // the gateway says something every 15 s
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 5000;
 
-/** Calls `listener.connected()`, then `.heard(name, data)` for each event, and `.lost(failure)`, until `signal` aborts. */
-export async function follow(sessionId, listener, signal) {
+/** Calls `listener.heard(update)` and `.lost(failure)` until `signal` aborts. `address()` says where to go on from. */
+export async function follow(address, listener, signal) {
   let pause = FIRST_RETRY_MS;
   while (!signal.aborted) {
     const silence = new AbortController();
     try {
       const options = { signal: AbortSignal.any([signal, silence.signal]) };
-      const response = await request("GET", `${sessionPath(sessionId)}/events`, options);
+      const response = await request("GET", address(), options);
       pause = FIRST_RETRY_MS;
-      listener.connected();
-      for await (const { event, data } of frames(response, silence)) listener.heard(event, data);
+      for await (const update of frames(response, silence)) if (!signal.aborted) listener.heard(update);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       if (!signal.aborted) listener.lost(error);
