@@ -8,6 +8,7 @@ because it was steered, paused or stopped, stores its events in the transaction 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 from ...core.session_key import SessionKey
@@ -18,6 +19,8 @@ from .transcript_lines import Line, digest_of
 from .transcripts import Transcripts
 
 LAST_NUMBER = 2**53 - 1
+FIRST_NUMBER = 10**9
+"""A log that begins late starts here, which leaves room for the lines that came before it."""
 _INSERT = "INSERT INTO session_log (session, number, line, turn, events) VALUES (?, ?, ?, ?, ?)"
 
 
@@ -40,6 +43,8 @@ class SessionLog:
         """Give the transcript's new lines their entries, and return the newest number."""
         query = "SELECT number, line FROM session_log WHERE session = ? ORDER BY number DESC LIMIT 1"
         number, known = db.execute(query, (str(key),)).fetchone() or (0, "")
+        if not number:
+            return self._begin(db, key)
         new: list[str] = []
         for digest in map(digest_of, self._transcripts.newest_first(key)):
             if digest == known:
@@ -73,6 +78,8 @@ class SessionLog:
 
     def rows(self, db: Connection, key: SessionKey, after: int, before: int, count: int) -> list[Row]:
         """Returns the newest entries between the two numbers, oldest first."""
+        if not after:
+            self._number_earlier_lines(db, key)
         query = (
             "SELECT number, line, events FROM session_log WHERE session = ? AND number > ? AND number < ?"
             " ORDER BY number DESC LIMIT ?"
@@ -94,6 +101,23 @@ class SessionLog:
             return events_of_line(lines[row.line], row.number) if row.line in lines else []
 
         return [{"number": row.number, "events": events(row)} for row in rows]
+
+    def _begin(self, db: Connection, key: SessionKey) -> int:
+        """Numbers only the last line, so that no turn has to read a whole transcript."""
+        for line in self._transcripts.tail(key, 1):
+            db.execute(_INSERT, (str(key), FIRST_NUMBER, digest_of(line), "", None))
+            return FIRST_NUMBER
+        return 0
+
+    def _number_earlier_lines(self, db: Connection, key: SessionKey) -> None:
+        query = "SELECT number, line, events FROM session_log WHERE session = ? ORDER BY number LIMIT 1"
+        number, first, events = db.execute(query, (str(key),)).fetchone() or (0, "", None)
+        if number != FIRST_NUMBER or events:
+            return
+        lines = [*dropwhile(first.__ne__, map(digest_of, self._transcripts.newest_first(key)))][1:]
+        rows = [(str(key), FIRST_NUMBER - back, line, "", None) for back, line in enumerate(lines, start=1)]
+        # An empty entry marks the beginning, so that this is done only once.
+        db.executemany(_INSERT, [*rows, (str(key), FIRST_NUMBER - len(lines) - 1, "", "", _encoded([]))])
 
 
 def erase(db: Connection, key: SessionKey) -> None:

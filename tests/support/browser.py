@@ -1,7 +1,14 @@
 """The web page in a real Chromium, against a whole gateway in the test's process."""
 
+import atexit
+import re
 import shutil
+import subprocess
+import tempfile
+import time
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from pathlib import Path
 
 from playwright.async_api import async_playwright, expect
 
@@ -11,17 +18,45 @@ from vikinggraph.config.loading import load_config
 from . import needs
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+LEAN = ["--no-startup-window", "--no-first-run", "--disable-sync", "--disable-extensions", "--disable-dev-shm-usage"]
+AXE = Path(__file__).parents[2] / ".rigs/axe/node_modules/axe-core/axe.min.js"
 expect.set_options(timeout=20_000)
+
+
+@cache
+def _shared_chromium(program):
+    """Starts the one Chromium that this process's tests share, and returns its address."""
+    profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    options = ["--headless", "--no-sandbox", "--remote-debugging-port=0", f"--user-data-dir={profile.name}"]
+    log = Path(profile.name, "log")
+    with log.open("wb") as output:
+        process = subprocess.Popen([program, *options, *OFFLINE, *LEAN], stdout=output, stderr=output)
+    atexit.register(lambda: (process.terminate(), process.wait(), profile.cleanup()))
+    while not (found := re.search(r"listening on (ws://\S+)\n", log.read_text())):
+        assert process.poll() is None, log.read_text()
+        time.sleep(0.05)
+    return found[1]
 
 
 @asynccontextmanager
 async def chromium():
-    program = needs.installed("Chromium", shutil.which("chromium"), "debian")
-    async with (
-        async_playwright() as playwright,
-        await playwright.chromium.launch(executable_path=program, args=[*OFFLINE, "--disable-sync"]) as browser,
-    ):
+    address = _shared_chromium(needs.installed("Chromium", shutil.which("chromium"), "debian"))
+    async with async_playwright() as playwright, await playwright.chromium.connect_over_cdp(address) as browser:
         yield browser
+
+
+@asynccontextmanager
+async def visiting(bot, **options):
+    """Yields a `Site`, and fails if its page raised an error or asked another host for anything."""
+    async with chromium() as browser:
+        site = Site(bot, await (await browser.new_context(**options)).new_page())
+        try:
+            yield site
+        finally:
+            await site.page.close()
+            await site.stop_gateway()
+    assert site.faults == []
+    assert [url for url in site.requested if not url.startswith((site.url, "blob:", "data:"))] == []
 
 
 class Site:
@@ -53,7 +88,7 @@ class Site:
         self.bot.model.override = lambda body: due.pop(0) if due else None
 
     async def say(self, text):
-        box = self.page.get_by_role("textbox", name="Message")
+        box = self.page.get_by_role("textbox", name="Message", exact=True)
         await box.fill(text)
         await box.press("Enter")
 
@@ -62,4 +97,11 @@ class Site:
 
     @property
     def answers(self):
-        return self.page.locator("#history .agent .prose")
+        return self.page.locator("#history .agent:not(.live) .prose")
+
+    async def serious_faults(self):
+        """What axe-core finds wrong with the page as it is now."""
+        await self.page.evaluate(needs.installed("axe-core", AXE.exists() and AXE, "axe").read_text() + ";0")
+        found = (await self.page.evaluate("() => axe.run({ preload: false })"))["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        return [(each["id"], node["html"]) for each in serious for node in each["nodes"]]

@@ -1,11 +1,9 @@
 """The web page, as a person uses it."""
 
-import pytest
 from aiohttp import web
 from playwright.async_api import expect
 
 from support.bot import until
-from support.browser import Site, chromium
 from support.model_server import calls, says, serving
 from support.replies import PNG
 from vikinggraph.core.messages import Origin
@@ -13,16 +11,6 @@ from vikinggraph.core.session_key import SessionKey
 
 HALF_SAID = says("Half a **thought**", cut=2, stall=60)
 PICTURE = {"name": "dot.png", "mimeType": "image/png", "buffer": PNG}
-
-
-@pytest.fixture
-async def site(bot):
-    async with chromium() as browser:
-        site = Site(bot, await browser.new_page())
-        yield site
-        await site.stop_gateway()
-    assert site.faults == []
-    assert [url for url in site.requested if not url.startswith((site.url, "blob:", "data:"))] == []
 
 
 async def test_a_message_a_tool_call_feedback_and_the_list_of_chats(site):
@@ -44,12 +32,12 @@ async def test_a_message_a_tool_call_feedback_and_the_list_of_chats(site):
     await page.get_by_role("link", name="New chat").click()
     await expect(site.answers).to_have_count(0)
     await site.say("/help")
-    await expect(page.locator("#notice")).to_contain_text("/new")
+    await expect(page.locator(".command")).to_contain_text("/new")
     await page.get_by_role("link", name="Work it out").click()
     await expect(site.button("Good answer")).to_have_attribute("aria-pressed", "true")
 
-    page.on("dialog", lambda dialog: dialog.accept())
     await site.button("Delete this chat").click()
+    await site.button("Delete").click()
     await expect(page.get_by_role("link", name="Work it out")).to_have_count(0)
 
 
@@ -96,22 +84,22 @@ async def test_a_reload_picks_up_a_turn_that_can_then_be_steered_or_stopped(site
     await site.say("Begin")
     await expect(page.locator(".tool.running")).to_be_visible()
     await page.reload()
-    await expect(page.locator("#live .prose")).to_have_text("Waiting")
+    await expect(page.locator(".live .prose")).to_have_text("Waiting")
     await page.get_by_role("textbox").fill("Go left")
-    async with page.expect_response("**/steer"):
+    async with page.expect_response("**/messages"):
         await site.button("Steer").click()
     (bot.workspace / "go").touch()
-    await expect(site.answers).to_have_text("Steered")
+    await expect(site.answers).to_have_text(["Waiting", "Steered"])
     await expect(page.get_by_role("article", name="You")).to_have_text(["Begin", "Go left"])
     assert "Go left" in bot.model.seen[-1]
 
     site.play(HALF_SAID)
     await site.say("Think aloud")
-    await expect(page.locator("#live strong")).to_have_text("thought")
+    await expect(page.locator(".live strong")).to_have_text("thought")
     await page.reload()
-    await expect(page.locator("#live .prose")).to_have_text("Half a thought")
+    await expect(page.locator(".live .prose")).to_have_text("Half a thought")
     await site.button("Stop").click()
-    await expect(page.locator("#notice")).to_have_text("Stopped.")
+    await expect(page.locator(".notice")).to_have_text("Stopped.")
     await expect(site.button("Send")).to_be_visible()
     await expect(page.get_by_role("article", name="You")).to_have_text(["Begin", "Go left", "Think aloud"])
 
@@ -198,7 +186,7 @@ async def test_a_lost_connection_is_shown_and_recovers_with_nothing_lost(site):
     page = await site.open(gateway={"drain_seconds": 0})
     site.play(HALF_SAID, says("A whole thought"), says("Welcome back"))
     await site.say("Think")
-    await expect(page.locator("#live .prose")).to_have_text("Half a thought")
+    await expect(page.locator(".live .prose")).to_have_text("Half a thought")
     await site.stop_gateway()
     await expect(page.get_by_role("status")).to_contain_text("Connection lost")
     await site.say("Still there?")
