@@ -15,7 +15,7 @@ ASKS = {"approval": {"ask": ["exec"]}}
 
 def told(entries):
     events = {event["id"]: event for entry in entries for event in entry["events"]}.values()
-    return [each.get("name") or each.get("outcome") or (each.get("code") and "?") or each.get("text") for each in events]
+    return ["?" if it["type"] == "question" else it.get("name") or it.get("outcome") or it.get("text") for it in events]
 
 
 async def logged(api):
