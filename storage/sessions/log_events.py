@@ -30,7 +30,14 @@ def events_of_turn(turn: Sequence[BaseMessage], subagents: SubagentCalls) -> lis
         elif isinstance(message, AIMessage):
             events += step_events(str(turn[0].id), *next(steps))
         elif post := facts.get("post"):
-            events.append({"type": "text", "id": message.id, "text": post["text"], "files": _files(post)})
+            events.append(
+                {
+                    "type": "text",
+                    "id": message.id,
+                    "text": post["text"],
+                    "files": _files({"attachments": [*post["attachments"]]}),
+                }
+            )
     return events
 
 

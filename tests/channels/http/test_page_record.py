@@ -112,7 +112,7 @@ async def test_each_chat_keeps_its_draft_and_is_listed_once_it_has_a_message(sit
 
 
 async def test_older_chats_and_messages_load_on_demand_and_the_view_stays(site, bot):
-    page = await site.open()
+    page = await site.open(agents={"memory_window": 200})
     store = site.agent.store
     for chat in range(110):
         store.transcripts.append(key_of(f"c{chat}"), [{"role": "user", "content": f"Chat {chat}"}])
