@@ -157,8 +157,16 @@ class Sessions:
         query = f"SELECT {columns} FROM sessions WHERE {condition} ORDER BY created_at"
         return await self._database.read(
             lambda db: [
-                SessionInfo(SessionKey.parse(key), *facts, origin and _ORIGIN.decode(origin), title, newest.strip("'"))
-                for key, *facts, origin, title, newest in db.execute(query, values)
+                SessionInfo(
+                    SessionKey.parse(key),
+                    created,
+                    active,
+                    requests,
+                    origin and _ORIGIN.decode(origin),
+                    title,
+                    _time_in(newest),
+                )
+                for key, created, active, requests, origin, title, newest in db.execute(query, values)
             ]
         )
 
@@ -171,3 +179,7 @@ def chosen_model(db: Connection, key: SessionKey) -> str | None:
 def _fingerprint(lines: Sequence[Line]) -> str:
     """Identifies the last message, even after VikingBot has rewritten the file."""
     return ascii(lines[-1].get("timestamp")) if lines else ""
+
+
+def _time_in(fingerprint: str) -> str:
+    return fingerprint.strip("'") if fingerprint.startswith("'") else ""

@@ -17,10 +17,10 @@ async def rewind(store: Store, key: SessionKey, number: int) -> None:
         if db.execute(_UNFINISHED, (str(key), str(key))).fetchone():
             raise SessionBusy("The chat has a turn that is running or waiting. Stop it first.")
         newest = store.log.catch_up(db, key)
-        *earlier, row = store.log.rows(db, key, 0, number + 1, 2) or [None]
-        if row is None or row.number != number:
+        rows = store.log.rows(db, key, 0, number + 1, 2)
+        if not rows or rows[-1].number != number:
             raise BadInput("That message is no longer in the chat.")
-        kept = earlier[0].line if earlier else ""
+        kept = rows[0].line if len(rows) > 1 else ""
         store.log.cut(db, key, number, newest, kept)
         store.database.prune_checkpoints(db, str(key), keep=0)
         forget(db, str(key))  # The search index is read again, since the order of the lines changes.

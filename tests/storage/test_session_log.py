@@ -80,6 +80,17 @@ async def test_a_turn_that_a_restart_cut_short_keeps_its_steps_once(bot):
         assert [each for each in await logged(api) if each != "Half"] == ["Begin", "Looking", "list_dir", "Stopped."]
 
 
+async def test_a_steer_follows_the_answer_that_was_being_written(bot):
+    due = [says("First", delay=0.5), says("Second")]
+    bot.model.override = lambda body: due.pop(0)
+    async with serve_api(await bot.start()) as api:
+        await api.post("sessions/demo/messages", message="Begin")
+        await until(lambda: len(due) == 1)
+        await api.post("sessions/demo/messages", message="/etc/hosts is wrong")
+        await bot.settled(KEY)
+        assert await logged(api) == ["Begin", "First", "/etc/hosts is wrong", "Second"]
+
+
 @pytest.mark.only_on("postgres")
 async def test_one_gateway_shows_the_turn_that_another_runs(bot, tmp_path, model, database_url):
     (tmp_path / "other").mkdir()

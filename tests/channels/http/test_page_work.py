@@ -13,7 +13,7 @@ DROP = """() => {
     dataTransfer.items.add(new File(["a,1"], "dropped.csv"));
     document.getElementById("chat").dispatchEvent(new DragEvent("drop", { dataTransfer }));
     const clipboardData = new DataTransfer();
-    clipboardData.items.add(new File(["%PDF"], "pasted.pdf"));
+    clipboardData.items.add(new File(["%PDF"], "pasted.png", { type: "image/png" }));
     document.getElementById("message").dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
 }"""
 
@@ -76,7 +76,7 @@ async def test_the_pickers_switch_the_model_and_the_agent(site, bot):
     await site.say("Hello")
     await expect(site.answers).to_have_text("ok")
     assert bot.last_request["model"] == "gpt-4o"
-    assert all(text in bot.model.seen[-1] for text in ("Answer in verse.", "dropped.csv", "pasted.pdf"))
+    assert all(text in bot.model.seen[-1] for text in ("Answer in verse.", "dropped.csv", "pasted.png"))
 
 
 async def test_a_subagents_calls_are_shown(site):

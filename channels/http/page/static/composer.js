@@ -1,7 +1,7 @@
 // The message box and its files. Each chat has its own draft, and what could not be sent is put back in it.
 
 import { $, complain, h, iconButton, randomId } from "./dom.js";
-import { dataUrl, SHOWN } from "./files.js";
+import { dataUrl } from "./files.js";
 import { save, saved } from "./saved.js";
 import { scrollToEnd } from "./thread.js";
 
@@ -9,6 +9,12 @@ const MAX_IMAGES = 4;
 const MAX_IMAGE_MIB = 10;
 const MAX_FILES = 10;
 const MAX_FILE_MIB = 20;
+const SIGNATURES = {
+  "image/png": /^\x89PNG/,
+  "image/jpeg": /^\xff\xd8\xff/,
+  "image/gif": /^GIF8[79]a/,
+  "image/webp": /^RIFF[^]{4}WEBP/,
+};
 const filesOfDrafts = new Map();
 let [chatId, chosen, sending] = ["", [], Promise.resolve()];
 
@@ -89,16 +95,23 @@ export function setUpComposer(openChat) {
 
 async function attach(files) {
   for (const file of files) {
-    const isImage = SHOWN.test(file.type) && file.size <= MAX_IMAGE_MIB * 2 ** 20;
+    const type = file.size <= MAX_IMAGE_MIB * 2 ** 20 && (await imageType(file));
+    const isImage = Boolean(type);
     const [kind, most] = isImage ? ["images", MAX_IMAGES] : ["files", MAX_FILES];
     if (file.size > MAX_FILE_MIB * 2 ** 20) complain(`${file.name} is larger than ${MAX_FILE_MIB} MiB.`);
     else if (chosen.filter((each) => each.isImage === isImage).length >= most)
       complain(`A message takes at most ${most} ${kind}.`);
     else {
-      const url = await dataUrl(file);
+      const url = await dataUrl(isImage ? file.slice(0, file.size, type) : file);
       fill($("message").value, [...chosen, { name: file.name, url, isImage }]);
     }
   }
+}
+
+/** A file's name may be wrong, so its first bytes decide whether the model gets it as an image. */
+async function imageType(file) {
+  const start = String.fromCharCode(...new Uint8Array(await file.slice(0, 12).arrayBuffer()));
+  return Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(start));
 }
 
 function fill(text, attached) {

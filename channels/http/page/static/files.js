@@ -4,7 +4,7 @@ import { request, unreachable } from "./api.js";
 import { h } from "./dom.js";
 
 const PREFIX = "/bot/v1/files/";
-export const SHOWN = /^image\/(png|jpeg|gif|webp)$/;
+const SHOWN = /^image\/(png|jpeg|gif|webp)$/;
 const GENERATED = /send:\/\/([\w.-]+\.(?:png|jpe?g|gif|webp))/g;
 const MAX_GENERATED = 8;
 const addresses = new Map();

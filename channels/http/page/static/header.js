@@ -16,7 +16,7 @@ export async function refreshHeader(chat) {
   setTitle(title);
   const models = Object.entries(options.models).map(([name, model]) => [name, name === "default" ? model : name]);
   drawPicker(chat, "model", models, options.model);
-  drawPicker(chat, "agent", options.agents.map((name) => [name, name]), options.agent);
+  drawPicker(chat, "agent", options.agents.map((name) => [name, name === "default" ? "Main agent" : name]), options.agent);
 
   $("export").onclick = () => exportChat(chat.id, title);
   $("rename").onclick = async () => {
