@@ -194,3 +194,5 @@ async def test_after_random_actions_the_live_page_equals_a_reloaded_one(site, se
         await actions.choices(kinds, weights)[0]()
         await assert_a_reload_shows_the_same(page)
     await expect(page.locator(".user")).to_have_text(sent)
+    await site.say("/stop")
+    await assert_a_reload_shows_the_same(page)
