@@ -18,7 +18,6 @@ Progress = Callable[[str, int, int], None]
 ROWS_AT_ONCE = 2000
 TABLES = {
     "sessions": "key",
-    "session_log": "session, number",
     "inbox": "position",
     "outbox": "position",
     "seen": "account, message_id",
@@ -33,6 +32,7 @@ TABLES = {
     "model_calls": "position",
     "daily_usage": "day, sender, model, purpose",
     "agent_usage": "day, agent, sender",
+    "session_log": "session, number",
 }
 """Maps each copied table to its primary key. `channel_states` describes running gateways, so it is not copied."""
 
