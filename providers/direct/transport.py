@@ -39,6 +39,8 @@ class Transport:
                     self._add(await _read(response, MAX_EVENT_BYTES + 1), reply, whole=True)
                 else:
                     await self._read_events(response, reply)
+        except aiohttp.ClientPayloadError:  # Its own text is the name of a parser's exception.
+            raise connection_failure(self._credential, "the connection broke in mid-reply", self._host) from None
         except (aiohttp.ClientError, TimeoutError) as fault:
             cause = fault.message if isinstance(fault, aiohttp.ClientResponseError) else str(fault)
             raise connection_failure(self._credential, cause or type(fault).__name__, self._host) from None
