@@ -90,3 +90,10 @@ async def test_writing_over_a_windows_file_keeps_its_form(call, tmp_path, encodi
 def test_mixed_line_ends_stay_as_they_are(pieces):
     found = [Replacement(index, index + 1, "xy") for index, piece in enumerate(pieces) if piece == "a"]
     assert "".join(_spliced("".join(pieces), found, "\n")) == "".join(pieces).replace("a", "xy")
+
+
+async def test_an_edit_that_is_given_in_both_ways_is_made_once(call, tmp_path):
+    (tmp_path / "list.txt").write_text("milk")
+    edit = {"old_text": "milk", "new_text": "milk, bread"}
+    await call("edit_file", path="list.txt", edits=[edit], **edit)
+    assert (tmp_path / "list.txt").read_text() == "milk, bread"

@@ -53,7 +53,10 @@ async def edit_file(arguments: _Arguments, context: ToolContext) -> str:
 
 def _edits(arguments: _Arguments) -> list[_Edit]:
     if arguments.old_text is not None and arguments.new_text is not None:
-        return [_Edit(old_text=arguments.old_text, new_text=arguments.new_text), *(arguments.edits or ())]
+        # Models that fill in every argument give the same edit in both ways, and it must not be made twice.
+        first = (arguments.old_text, arguments.new_text)
+        others = [edit for edit in arguments.edits or () if (edit.old_text, edit.new_text) != first]
+        return [_Edit(old_text=arguments.old_text, new_text=arguments.new_text), *others]
     if arguments.old_text or arguments.new_text or not arguments.edits:
         raise ToolFailure("Give both old_text and new_text, or a list of edits.")
     return arguments.edits
