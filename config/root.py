@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
 from .agents import AgentSettings, CredentialSettings, VlmSettings
-from .channels import AnyChannel, ChannelSettings, TelegramChannel
+from .channels import AnyChannel, ChannelSettings
+from .channels.telegram import TelegramChannel
 from .gateway import GatewaySettings, HeartbeatSettings, LangfuseSettings
 from .history import EmbeddingSettings
 from .openviking import OvServerSettings, ServerSettings, StorageSettings

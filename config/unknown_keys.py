@@ -8,7 +8,8 @@ from typing import Any, get_args, get_origin
 from pydantic.alias_generators import to_camel
 
 from .agents import AgentSettings, VlmSettings
-from .channels import ChannelSettings, SlackChannel, class_of
+from .channels import ChannelSettings, class_of
+from .channels.slack import SlackChannel
 from .environment import KeyPath
 from .gateway import GatewaySettings
 from .openviking import OvServerSettings

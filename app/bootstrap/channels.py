@@ -10,7 +10,8 @@ from pydantic import SecretStr, ValidationError
 from ...channels.chat.adapter import Adapter, ChannelRefused
 from ...channels.chat.attachments import Unpacker
 from ...channels.chat.channel import Channel
-from ...config.channels import PLUGIN_GROUP, ChannelSettings
+from ...config.channels import CHANNEL_TYPES, ChannelSettings
+from ...config.channels.base import PLUGIN_GROUP
 from ...config.root import Config
 from ...core.errors import ConfigError, MissingExtra
 from ...core.text import clip, storable
@@ -18,11 +19,12 @@ from ...storage.records.meter import Meter
 from .runtime import Runtime
 
 log = logging.getLogger(__name__)
+OVER_HTTP = ("bot_api", "openapi")
 BUILT_IN = {
     kind: EntryPoint(kind, f"vikinggraph.channels.{kind}.adapter:{kind.capitalize()}Adapter", PLUGIN_GROUP)
-    for kind in ("telegram", "slack", "discord", "feishu", "email")
+    for kind in CHANNEL_TYPES
+    if kind not in OVER_HTTP
 }
-OVER_HTTP = ("bot_api", "openapi")
 SHORTEST_SECRET = 6
 
 

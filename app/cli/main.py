@@ -17,6 +17,7 @@ from .commands.feedback_stats import feedback_stats
 from .commands.gateway import gateway
 from .commands.heartbeat import heartbeat
 from .commands.init import init
+from .commands.mcp import mcp
 from .commands.migrate import migrate
 from .commands.pair import pair
 from .commands.sessions import sessions
@@ -43,6 +44,7 @@ app.command()(usage)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")
 app.add_typer(skills, name="skills")
+app.add_typer(mcp, name="mcp")
 app.add_typer(cron, name="cron")
 app.add_typer(heartbeat, name="heartbeat")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...config.channels import fingerprint
+from ...config.channels.base import fingerprint
 from ...core.text import storable
 
 # On these platforms the middle of a session key is the start of the bot's token.

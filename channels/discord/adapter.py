@@ -7,7 +7,7 @@ import logging
 import re
 from typing import Any
 
-from ...config.channels import DiscordChannel
+from ...config.channels.discord import DiscordChannel
 from ..chat.adapter import Adapter, ChannelDown, DeliveryFailed, File, Host, Origin, Part, Traits
 from ..chat.intake import Intake
 from .catching_up import missed_messages

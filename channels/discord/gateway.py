@@ -14,7 +14,7 @@ import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from yarl import URL
 
-from ...config.channels import DiscordChannel
+from ...config.channels.discord import DiscordChannel
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryFailed
 from .rest import BAD_TOKEN, Rest
 

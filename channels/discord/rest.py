@@ -9,7 +9,7 @@ import aiohttp
 import discord
 from discord.http import HTTPClient, Route
 
-from ...config.channels import DiscordChannel
+from ...config.channels.discord import DiscordChannel
 from ...core.system.proxy_connector import ProxyConnector
 from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed
 

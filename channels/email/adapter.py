@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from ...config.channels import EmailChannel
+from ...config.channels.email import EmailChannel
 from ..chat.adapter import Adapter, ChannelRefused, DeliveryDelayed, Host, Incoming, Origin, Part, Traits
 from .authentication import vouches_for
 from .body import read_body

@@ -10,7 +10,7 @@ from email.utils import formatdate, make_msgid, parseaddr
 
 from markdown_it import MarkdownIt
 
-from ...config.channels import EmailChannel
+from ...config.channels.email import EmailChannel
 from ...core.text import storable
 from ..chat.adapter import DeliveryFailed, Origin, Part
 from .headers import address_in, message_ids, one_line

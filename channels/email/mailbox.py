@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from imapclient import SEEN
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from ...config.channels import EmailChannel
+from ...config.channels.email import EmailChannel
 from ...core.system.proxies import ProxyFailure
 from ..chat.adapter import ChannelDown, ChannelRefused
 from .headers import HEADER_BYTES

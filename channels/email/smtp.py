@@ -6,7 +6,7 @@ from typing import Any
 
 import aiosmtplib
 
-from ...config.channels import EmailChannel
+from ...config.channels.email import EmailChannel
 from ...core.system.proxies import proxy_for_mail
 from ...core.system.tunnel import open_tunnel
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed

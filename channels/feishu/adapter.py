@@ -7,7 +7,7 @@ from typing import Any
 
 import aiohttp
 
-from ...config.channels import FeishuChannel
+from ...config.channels.feishu import FeishuChannel
 from ...core.media import image_type
 from ..chat.adapter import Adapter, ChannelRefused, File, Host, Origin, Part, RenderingRejected, Traits
 from ..chat.intake import Intake

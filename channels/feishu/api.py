@@ -10,7 +10,7 @@ from urllib.parse import quote
 import aiohttp
 import orjson
 
-from ...config.channels import FeishuChannel
+from ...config.channels.feishu import FeishuChannel
 from ...core.system.proxy_connector import client_session
 from ...core.text import clip
 from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable

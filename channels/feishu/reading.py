@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from weakref import WeakValueDictionary
 
-from ...config.channels import FeishuChannel
+from ...config.channels.feishu import FeishuChannel
 from ..chat.adapter import Host, Incoming, RemoteFile
 from .api import Api
 from .directory import Directory

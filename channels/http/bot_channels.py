@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from aiohttp import web
 
-from ...config.channels import BotApiChannel, ChannelSettings
+from ...config.channels import ChannelSettings
+from ...config.channels.bot_api import BotApiChannel
 from ...core.errors import Overloaded
 from .access import bearer_token, same_secret
 from .wire import Refusal

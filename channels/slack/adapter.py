@@ -2,7 +2,7 @@
 
 import json
 
-from ...config.channels import SlackChannel
+from ...config.channels.slack import SlackChannel
 from ..chat.adapter import Adapter, File, Host, Origin, Part, Traits
 from .api import Api, logging_in
 from .blocks import blocks_of

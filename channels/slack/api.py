@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from ...config.channels import SlackChannel
+from ...config.channels.slack import SlackChannel
 from ...core.system.proxy_connector import client_session
 from ..chat.adapter import ChannelDown, ChannelRefused, DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download

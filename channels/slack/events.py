@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
-from ...config.channels import SlackChannel
+from ...config.channels.slack import SlackChannel
 from ..chat.adapter import DeliveryFailed, Host, Incoming, RemoteFile
 from ..chat.buttons import is_button_command
 from .api import Api

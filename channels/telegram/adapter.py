@@ -10,7 +10,7 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOpti
 from telegram.error import BadRequest, ChatMigrated, RetryAfter
 
 from ...bus.commands import COMMANDS
-from ...config.channels import TelegramChannel
+from ...config.channels.telegram import TelegramChannel
 from ..chat.adapter import Adapter, File, Host, Origin, Part, RenderingRejected, Traits
 from .client import TRANSFER_SECONDS, cause_of, listening, open_bot, sending
 from .files import Files

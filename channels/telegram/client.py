@@ -10,7 +10,7 @@ from telegram import Bot
 from telegram.error import BadRequest, Conflict, EndPointNotFound, Forbidden, InvalidToken, RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
-from ...config.channels import TelegramChannel
+from ...config.channels.telegram import TelegramChannel
 from ...core.system.httpx_transports import ProxyTransport
 from ...core.system.proxies import ProxyFailure, parse_proxy
 from ...core.text import clip

@@ -21,7 +21,7 @@ from vikinggraph.channels.chat.adapter import (
 from vikinggraph.channels.discord import rest
 from vikinggraph.channels.discord.adapter import DiscordAdapter
 from vikinggraph.channels.discord.markup import DiscordMarkup
-from vikinggraph.config.channels import DiscordChannel
+from vikinggraph.config.channels.discord import DiscordChannel
 from vikinggraph.core.session_key import SessionKey
 
 HERE = Origin(SessionKey("discord", "x", GENERAL), metadata={"question": "42"})

@@ -13,7 +13,7 @@ from vikinggraph.channels.chat.adapter import ChannelRefused, DeliveryDelayed, D
 from vikinggraph.channels.email import adapter as adapter_module
 from vikinggraph.channels.email.adapter import EmailAdapter
 from vikinggraph.channels.email.mailbox import Mailbox
-from vikinggraph.config.channels import EmailChannel
+from vikinggraph.config.channels.email import EmailChannel
 from vikinggraph.core.session_key import SessionKey
 
 ANSWER = Part("<p>hi</p>", "hi", key="reply-1")

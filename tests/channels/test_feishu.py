@@ -21,7 +21,7 @@ from vikinggraph.channels.chat.adapter import (
 )
 from vikinggraph.channels.chat.writer import Writer
 from vikinggraph.channels.feishu.adapter import FeishuAdapter
-from vikinggraph.config.channels import FeishuChannel
+from vikinggraph.config.channels.feishu import FeishuChannel
 from vikinggraph.core.session_key import SessionKey
 
 HELLO = Part("hello", "hello")

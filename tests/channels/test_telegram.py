@@ -26,7 +26,7 @@ from vikinggraph.channels.chat.attachments import Unpacker
 from vikinggraph.channels.telegram.adapter import TelegramAdapter
 from vikinggraph.channels.telegram.markup import TelegramHtml, visible
 from vikinggraph.config.budget import BudgetSettings
-from vikinggraph.config.channels import TelegramChannel
+from vikinggraph.config.channels.telegram import TelegramChannel
 from vikinggraph.core.session_key import SessionKey
 from vikinggraph.storage.records.meter import Meter
 

@@ -130,7 +130,7 @@ def test_channels_load_by_type_and_hide_their_secrets(load):
     channels = [
         {"type": "Telegram", "token": "12:hunter2", "allowFrom": [34]},
         {"type": "bot_api", "id": "crm", "memoryPeer": "ann"},
-        {"type": "dingtalk", "clientSecret": "hunter2"},
+        {"type": "mochat", "clientSecret": "hunter2"},
     ]
     config = load({"bot": {"channels": channels, "providers": {"groq": {"apiKey": "hunter2"}}}})
     telegram, api, other = config.bot.channels

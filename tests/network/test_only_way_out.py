@@ -16,7 +16,7 @@ from support.platforms import TYPES, open_platform
 from support.replies import PNG
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.email import smtp
-from vikinggraph.config.channels import EmailChannel
+from vikinggraph.config.channels.email import EmailChannel
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.errors import ToolFailure
 from vikinggraph.memory.openviking.client import Server

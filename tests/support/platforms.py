@@ -6,8 +6,9 @@
 import asyncio
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 
-TYPES = ("telegram", "slack", "discord", "feishu", "email")
+TYPES = tuple(sorted(path.stem.removesuffix("_platform") for path in Path(__file__).parent.glob("*_platform.py")))
 
 
 def open_platform(kind, folder):
