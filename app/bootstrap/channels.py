@@ -11,7 +11,7 @@ from ...channels.chat.adapter import Adapter, ChannelRefused
 from ...channels.chat.attachments import Unpacker
 from ...channels.chat.channel import Channel
 from ...config.channels import CHANNEL_TYPES, ChannelSettings
-from ...config.channels.base import PLUGIN_GROUP
+from ...config.channels.base import PLUGIN_GROUP, OtherChannel
 from ...config.root import Config
 from ...core.errors import ConfigError, MissingExtra
 from ...core.text import clip, storable
@@ -32,8 +32,8 @@ def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Ad
     """Pairs each enabled account with a function that builds its adapter. Both import modules, which blocks."""
     entries = [entry for entry in config.bot.channels if entry.enabled and entry.type and entry.type not in OVER_HTTP]
     known = dict(BUILT_IN)
-    if any(entry.type not in known for entry in entries):
-        known = {plugin.name: plugin for plugin in entry_points(group=PLUGIN_GROUP)} | known
+    if others := {entry.type for entry in entries if isinstance(entry, OtherChannel)}:
+        known |= {plugin.name: plugin for plugin in entry_points(group=PLUGIN_GROUP) if plugin.name in others}
     for kind in dict.fromkeys(entry.type for entry in entries if entry.type not in known):
         log.warning("The channel type '%s' is not supported, so it starts nothing.", kind)
     accounts: dict[str, ChannelSettings] = {}
@@ -58,7 +58,7 @@ def _build(source: EntryPoint, settings: ChannelSettings) -> Adapter:
     try:
         return source.load()(settings)
     except ImportError as error:
-        if settings.type in BUILT_IN:
+        if source is BUILT_IN.get(settings.type):
             raise MissingExtra(f"The {settings.type} channel", settings.type) from error
         raise ConfigError(f"The plugin {source.value} cannot be imported: {error}") from error
     except (ChannelRefused, ConfigError):

@@ -1,12 +1,18 @@
 """Holds one session's waiting requests. The first of them is the one that runs."""
 
 import asyncio
+import time
 from dataclasses import dataclass, field
 
 from ...core.messages import Origin
-from ...core.requests import ApprovalAnswer, Note
+from ...core.requests import ApprovalAnswer, ChatMessage, Note
 from ...core.stop import Stop
 from ..submission import Submission
+
+PIECE_CHARS = 1000
+"""A chat message of this length may be one piece of a paste that the platform cut up."""
+PIECE_GAP_SECONDS = 1.0
+PASTE_SECONDS = 10
 
 
 @dataclass(eq=False)
@@ -27,6 +33,21 @@ class SessionBacklog:
     def add(self, submission: Submission) -> None:
         self.submissions.append(submission)
         self.submissions.sort(key=lambda each: (not isinstance(each.request, ApprovalAnswer), each.entry.position))
+
+    def wait_for_pieces(self) -> float:
+        """Returns the seconds to wait before the first request runs, so that the rest of a paste can join its turn.
+
+        Every piece is stored and acknowledged as it comes, and a short message never waits.
+        """
+        if not self.submissions:
+            return 0
+        opening = self.submissions[0]
+        first = opening.request
+        if not (isinstance(first, ChatMessage | ApprovalAnswer) and first.deliver and len(first.text) >= PIECE_CHARS):
+            return 0
+        newest = max(each.request.sent_at.timestamp() for each in (opening, *self.steering(opening)))
+        left = min(newest + PIECE_GAP_SECONDS, first.sent_at.timestamp() + PASTE_SECONDS) - time.time()
+        return left if 0 < left <= PASTE_SECONDS else 0  # A longer wait means that a clock is wrong.
 
     def steering(self, opening: Submission) -> list[Submission]:
         """Lists the messages that ask to join the turn which `opening` began."""

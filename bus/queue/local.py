@@ -159,6 +159,9 @@ class LocalQueue:
 
     async def _work(self, key: SessionKey, backlog: SessionBacklog) -> None:
         while backlog.submissions and not self._closing:
+            if seconds := backlog.wait_for_pieces():
+                await asyncio.sleep(seconds)
+                continue
             submission = backlog.submissions[0]
             try:
                 if not await self._advance(backlog, submission):

@@ -146,6 +146,9 @@ class PostgresQueue:
         await self._read(key, backlog, choose=True)
         if not (submission := backlog.serving) or all(each.entry.position > through for each in backlog.submissions):
             return False
+        if seconds := backlog.wait_for_pieces():
+            await asyncio.sleep(seconds)
+            return True
         match await self._runner.serve(backlog, submission):
             case Served(submissions, ended):
                 for done in submissions:

@@ -11,7 +11,7 @@ from ...core.ports.delivery import DeliveryDelayed, DeliveryFailed
 
 __all__ = [
     "Adapter", "ChannelDown", "ChannelRefused", "Choice", "DeliveryDelayed", "DeliveryFailed", "File", "Host",
-    "Incoming", "Origin", "Part", "RemoteFile", "RenderingRejected", "Traits", "Unreadable",
+    "Incoming", "Origin", "Part", "Quoted", "RemoteFile", "RenderingRejected", "Traits", "Unreadable",
 ]  # fmt: skip
 
 
@@ -44,6 +44,16 @@ class RemoteFile:
 
 
 @dataclass(frozen=True, slots=True)
+class Quoted:
+    """Holds words that a message forwards or replies to. The model sees them marked, and they are never a command."""
+
+    text: str
+    author: str = ""
+    """Leave it empty if the platform does not say who wrote them."""
+    forwarded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Incoming:
     id: str
     """It is unique in the account, and stays the same if the platform delivers the message again."""
@@ -63,6 +73,10 @@ class Incoming:
     files: Sequence[RemoteFile] = ()
     unreadable: Sequence[str] = ()
     """It names anything else in the message that cannot be read, such as "a sticker"."""
+    quoted: Sequence[Quoted] = ()
+    """Put forwarded and replied-to words here, and only the sender's own in `text`."""
+    starts_thread: bool = False
+    """It is true if the `thread` in `route` is one that the reply to this message would begin."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +173,9 @@ class Adapter(ABC):
 
     async def edit(self, origin: Origin, message_id: str, part: Part) -> None:
         raise DeliveryFailed("This channel cannot edit a message.")
+
+    async def remove_buttons(self, origin: Origin, message_id: str, part: Part) -> None:  # noqa: B027
+        """Take the buttons off a question that is over. `part` is what was sent, without its choices."""
 
     async def send_file(self, origin: Origin, file: File) -> None:
         raise DeliveryFailed("This channel cannot send files.")

@@ -11,14 +11,15 @@ from ...core.errors import BadInput, Overloaded, ShuttingDown, StorageError
 from ...core.messages import Origin, Outbound
 from ...core.requests import ChatMessage, Note, Request
 from ...core.session_key import SessionKey
-from ...core.text import clip, storable
+from ...core.text import storable
 from ...storage.store import Store
 from .adapter import Incoming, Traits
 from .attachments import Unpacker
+from .content import safe_label, with_quotes
+from .pastes import Pastes
 
 log = logging.getLogger(__name__)
 RETRY_SECONDS = 5
-NAME_CHARS = 60
 
 
 class Admission:
@@ -26,10 +27,13 @@ class Admission:
         self._settings, self._traits = settings, traits
         self._bus, self._store, self._unpacker = bus, store, unpacker
         self._chats = WeakValueDictionary[str, asyncio.Lock]()
+        self._pastes = Pastes()
 
     async def receive(self, incoming: Incoming) -> None:
         """A chat's messages keep their order. One that cannot be stored is held, so it is never acknowledged."""
         async with self._chats.setdefault(incoming.chat_id, asyncio.Lock()):
+            incoming = self._pastes.continued(incoming)
+            incoming = replace(incoming, text=with_quotes(incoming))
             while True:
                 try:
                     return await self._take(incoming)
@@ -97,6 +101,4 @@ class Admission:
 
 
 def _name(incoming: Incoming) -> str:
-    """People choose their names, so one must not pass for the end of our `[name]: ` label."""
-    name = " ".join(incoming.sender_name.replace("[", "(").replace("]", ")").split())
-    return storable(clip(name or incoming.sender_id, NAME_CHARS))
+    return safe_label(incoming.sender_name) or safe_label(incoming.sender_id)

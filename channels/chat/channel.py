@@ -21,7 +21,9 @@ from .adapter import Adapter, ChannelDown, ChannelRefused, DeliveryDelayed, Inco
 from .admission import Admission
 from .attachments import Unpacker
 from .intake import describe_safely
+from .questions import Questions
 from .replies import Replies
+from .writer import Writer
 
 log = logging.getLogger(__name__)
 FIRST_PAUSE_SECONDS = 1.0
@@ -49,25 +51,31 @@ class Channel:
         self._reports: set[asyncio.Task[None]] = set()
         self._reporting = asyncio.Lock()
         self._admission: Admission
+        self._questions: Questions
 
     async def run(self) -> None:
         """Run until cancelled. A failure here does not affect other channels."""
         self._report("connecting")
         try:
             adapter = await asyncio.to_thread(self._build)  # A platform's SDK can take seconds to import.
-            self._replies = Replies(adapter, self._images)
+            writer = Writer(adapter)
+            self._questions = Questions(writer, self._store, self.key)
+            self._replies = Replies(writer, self._images, self._questions.add)
         except (ChannelRefused, ConfigError) as error:
             return self._give_up(error)
         finally:
             self._built.set()
         self._admission = Admission(self._settings, adapter.traits, self._bus, self._store, self._unpacker)
+        tidying = asyncio.create_task(self._questions.run())
         try:
             await self._stay_connected(adapter)
             await asyncio.Future()  # Replies may still get through after listening has been refused.
         finally:
+            tidying.cancel()
             self._replies.close()
             self._replies = None
             self._built.clear()  # A gateway can lose an account to another gateway, and later run it again.
+            await asyncio.wait([tidying])
             await adapter.close()
 
     def connected(self) -> None:
@@ -95,6 +103,7 @@ class Channel:
     def observe(self, message: Request, event: TurnEvent) -> None:
         if self._replies and message.origin.key.channel_key() == self.key:
             self._replies.observe(message, event)
+            self._questions.observe(message)
 
     async def deliver(self, message: Outbound, progress: Progress) -> None:
         await self._built.wait()

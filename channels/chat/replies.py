@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,18 +10,20 @@ from ...core.events import Iteration, TurnEnded, TurnEvent
 from ...core.messages import Attachment, Origin, Outbound
 from ...core.ports.delivery import Progress
 from ...core.requests import Request
-from .adapter import Adapter, DeliveryDelayed, DeliveryFailed, File, Part
+from .adapter import DeliveryDelayed, DeliveryFailed, File, Part
 from .draft import Draft
 from .generated import take_images
 from .writer import Writer
 
 POSTED_FILES_KEPT = 1000
+OnQuestion = Callable[[Outbound, str, Part], Awaitable[None]]
+"""It is given each part that was sent with choices, and its message's id."""
 
 
 class Replies:
-    def __init__(self, adapter: Adapter, images: Path) -> None:
-        self._traits, self._images = adapter.traits, images
-        self._writer = Writer(adapter)
+    def __init__(self, writer: Writer, images: Path, on_question: OnQuestion) -> None:
+        self._traits, self._images = writer.adapter.traits, images
+        self._writer, self._on_question = writer, on_question
         self._drafts: dict[str, Draft] = {}
         self._posted = deque[tuple[str, str]](maxlen=POSTED_FILES_KEPT)
         """It holds the chat and location of each file that a turn still under way has sent."""
@@ -46,7 +49,9 @@ class Replies:
             if isinstance(item, File):
                 await self._upload(message.origin, item)
             else:
-                await self._write(message, replace(item, key=f"{message.id[:18]}-{number}"))
+                message_id = await self._write(message, replace(item, key=f"{message.id[:18]}-{number}"))
+                if item.choices:
+                    await self._on_question(message, message_id, item)
             await progress.record(number)
         if message.answers is None:
             self._posted.extend((chat, attachment.location) for attachment in message.attachments)
@@ -79,22 +84,22 @@ class Replies:
         first, *rest = parts or [Part("", "")]
         return [replace(first, files=files), *rest]
 
-    async def _write(self, message: Outbound, part: Part) -> None:
+    async def _write(self, message: Outbound, part: Part) -> str:
         if draft := self._drafts.get(message.answers or ""):
             await draft.settled()
             replaced = await self._replace(draft, message.origin, part)
             self._drafts.pop(message.answers or "", None)
             if replaced:
-                return
-        await self._writer.write(message.origin, part)
+                return replaced
+        return await self._writer.write(message.origin, part)
 
-    async def _replace(self, draft: Draft, origin: Origin, part: Part) -> bool:
+    async def _replace(self, draft: Draft, origin: Origin, part: Part) -> str | None:
         try:
-            return bool(draft.message_id and await self._writer.write(origin, part, draft.message_id))
+            return draft.message_id and await self._writer.write(origin, part, draft.message_id)
         except DeliveryDelayed:
             raise
         except DeliveryFailed:  # Someone has deleted the draft.
-            return False
+            return None
 
     async def _upload(self, origin: Origin, file: File) -> None:
         try:

@@ -37,6 +37,15 @@ class Writer:
             log.warning("A question on %s is tried without its buttons: %s", origin.key.type, failure)
             return await self._write_in_any_form(origin, replace(part, choices=()), over)
 
+    async def remove_buttons(self, origin: Origin, message_id: str, part: Part) -> None:
+        if getattr(type(self.adapter), "remove_buttons", Adapter.remove_buttons) is Adapter.remove_buttons:
+            return  # Nothing is written, so no reply should wait for its turn.
+        await self._wait_for_rate_limit(origin)
+        try:
+            await self.adapter.remove_buttons(origin, message_id, part)
+        except RenderingRejected:
+            await self.adapter.remove_buttons(origin, message_id, replace(part, text=part.source, plain=True))
+
     async def upload(self, origin: Origin, file: File) -> None:
         await self._wait_for_rate_limit(origin)
         await self.adapter.send_file(origin, file)

@@ -74,6 +74,10 @@ class DiscordAdapter(Adapter):
         body = _content(part)
         await self._rest.call("PATCH", MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
 
+    async def remove_buttons(self, origin: Origin, message_id: str, part: Part) -> None:
+        body = {"components": [], **_NO_PINGS}
+        await self._rest.call("PATCH", MESSAGES + "/{message_id}", origin.key.chat_id, message_id, json=body)
+
     async def send_file(self, origin: Origin, file: File) -> None:
         name = re.sub(r"[^\w .-]", "_", file.name)  # The SDK puts the name in a header unquoted.
         body = {"attachments": [{"id": 0, "filename": name}], **_NO_PINGS}

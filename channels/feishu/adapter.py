@@ -61,6 +61,9 @@ class FeishuAdapter(Adapter):
             # A message keeps its type, and this one may have begun as text.
             await self._api.call("PUT", path, {"msg_type": "text", "content": to_json(plain_text(part, asker))})
 
+    async def remove_buttons(self, origin: Origin, message_id: str, part: Part) -> None:
+        await self.edit(origin, message_id, part)
+
     async def send_file(self, origin: Origin, file: File) -> None:
         if image_type(file.data) and len(file.data) <= PICTURE_BYTES:
             kind, fields = "image", {"image_type": "message"}

@@ -49,6 +49,10 @@ class SlackAdapter(Adapter):
         blocks = json.dumps(blocks_of(part) if part.plain or part.choices else [])
         await self._api.call("chat.update", channel=origin.key.chat_id, ts=message_id, blocks=blocks, **_content(part))
 
+    async def remove_buttons(self, origin: Origin, message_id: str, part: Part) -> None:
+        blocks = json.dumps(blocks_of(part))
+        await self._api.call("chat.update", channel=origin.key.chat_id, ts=message_id, blocks=blocks, **_content(part))
+
     async def send_file(self, origin: Origin, file: File) -> None:
         slot = await self._api.call("files.getUploadURLExternal", filename=file.name, length=len(file.data))
         await self._api.upload(slot.get("upload_url", ""), file.data)

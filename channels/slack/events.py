@@ -120,6 +120,7 @@ class Events:
             addressed=is_direct or is_called or self._settings.group_policy != "mention",
             listed=_lists(dm.allow_from, post.user) if is_direct and dm.policy == "allowlist" else None,
             route={key: value for key, value in route.items() if value},
+            starts_thread=not (is_direct or post.thread_ts or is_command),
             files=[self._remote(file) for file in post.files if file.url_private_download],
             unreadable=["a file that Slack does not hand over" for file in post.files if not file.url_private_download],
         )

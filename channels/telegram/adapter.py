@@ -68,6 +68,10 @@ class TelegramAdapter(Adapter):
                     _suspect_markup(part, error)
                     raise
 
+    async def remove_buttons(self, origin: Origin, message_id: str, part: Part) -> None:
+        with sending():
+            await _in_chat(origin, self._bot.edit_message_reply_markup, message_id=int(message_id))
+
     async def send_file(self, origin: Origin, file: File) -> None:
         options = {"filename": file.name, "message_thread_id": _topic(origin), "read_timeout": TRANSFER_SECONDS}
         with sending():

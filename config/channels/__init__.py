@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny
 
 from ..document import spelling
-from .base import ChannelSettings, OtherChannel
+from .base import ChannelSettings, OtherChannel, has_plugin
 from .bot_api import BotApiChannel
 from .dingtalk import DingTalkChannel
 from .discord import DiscordChannel
@@ -29,10 +29,13 @@ CHANNEL_TYPES: dict[str, type[ChannelSettings]] = {
     "whatsapp": WhatsAppChannel,
     "bot_api": BotApiChannel,
 }
+_PLUGINS_FIRST = ("matrix", "dingtalk", "qq", "whatsapp")
+"""Only plugins served these types in the first release, so such a plugin keeps its entries."""
 
 
 def class_of(entry: dict[str, Any]) -> type[ChannelSettings] | None:
-    return CHANNEL_TYPES.get(str(entry.get(spelling(entry, "type"))).strip().lower())
+    kind = str(entry.get(spelling(entry, "type"))).strip().lower()
+    return None if kind in _PLUGINS_FIRST and has_plugin(kind) else CHANNEL_TYPES.get(kind)
 
 
 def _by_type(entry: Any) -> Any:

@@ -61,12 +61,16 @@ class OtherChannel(ChannelSettings):
 
     @property
     def has_plugin(self) -> bool:
-        from importlib.metadata import entry_points
-
-        return self.type in entry_points(group=PLUGIN_GROUP).names
+        return has_plugin(self.type)
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
         return [("type", self.type), ("enabled", self.enabled)]  # Any of the other keys may be a secret.
+
+
+def has_plugin(kind: str) -> bool:
+    from importlib.metadata import entry_points
+
+    return kind in entry_points(group=PLUGIN_GROUP).names
 
 
 def fingerprint(token_start: str) -> str:

@@ -10,7 +10,7 @@ from support.command import Command
 from support.gateway import gateway
 from support.mcp_rig import own
 from support.model_server import calls, says, script
-from support.platforms import TYPES, open_platform
+from support.platforms import STAND_INS, open_platform
 from support.studio import free_port
 from vikinggraph.config.loading import config_from
 from vikinggraph.config.unknown_keys import unknown_keys
@@ -34,7 +34,7 @@ async def doctor(command, *flags):
 @pytest.fixture
 async def platforms(tmp_path):
     async with AsyncExitStack() as stack:
-        yield {kind: await stack.enter_async_context(open_platform(kind, tmp_path)) for kind in TYPES}
+        yield {kind: await stack.enter_async_context(open_platform(kind, tmp_path)) for kind in STAND_INS}
 
 
 async def test_a_healthy_setup_passes_and_no_message_is_touched(tmp_path, model, platforms, dev):
@@ -53,7 +53,7 @@ async def test_a_healthy_setup_passes_and_no_message_is_touched(tmp_path, model,
 
     for subject in ("Config", "Data", "Model default", "Model cheap", "MCP own", "Sandbox direct", "OpenViking"):
         report.has("ok", subject)
-    for kind in TYPES:
+    for kind in STAND_INS:
         report.has("ok", f"Channel {kind}")
     assert report.code == 0
     assert sorted(body["model"] for body in model.bodies) == ["gpt-4o-mini"] * 2 + ["small"] * 2

@@ -12,7 +12,7 @@ from support import aiosandbox_rig, mcp_rig, opensandbox_rig
 from support.anthropic_server import anthropic_server
 from support.bot import until
 from support.model_server import serving
-from support.platforms import TYPES, open_platform
+from support.platforms import STAND_INS, open_platform
 from support.replies import PNG
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.email import smtp
@@ -105,16 +105,16 @@ async def test_the_web_tools(proxy, bot, site):
     assert len(proxy.asked) == 2  # The model is on loopback and was reached directly.
 
 
-@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize("kind", STAND_INS)
 async def test_a_channel_receives_downloads_and_replies(proxy, bot, tmp_path, kind):
     async with open_platform(kind, tmp_path) as platform:
-        if kind in ("slack", "discord"):  # These tell the client where their sockets and files are.
-            platform.serve_at(remote(platform.url if kind == "slack" else platform.address))
+        platform.serve_at(remote(platform.own_address))
+        files = {"cat.png": PNG} if platform.can("files_in") else None
         bot.configure(channels=[remote(platform.settings)], gateway={"drain_seconds": 0})
         async with open_gateway(load_config(bot.config_file), "127.0.0.1", 0):
-            await platform.say("a picture", files={"cat.png": PNG})
+            await platform.say("a picture", files=files)
             await until(lambda: platform.texts, 40)
-    assert (base64.b64encode(PNG).decode() in bot.model.seen[-1], proxy.hosts) == (True, {"api.test"})
+    assert (base64.b64encode(PNG).decode() in bot.model.seen[-1], proxy.hosts) == (bool(files), {"api.test"})
 
 
 async def test_smtp_with_implicit_tls_through_an_http_proxy(proxy, tmp_path, monkeypatch):

@@ -51,6 +51,8 @@ def compressor(kind):
 
 
 class DiscordPlatform(Platform):
+    abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection"
+    abilities += " button_removal"
     secrets = (TOKEN, WRONG_TOKEN)
 
     def __init__(self):
@@ -294,7 +296,7 @@ class DiscordPlatform(Platform):
             return 400, 50035, "Invalid Form Body"
         if self.reject_buttons and body.get("components"):
             return 400, 50035, "Invalid Form Body"
-        if not content.strip() and not files:
+        if not content.strip() and not files and ("content" in body or not edited):
             return 400, 50006, "Cannot send an empty message"
         if any(len(data) > 10 * 2**20 for data in files.values()):
             return 413, 40005, "Request entity too large"
@@ -311,9 +313,11 @@ class DiscordPlatform(Platform):
             self.seen.append(seen)
             self._nonces[body.get("nonce")] = message_id
         content = body.get("content", "")
-        seen.text = MARKUP.sub(lambda found: found[1] or found[2] or "", content)
+        if "content" in body:  # An edit leaves alone what it does not name.
+            seen.text = MARKUP.sub(lambda found: found[1] or found[2] or "", content)
         buttons = [button for row in body.get("components", ()) if row["type"] == 1 for button in row["components"]]
-        seen.buttons = {button["label"]: button["custom_id"] for button in buttons if button["type"] == 2}
+        if "components" in body:
+            seen.buttons = {button["label"]: button["custom_id"] for button in buttons if button["type"] == 2}
         may_ping = "everyone" in body.get("allowed_mentions", {"parse": ["everyone"]}).get("parse", ())
         seen.pinged_everyone |= may_ping and bool(re.search("@everyone|@here", content))
 

@@ -67,6 +67,7 @@ service imap-login {{
 
 
 class MailPlatform(Platform):
+    abilities = "files_in files_out connection"
     secrets = (PASSWORD, WRONG_PASSWORD)
 
     def __init__(self):

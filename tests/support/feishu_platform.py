@@ -60,6 +60,9 @@ def shown(markdown):
 
 
 class Feishu(Platform):
+    abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection markup_errors"
+    abilities += " button_removal"
+
     def __init__(self):
         super().__init__()
         self.secrets = (SECRET, WRONG_SECRET, TICKET, "t-tenant-")

@@ -10,6 +10,38 @@ from pathlib import Path
 
 TYPES = tuple(sorted(path.stem.removesuffix("_platform") for path in Path(__file__).parent.glob("*_platform.py")))
 
+STAND_INS = tuple(kind for kind in TYPES if kind != "matrix")
+"""Tests that open every platform at once use these, since Synapse is slow to start."""
+ABILITIES = {
+    "groups": "`say(thread=...)` speaks in a group, where senders have names.",
+    "threads": "That group has threads or topics. Without them, `thread` only picks the group.",
+    "pairing": "A stranger gets a pairing code.",
+    "files_in": "`say` takes `files`.",
+    "files_out": "The agent can send pictures and documents.",
+    "edits": "A reply grows by edits, under a sign of work.",
+    "buttons": "A question has buttons, and `press` works.",
+    "button_removal": "`Seen.buttons` empties when the agent takes them off.",
+    "press_receipts": "`presses_acknowledged` counts.",
+    "markup_errors": "`reject_markup` works.",
+    "connection": "`drop_connection` works.",
+    "forwards": "`forward` works.",
+    "quotes": "`quote` works.",
+}
+
+
+def abilities_of(kind):
+    members = vars(import_module(f"support.{kind}_platform")).values()
+    (declared,) = {it.abilities for it in members if isinstance(it, type) and Platform in it.__bases__}
+    abilities = set(declared.split())
+    assert abilities <= set(ABILITIES), kind
+    return abilities
+
+
+def able_to(*abilities):
+    """Lists the types whose platform has all these abilities."""
+    assert set(abilities) <= set(ABILITIES)
+    return [kind for kind in TYPES if abilities_of(kind) >= set(abilities)]
+
 
 def open_platform(kind, folder):
     return import_module(f"support.{kind}_platform").open_platform(folder)
@@ -35,6 +67,8 @@ class Seen:
 class Platform:
     """People are "alice" and "bob", whom `settings` admits, and "mallory", whom it does not."""
 
+    abilities = "pairing files_in files_out"
+    """Names from `ABILITIES`, separated by spaces. The contract runs the tests that need no others."""
     settings: dict
     """An entry of `bot.channels`."""
     wrong_settings: dict
@@ -74,6 +108,25 @@ class Platform:
     async def say_unreadable(self):
         """Send an event of an unknown kind, then from alice a sticker or the like with no text."""
         raise NotImplementedError
+
+    async def forward(self, text):
+        """Have alice forward, in her direct chat, a message that "Carol" wrote."""
+        raise NotImplementedError
+
+    async def quote(self, quoted, text):
+        """Have alice say `text` in her direct chat, in reply to a message that says `quoted`."""
+        raise NotImplementedError
+
+    def serve_at(self, address):
+        """Use this for the addresses that the platform hands to its client, in place of `own_address`."""
+
+    @property
+    def own_address(self):
+        return getattr(self, "url", None) or getattr(self, "address", "")
+
+    def can(self, ability):
+        assert ability in ABILITIES
+        return ability in self.abilities.split()
 
     async def drop_connection(self):
         raise NotImplementedError

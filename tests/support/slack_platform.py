@@ -28,6 +28,8 @@ class Refusal(Exception):
 
 
 class SlackPlatform(Platform):
+    abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection markup_errors"
+    abilities += " button_removal"
     secrets = (BOT_TOKEN, APP_TOKEN, WRONG_TOKEN)
 
     def __init__(self):

@@ -47,6 +47,8 @@ def parse_html(text):
 
 
 class TelegramPlatform(Platform):
+    abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection markup_errors"
+    abilities += " button_removal"
     secrets = (TOKEN.partition(":")[2], WRONG_TOKEN.partition(":")[2], GROQ_KEY)
 
     def __init__(self):
@@ -208,6 +210,14 @@ class TelegramPlatform(Platform):
         seen.text, seen.plain, seen.edits = text, "parse_mode" not in form, seen.edits + 1
         self._sent[key], seen.buttons = (seen, form["text"]), buttons
         return {"message_id": key[1], "date": 1, "chat": {"id": chat, "type": "private"}}
+
+    async def _on_editmessagereplymarkup(self, form, request):
+        chat, _ = self._admit(form)
+        seen, _ = self._sent.get((chat, number := int(form["message_id"])), (None, None))
+        if not seen or seen.buttons == self._buttons(form):
+            raise bad("message is not modified" if seen else "message to edit not found")
+        seen.buttons = self._buttons(form)
+        return {"message_id": number, "date": 1, "chat": {"id": chat, "type": "private"}}
 
     async def _on_sendphoto(self, form, request):
         if self.reject_photos:

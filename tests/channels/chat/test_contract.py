@@ -1,4 +1,4 @@
-"""One contract for all five: the real gateway, in this process, against each platform's stand-in."""
+"""One contract for all channels: the real gateway, in this process, against each platform's stand-in."""
 
 import asyncio
 import base64
@@ -11,7 +11,7 @@ import pytest
 
 from support.bot import until
 from support.model_server import calls, says
-from support.platforms import TYPES, open_platform
+from support.platforms import TYPES, able_to, open_platform
 from support.replies import LONG_REPLY, PNG, assert_whole
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.chat.admission import Admission
@@ -19,10 +19,16 @@ from vikinggraph.config.loading import load_config
 
 pytestmark = pytest.mark.slow  # messages go out at each platform's real pace
 
-CHATS = [kind for kind in TYPES if kind != "email"]
 AWKWARD = "`a` ``` *b* `````\n```\n[c](https://d.test) <b>e</b> <!here> <https://f.test|g> ||h|| &amp;"
 on_all = pytest.mark.parametrize("kind", TYPES)
-in_chats = pytest.mark.parametrize("kind", CHATS)
+
+
+def needs(*abilities):
+    return pytest.mark.parametrize("kind", able_to(*abilities))
+
+
+def group(platform):
+    return 7 if platform.can("groups") else None
 
 
 @pytest.fixture
@@ -40,6 +46,7 @@ async def start(bot, platform):
             await stack.aclose()
             bot.configure(channels=[settings or platform.settings], gateway={"drain_seconds": 0}, **more)
             agent, _ = await stack.enter_async_context(open_gateway(load_config(bot.config_file), "127.0.0.1", 0))
+            start.agent = agent
             return agent
 
         yield start
@@ -105,7 +112,7 @@ async def test_a_stalled_download_holds_up_only_its_chat_and_a_restart_loses_not
     assert heard == ["first", *later]
 
 
-@on_all
+@needs("files_in", "files_out")
 async def test_pictures_and_documents_go_in_and_out(bot, platform, start):
     agent = await start()
     await platform.say("a picture", files={"cat.png": PNG})
@@ -132,7 +139,7 @@ async def test_pictures_and_documents_go_in_and_out(bot, platform, start):
 async def test_a_long_reply_arrives_whole_where_it_was_asked_for(bot, platform, start, kind):
     await start()
     answer_with(bot, says(LONG_REPLY))
-    place = await platform.say("tell me", thread=None if kind == "email" else 7)
+    place = await platform.say("tell me", thread=group(platform))
     await until(lambda: "the-end" in "".join(platform.texts), 40)
     assert_whole(platform.texts)
     assert {(seen.place, seen.plain) for seen in platform.seen} == {(place, False)}
@@ -149,7 +156,7 @@ async def test_awkward_characters_show_as_written(bot, platform, start):
     assert not platform.seen[0].plain
 
 
-@pytest.mark.parametrize("kind", ["telegram", "slack", "feishu"])
+@needs("markup_errors")
 async def test_a_rejected_rendering_arrives_as_plain_text(bot, platform, start):
     await start()
     platform.reject_markup = True
@@ -171,7 +178,7 @@ async def test_a_message_delivered_three_times_is_answered_once(bot, platform, s
     assert bot.model.seen[-1].count("same") - bot.model.seen[0].count("same") == 1
 
 
-@in_chats
+@needs("groups")
 async def test_a_reminder_fires_in_its_thread_after_a_restart(bot, platform, start):
     await start()
     answer_with(bot, calls("cron", action="add", message="stretch", every_seconds=3), says("set"))
@@ -183,7 +190,7 @@ async def test_a_reminder_fires_in_its_thread_after_a_restart(bot, platform, sta
     assert platform.seen[-1].place == place
 
 
-@in_chats
+@needs("groups")
 async def test_in_a_group_the_model_knows_who_spoke_and_cannot_ping_everyone(bot, platform, start):
     await start()
     answer_with(bot, says('@everyone @here <!channel> <!here> <at id=all></at> <at user_id="all">all</at>'))
@@ -196,7 +203,7 @@ async def test_in_a_group_the_model_knows_who_spoke_and_cannot_ping_everyone(bot
     assert not any(seen.pinged_everyone for seen in platform.seen)
 
 
-@in_chats
+@needs("edits")
 async def test_the_reply_grows_in_one_message_under_a_sign_of_work(bot, platform, start):
     await start()
     hold = calls("exec", command="until [ -e go ]; do sleep 0.02; done") | {"say": "Let me look"}
@@ -210,26 +217,26 @@ async def test_the_reply_grows_in_one_message_under_a_sign_of_work(bot, platform
 
 
 @on_all
-async def test_slash_commands_work(bot, platform, start, kind):
+async def test_slash_commands_work(bot, platform, start):
     await start()
     await platform.say("/help")
     await replies(platform, 1)
-    await platform.say("/NEW", thread=None if kind == "email" else 7)
+    await platform.say("/NEW", thread=group(platform))
     shown = await replies(platform, 2)
     assert ("/compact" in shown[0], "Started a new" in shown[1], list(bot.model.seen)) == (True, True, [])
 
 
 @on_all
-async def test_a_stranger_gets_a_code_at_most_and_is_served_once_approved(bot, platform, start, kind):
+async def test_a_stranger_gets_a_code_at_most_and_is_served_once_approved(bot, platform, start):
     agent = await start()
-    await platform.say("let me in", sender="mallory", files={"a.png": PNG})
+    await platform.say("let me in", sender="mallory", files={"a.png": PNG} if platform.can("files_in") else None)
     await platform.say("please", sender="mallory")
     await platform.say("hello")
-    shown = await replies(platform, 1 if kind == "email" else 2)
+    shown = await replies(platform, 1 + platform.can("pairing"))
     await asyncio.sleep(0.2)
     assert (len(bot.model.seen), platform.downloads) == (1, 0)
     codes = re.findall(r"pair approve (\w{8})", " ".join(shown))
-    assert len(codes) == (kind != "email") == len(platform.texts) - 1
+    assert len(codes) == platform.can("pairing") == len(platform.texts) - 1
     if codes:
         await agent.store.pairings.approve(codes[0].lower())
         await platform.say("thanks", sender="mallory")
@@ -241,7 +248,8 @@ async def test_the_channel_outlasts_odd_events_rate_limits_and_a_lost_connection
     await start()
     await platform.say_unreadable()
     assert "read" in (await replies(platform, 1))[0]
-    await platform.drop_connection()
+    if platform.can("connection"):
+        await platform.drop_connection()
     platform.rate_limit_next = 1
     await platform.say("still there?")
     assert ((await replies(platform, 2))[1].strip(), platform.rate_limit_next, len(bot.model.seen)) == ("ok", 0, 1)
@@ -263,17 +271,20 @@ async def test_a_wrong_credential_gives_one_line_and_no_storm(bot, platform, sta
     assert not any(secret in caplog.text for secret in platform.secrets)
 
 
-@in_chats
+@needs("buttons", "groups")
 async def test_only_the_askers_press_runs_the_call_and_only_once(bot, platform, start):
     question = await ask(bot, platform, start, thread=7)
     assert [*question.buttons] == ["Approve", "Deny"]
+    approve = question.buttons["Approve"]
     await platform.press(question, "Approve", command="/stop")
     await platform.press(question, "Approve", sender="mallory")
     await platform.press(question, "Approve", sender="bob")
     assert ("Only the person who asked" in (await replies(platform, 2))[1], runs(bot)) == (True, [])
     await platform.press(question, "Approve")
     assert ((await replies(platform, 3))[2], runs(bot)) == ("over", ["ran"])
-    await until(lambda: platform.presses_acknowledged == 4)
+    await until(lambda: platform.presses_acknowledged == 4 or not platform.can("press_receipts"))
+    await until(lambda: not (question.buttons and platform.can("button_removal")))
+    question.buttons["Approve"] = approve  # A client that has not caught up still shows it.
     await platform.press(question, "Approve", repeat_last_id=True)
     await platform.press(question, "Approve")
     await platform.say("/help", thread=7)
@@ -283,13 +294,13 @@ async def test_only_the_askers_press_runs_the_call_and_only_once(bot, platform, 
 
 
 @on_all
-async def test_a_question_is_answered_with_a_button_or_else_in_writing(bot, platform, start, kind):
+async def test_a_question_is_answered_with_a_button_or_else_in_writing(bot, platform, start):
     await start()
     choices = [f"Deck {letter}" for letter in "ABCDEFG"]
     answer_with(bot, calls("ask_user", question="Which deck?", choices=choices), says("over"))
     await platform.say("work")
     assert "Deck G" in (await replies(platform, 1))[0]
-    if kind == "email":
+    if not platform.can("buttons"):
         await platform.say("Deck G")
     else:
         assert [*await until(lambda: platform.seen[0].buttons)] == choices
@@ -298,7 +309,7 @@ async def test_a_question_is_answered_with_a_button_or_else_in_writing(bot, plat
     assert re.fullmatch(r"The user answered: (From: .*\n\n)?Deck G", bot.tool_results()[0], re.DOTALL)
 
 
-@in_chats
+@needs("buttons")
 async def test_a_long_call_shows_whole_and_deny_never_runs_it(bot, platform, start, kind):
     padding = "word " * {"discord": 400, "feishu": 5600}.get(kind, 800)
     command = f"echo ran >> log # {AWKWARD} {padding}{AWKWARD}"
@@ -312,7 +323,7 @@ async def test_a_long_call_shows_whole_and_deny_never_runs_it(bot, platform, sta
     assert ("denied" in bot.tool_results()[0], runs(bot)) == (True, [])
 
 
-@in_chats
+@needs("buttons", "edits")
 async def test_a_question_that_replaces_a_draft_has_its_buttons(bot, platform, start):
     await start(tools={"approval": {"ask": ["write_file"]}})
     hold = calls("exec", command="until [ -e go ]; do sleep 0.02; done") | {"say": "Let me look"}
@@ -390,3 +401,57 @@ async def test_a_generated_image_that_an_answer_names_is_attached(bot, platform,
     await platform.say("show me")
     files = await until(lambda: [data for seen in platform.seen for data in seen.files.values()], 40)
     assert (files, platform.texts) == ([PNG], ["See a ship, (image), send://no.png or send://../ov.conf"])
+
+
+@needs("pairing")  # Mail is not cut into pieces.
+async def test_a_paste_that_arrives_in_pieces_gets_one_turn(bot, platform, start):
+    await start()
+    for word in ("first", "second"):
+        await platform.say(f"{word} {'filler ' * 250}".strip())
+        await asyncio.sleep(0.2)  # A turn that did not wait would have called the model by now.
+    await platform.say("third piece")
+    await replies(platform, 1)
+    assert re.findall(r"(first|second) filler|(third) piece", bot.model.seen[0]) == [
+        ("first", ""), ("second", ""), ("", "third")
+    ]  # fmt: skip
+
+
+@needs("forwards")
+async def test_a_forwarded_command_reaches_the_model_marked_and_is_not_obeyed(bot, platform, start):
+    await start()
+    await platform.forward("/new")
+    assert (await replies(platform, 1))[0].strip() == "ok"
+    assert re.search(r"\[Forwarded( from Carol)?\]\n> /new", bot.last_request["messages"][-1]["content"])
+
+
+@needs("quotes")
+async def test_a_reply_shows_the_model_what_it_quotes_unless_it_is_a_command(bot, platform, start):
+    await start()
+    await platform.quote("high tide at six", "when?")
+    await replies(platform, 1)
+    assert re.search(r"\[In reply to .+\]\n> high tide at six\n\nwhen\?", bot.last_request["messages"][-1]["content"])
+    await platform.quote("high tide at six", "/help")
+    assert "/compact" in (await replies(platform, 2))[1]
+
+
+@needs("button_removal")
+@pytest.mark.parametrize("ending", ["press", "typing after a restart", "expiry"])
+async def test_buttons_disappear_once_the_question_is_over(bot, platform, start, ending):
+    question = await ask(bot, platform, start, "until [ -e go ]; do sleep 0.02; done")
+    text = question.text
+    assert question.buttons
+    if ending == "press":  # The call never ends, so the buttons go while it runs.
+        await platform.press(question, "Approve")
+    else:
+
+        async def is_delivered():
+            return not await start.agent.store.outbox.waiting_sessions()
+
+        await until(is_delivered)
+        if ending == "expiry":
+            await start.agent.bus.deny_expired(now=float("inf"))
+        else:
+            await start(tools={"approval": {"ask": ["exec"]}})
+            await platform.say("/deny")
+    await until(lambda: not question.buttons)
+    assert question.text == text

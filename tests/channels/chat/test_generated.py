@@ -1,11 +1,14 @@
 """Which of the images that replies name are sent."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
 from support.replies import PNG
 from vikinggraph.channels.chat.adapter import Adapter, Choice, Origin
 from vikinggraph.channels.chat.generated import NAMED_IMAGES
 from vikinggraph.channels.chat.replies import Replies
+from vikinggraph.channels.chat.writer import Writer
 from vikinggraph.core.messages import Attachment, Outbound
 from vikinggraph.core.ports.delivery import Progress
 from vikinggraph.core.session_key import SessionKey
@@ -30,7 +33,7 @@ class Chat(Adapter):
 def deliver(tmp_path):
     for number in range(NAMED_IMAGES + 1):
         (tmp_path / f"{number}.png").write_bytes(PNG)
-    replies = Replies(chat := Chat(), tmp_path)
+    replies = Replies(Writer(chat := Chat()), tmp_path, AsyncMock())
 
     async def record(number):
         pass
