@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from aiohttp import web
@@ -15,7 +15,7 @@ from ..wire import abort_connection, reply
 from .draft import Draft
 from .errors import FinalRefusal, body_of
 from .requests import CompletionRequest
-from .responses import AssistantMessage, Completion, CompletionChoice, usage_of
+from .responses import AssistantMessage, Completion, CompletionChoice, pause_of, usage_of
 
 # aiohttp does not tell a waiting handler that its client has gone.
 PRESENCE_CHECK_SECONDS = 0.5
@@ -49,7 +49,7 @@ class Exchange:
         self._require_answer(ended := self._draft.ended)
         pieces = self._draft.take()
         content = "".join(text for field, text in pieces if field == "content")
-        message = AssistantMessage(role="assistant", content=content, refusal=None)
+        message = AssistantMessage(role="assistant", content=content, refusal=None, **pause_of(ended))
         if reasoning := "".join(text for field, text in pieces if field == "reasoning_content"):
             message["reasoning_content"] = reasoning
         completion = Completion(
@@ -80,7 +80,7 @@ class Exchange:
             await self._write(frame(body_of(failure)))
         else:
             usage = self._chunk([], usage_of(ended.usage)) if self._wants_usage else b""
-            await self._write(self._delta({}, "stop") + usage + b"data: [DONE]\n\n")
+            await self._write(self._delta(pause_of(ended), "stop") + usage + b"data: [DONE]\n\n")
         return self._stream
 
     async def _wait(self, seconds_left: float) -> None:
@@ -115,7 +115,7 @@ class Exchange:
             await self._stream.write(frames)
         self._written_at = self._now()
 
-    def _delta(self, delta: dict[str, str], finish_reason: str | None = None) -> bytes:
+    def _delta(self, delta: Mapping[str, object], finish_reason: str | None = None) -> bytes:
         return self._chunk([{"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}])
 
     def _chunk(self, choices: list[dict[str, Any]], usage: object = None) -> bytes:

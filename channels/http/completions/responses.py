@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from ....core.events import Usage
+from ....core.events import TurnEnded, Usage
 
 MODEL = "vikingbot"
 
@@ -28,7 +28,14 @@ class CompletionUsage(TypedDict):
     prompt_tokens_details: dict[str, int]
 
 
-class AssistantMessage(TypedDict):
+class Pause(TypedDict, total=False):
+    """A paused turn gives the code of the call that waits and, for a question, the suggested answers."""
+
+    approval: str
+    choices: list[str]
+
+
+class AssistantMessage(Pause):
     role: Literal["assistant"]
     content: str
     refusal: None
@@ -62,6 +69,13 @@ class OpenAIError(TypedDict):
 
 class OpenAIFailure(TypedDict):
     error: OpenAIError
+
+
+def pause_of(ended: TurnEnded) -> Pause:
+    pause = Pause(approval=ended.approval) if ended.approval else Pause()
+    if ended.choices is not None:
+        pause["choices"] = [*ended.choices]
+    return pause
 
 
 def usage_of(usage: Usage) -> CompletionUsage:

@@ -140,6 +140,42 @@ async def test_an_approval_needs_a_session(bot, stream):
         assert (bot.workspace / "ran").exists()
 
 
+async def message_of(client, text, stream, **fields):
+    """Returns the assistant's message in a session, which the SDK puts together itself if it is streamed."""
+    if not stream:
+        return (await create(client, text, "demo", **fields)).choices[0].message
+    options = {"model": "vikingbot", "messages": [user(text)], "extra_body": {"session_id": "demo"}}
+    async with client.chat.completions.stream(**options, **fields) as chunks:
+        return (await chunks.get_final_completion()).choices[0].message
+
+
+@both_ways
+async def test_an_approval_names_its_call_so_that_a_repeated_answer_approves_no_other(bot, stream):
+    message = script(calls("exec", command="echo x >> one"), calls("exec", command="touch two"), says("Done."))
+    async with started(bot, tools={"approval": {"ask": ["exec"]}}) as client:
+        first = await message_of(client, message, stream, user="ann")
+        assert "echo x >> one" in first.content and "choices" not in first.model_extra
+        approve = f"/approve {first.approval}"
+        assert "Only the person who asked" in (await message_of(client, approve, stream, user="bob")).content
+        second = await message_of(client, approve, stream, user="ann")
+        assert "touch two" in second.content and second.approval != first.approval
+        assert "No call is waiting" in (await message_of(client, approve, stream, user="ann")).content
+        last = await message_of(client, f"/deny {second.approval} Not that.", stream, user="ann")
+    assert (last.content, last.model_extra, "Not that." in bot.model.seen[-1]) == ("Done.", {}, True)
+    assert ((bot.workspace / "one").read_text(), (bot.workspace / "two").exists()) == ("x\n", False)
+
+
+@both_ways
+@pytest.mark.parametrize(("choices", "answer"), [(["Red", "Blue"], "2"), ([], "Blue")])
+async def test_a_question_is_answered_by_the_next_message(client, bot, stream, choices, answer):
+    message = script(calls("ask_user", question="Which colour?", choices=choices), says("Painted."))
+    asked = await message_of(client, message, stream)
+    assert (asked.content.splitlines()[0], asked.choices, len(asked.approval)) == ("Which colour?", choices, 8)
+    history = [user(message), {"role": "assistant", "content": asked.content}, user(answer)]
+    assert await ask(client, history, stream, session_id="demo") == "Painted."
+    assert "The user answered: Blue" in bot.model.seen[-1]
+
+
 async def test_a_busy_session_refuses_and_a_stopped_turn_is_no_answer(client, api, bot):
     first = asyncio.create_task(ask(client, SLOW, session_id="demo"))
     await until(lambda: bot.model.seen)
