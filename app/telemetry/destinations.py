@@ -66,7 +66,10 @@ def _langfuse(settings: LangfuseSettings) -> Destination | None:
     public, secret = settings.public_key.strip(), settings.secret_key.get_secret_value().strip()
     if not (public and secret):
         raise ConfigError("bot.langfuse is enabled, so it needs the public_key and secret_key of a Langfuse project.")
-    headers = {"Authorization": "Basic " + b64encode(f"{public}:{secret}".encode()).decode()}
+    headers = {
+        "Authorization": "Basic " + b64encode(f"{public}:{secret}".encode()).decode(),
+        "x-langfuse-ingestion-version": "4",  # Without it, Langfuse shows a trace about ten minutes late.
+    }
     url = f"{settings.base_url.rstrip('/')}/api/public/otel/v1/traces"
     return Destination("bot.langfuse.base_url", url, headers, settings.trace_content)
 

@@ -99,6 +99,7 @@ async def test_langfuse_gets_its_keys_the_session_and_the_content(bot, collector
     request, turn = collector.requests[0], collector.facts(TURN)
     assert request.path == "/api/public/otel/v1/traces" and not request.headers.get("x-other")
     assert request.headers["Authorization"] == "Basic " + b64encode(b"pk-lf-1:sk-lf-2").decode()
+    assert request.headers["x-langfuse-ingestion-version"] == "4"
     assert (turn["session.id"], turn["user.id"]) == ("cli__default__test", "cli:user")
     assert (turn["langfuse.observation.input"], turn["langfuse.observation.output"]) == ("hello", "ok")
 
