@@ -19,6 +19,7 @@ WORKSPACE = "/workspace"
 OWNER_LABEL = "vikinggraph.owner"
 _MOUNT_LABEL = "vikinggraph.mount"
 _SETTINGS_LABEL = "vikinggraph.settings"
+_ENDED = ("dead", "removing")
 _NOBODY = 65534
 _MAX_DEPTH = 64
 
@@ -54,10 +55,14 @@ class Container:
         labels = [f"{name}={value}" for name, value in self._labels.items()]
         self._id = None
         for found in await call_docker(api.containers, all=True, filters={"label": labels}):
-            if found["Labels"].get(_SETTINGS_LABEL) == digest and not self._id:
+            # Docker refuses to start a container that is paused, dead or being removed.
+            if found["Labels"].get(_SETTINGS_LABEL) == digest and not self._id and found["State"] not in _ENDED:
                 self._id = found["Id"]
-            else:
-                await call_docker(api.remove_container, found["Id"], force=True, v=True)
+                if found["State"] == "paused":
+                    await call_docker(api.unpause, self._id)
+            elif found["State"] != "removing":
+                with suppress(NotFound):
+                    await call_docker(api.remove_container, found["Id"], force=True, v=True)
         if not self._id:
             created = await call_docker(
                 api.create_container, labels={**self._labels, _SETTINGS_LABEL: digest}, **wanted
@@ -107,7 +112,7 @@ class Container:
             "user": f"{os.geteuid()}:{os.getegid() or _NOBODY}" if os.geteuid() else f"{_NOBODY}:{_NOBODY}",
             "working_dir": WORKSPACE,
             "environment": {"HOME": "/tmp"},
-            "healthcheck": {"test": ["NONE"]},
+            "healthcheck": {"Test": ["NONE"]},
             "use_config_proxy": False,  # The proxies of ~/.docker/config.json may hold passwords.
             "host_config": engine.api.create_host_config(
                 mounts=[{"Type": "bind", "Source": str(self._root), "Target": WORKSPACE, "ReadOnly": self._read_only}],

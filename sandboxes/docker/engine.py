@@ -1,6 +1,7 @@
 """Calls the Docker daemon through its SDK without blocking the event loop."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,8 +16,11 @@ try:
 except ImportError as error:
     raise MissingExtra("The docker sandbox", "docker") from error
 
+logger = logging.getLogger(__name__)
+
 SETTINGS = "bot.sandbox.backends.docker"
 _REQUEST_SECONDS = 30
+_MIN_MEMORY_BYTES = 6 * 2**20
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -77,6 +81,8 @@ async def require_limits(api: Any) -> None:
             raise ConfigError(
                 f"This Docker daemon cannot limit {what}. Enable that cgroup controller, or choose another sandbox."
             )
+    if not abilities.get("SwapLimit"):
+        logger.warning("This Docker daemon cannot limit swap, so a command can use swap beyond %s.memory.", SETTINGS)
 
 
 def _memory_bytes(memory: str) -> int:
@@ -84,8 +90,8 @@ def _memory_bytes(memory: str) -> int:
         size = int(docker.utils.parse_bytes(memory))
     except (docker.errors.DockerException, ValueError, OverflowError):
         size = 0
-    if size <= 0:  # To Docker, zero means no limit.
-        raise ConfigError(f"{SETTINGS}.memory is {memory!r}. Give a size such as 512m or 2g.")
+    if size < _MIN_MEMORY_BYTES:  # Docker refuses less, and takes zero for no limit.
+        raise ConfigError(f"{SETTINGS}.memory is {memory!r}. Give a size such as 512m or 2g, and at least 6m.")
     return size
 
 

@@ -151,6 +151,21 @@ async def test_a_container_that_someone_removed_is_replaced(root, daemon):
         assert await run(sandbox, "echo back") == (0, "back")
 
 
+@pytest.mark.parametrize(("state", "kept"), [("paused", True), ("dead", False), ("removing", False)])
+async def test_a_container_that_docker_will_not_start_is_resumed_or_replaced(root, daemon, state, kept):
+    async with opened(root, daemon.settings) as sandbox:
+        await run(sandbox, "touch /tmp/before")
+        (jail,) = daemon.containers.values()
+        jail.forced_state = state
+        assert await run(sandbox, "ls /tmp") == (0, "before" if kept else "")
+
+
+async def test_a_daemon_that_cannot_limit_swap_gets_a_warning(root, daemon, caplog):
+    daemon.info["SwapLimit"] = False
+    async with opened(root, daemon.settings):
+        assert "cannot limit swap" in caplog.text
+
+
 CRASHING = """
 import asyncio, os, pathlib, sys
 from vikinggraph.config.loading import load_config
@@ -195,6 +210,8 @@ async def test_the_network_rule_and_the_description_follow_the_mode(root, daemon
         ({"image": "absent:1"}, "docker pull absent:1"),
         ({"memory": "lots"}, "such as 512m"),
         ({"memory": "0"}, "such as 512m"),
+        ({"memory": "512"}, "at least 6m"),
+        ({"cpus": 3}, "Range of CPUs"),
         ({"network_mode": "absent"}, "no network 'absent'"),
     ],
 )

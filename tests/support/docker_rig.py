@@ -1,6 +1,6 @@
 """A stand-in for Docker's Engine API. A container is a bubblewrap jail, in which commands really run.
 
-It honours mounts, user, environment and network mode. It only records the limits.
+It honours mounts, user, environment and network mode. It checks the limits as Docker does, but does not enforce them.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ import threading
 import uuid
 from contextlib import asynccontextmanager, suppress
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingUnixStreamServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -48,6 +49,12 @@ while (got := socket.recv_fds(control, 2**20, 4))[0]:
 class Jail:
     def __init__(self, config):
         self.id, self.config, self.process = uuid.uuid4().hex, config, None
+        self.forced_state = None
+        """A test sets this to paused, dead or removing."""
+
+    @property
+    def state(self):
+        return self.forced_state or ("running" if self.process else "exited")
 
     def start(self):
         host = self.config["HostConfig"]
@@ -74,6 +81,8 @@ class Jail:
             self.control.close()
             process.wait()
             self.process = None
+        if self.forced_state == "paused":
+            self.forced_state = None
 
     def spawn(self, spec, *descriptors):
         variables = ["PATH=/usr/bin:/bin", *self.config["Env"], *(spec.get("Env") or [])]
@@ -88,10 +97,22 @@ class Daemon(ThreadingUnixStreamServer):
     def __init__(self, path):
         super().__init__(path, Handler)
         self.settings = {"base_url": f"unix://{path}", "image": IMAGE}
-        self.info = {"MemoryLimit": True, "PidsLimit": True}
+        self.info = {"MemoryLimit": True, "SwapLimit": True, "PidsLimit": True, "NCPU": 2}
         self.networks = {}
         self.containers = {}
         self.execs = {}
+
+    def fault_in(self, config):
+        host = config["HostConfig"]
+        if 0 < host["Memory"] < 6 * 2**20:
+            return "Minimum memory limit allowed is 6MB"
+        if 0 < host["MemorySwap"] < host["Memory"]:
+            return "The limit on memory and swap is below the limit on memory"
+        if host["NanoCpus"] > self.info["NCPU"] * 10**9:
+            return f"Range of CPUs is from 0.01 to {self.info['NCPU']}.00"
+        if not all(Path(mount["Source"]).exists() for mount in host["Mounts"]):
+            return "bind source path does not exist"
+        return None
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -129,21 +150,33 @@ class Handler(BaseHTTPRequestHandler):
             case "GET", "containers", "json":
                 labels = {tuple(label.split("=", 1)) for label in json.loads(query["filters"][0])["label"]}
                 return 200, [
-                    {"Id": jail.id, "Labels": jail.config["Labels"]}
+                    {"Id": jail.id, "State": jail.state, "Labels": jail.config["Labels"]}
                     for jail in list(daemon.containers.values())
                     if labels <= jail.config["Labels"].items() and (jail.process or query["all"] == ["1"])
                 ]
             case "POST", "containers", "create":
+                if fault := daemon.fault_in(body):
+                    return 400, {"message": fault}
                 jail = Jail(body)
                 daemon.containers[jail.id] = jail
                 return 201, {"Id": jail.id, "Warnings": []}
+            case "POST", "containers", name, "start" | "exec" if state := daemon.containers[name].forced_state:
+                return 409, {"message": f"container {name} is {state}"}
+            case "POST", "containers", name, "unpause":
+                if daemon.containers[name].state != "paused":
+                    return 500, {"message": f"container {name} is not paused"}
+                daemon.containers[name].forced_state = None
+                return 204, None
             case "POST", "containers", name, "start":
                 if daemon.containers[name].process:
                     return 304, None
                 return 204, daemon.containers[name].start()
             case "POST", "containers", name, "stop":
-                return 204, daemon.containers[name].stop()
+                return 204 if daemon.containers[name].process else 304, daemon.containers[name].stop()
             case "DELETE", "containers", name:
+                state = daemon.containers[name].state
+                if state == "removing" or (state in ("running", "paused") and query["force"] != ["True"]):
+                    return 409, {"message": f"container {name} is {state}"}
                 return 204, daemon.containers.pop(name).stop()
             case "POST", "containers", name, "exec":
                 if not daemon.containers[name].process:
@@ -152,6 +185,8 @@ class Handler(BaseHTTPRequestHandler):
                 daemon.execs[made] = {**body, "Container": name, "ExitCode": None}
                 return 201, {"Id": made}
             case "POST", "exec", name, "start":
+                if daemon.containers[daemon.execs[name]["Container"]].state != "running":
+                    return 409, {"message": "The container is stopped or paused"}
                 return 101, self.stream(daemon.execs[name])
             case "GET", "exec", name, "json":
                 code = daemon.execs[name]["ExitCode"]
