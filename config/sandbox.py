@@ -65,7 +65,7 @@ class DockerSettings(Section):
 
 class OpenSandboxRuntime(Section):
     timeout: PositiveInt = 300
-    """How many seconds an unused container is kept, for which the server wants at least 60."""
+    """How many seconds an unused container is kept."""
     cpu: str = "500m"
     """The processor limit of one container."""
     memory: str = "1Gi"
@@ -100,6 +100,8 @@ class OpenSandboxSettings(Section):
 class AioSandboxSettings(Section):
     base_url: str = "http://localhost:18794"
     """The AIO Sandbox server's address."""
+    api_key: SecretStr = NO_SECRET
+    """The container's `SANDBOX_API_KEY`, or a token that its `JWT_PUBLIC_KEY` verifies."""
 
 
 class BackendSettings(Section):

@@ -4,7 +4,7 @@ import hashlib
 import io
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -26,6 +26,7 @@ HOME = "/home/gem"
 class _Container:
     http: aiohttp.ClientSession
     url: str
+    key: str = field(repr=False)
 
     async def connect(self) -> "_Container":
         return self
@@ -33,7 +34,8 @@ class _Container:
     async def upload(self, path: str, data: bytes) -> None:
         form = aiohttp.FormData({"path": path})
         form.add_field("file", io.BytesIO(data), filename="upload")
-        await self._call("POST", "file/upload", data=form)
+        if (await self._call("POST", "file/upload", data=form)).get("success") is False:
+            raise SandboxError(f"AIO Sandbox could not store {path}.")
 
     async def download(self, path: str) -> bytes:
         async with self._request("GET", "file/download", params={"path": path}) as response:
@@ -45,6 +47,9 @@ class _Container:
         # Each command gets a shell session of its own, which would stay open.
         with suppress(SandboxError):
             await self._call("DELETE", f"shell/sessions/{quote(str(result.get('session_id')), safe='')}")
+        # Only a completed command has an exit code and output.
+        if (status := result.get("status")) != "completed":
+            raise SandboxError(f"AIO Sandbox did not finish a request. Its status is {clip(str(status), 50)}.")
         return result.get("exit_code"), str(result.get("output") or "")
 
     async def renew(self) -> bool:
@@ -65,10 +70,13 @@ class _Container:
 
     @asynccontextmanager
     async def _request(self, method: str, route: str, **options: Any) -> AsyncGenerator[aiohttp.ClientResponse]:
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         try:
             async with self.http.request(
-                method, f"{self.url}/v1/{route}", allow_redirects=False, **options
+                method, f"{self.url}/v1/{route}", headers=headers, allow_redirects=False, **options
             ) as response:
+                if response.status == 401:
+                    raise SandboxError("AIO Sandbox wants a valid key, in bot.sandbox.backends.aiosandbox.api_key.")
                 if response.status != 200:
                     raise SandboxError(f"AIO Sandbox answered {route} with HTTP {response.status}.")
                 yield response
@@ -109,7 +117,8 @@ async def open_backend(config: Config) -> AsyncGenerator[AioBackend]:
             "workspace. Use the docker or opensandbox backend, or another mode."
         )
     async with client_session(timeout=aiohttp.ClientTimeout(REQUEST_SECONDS + 10, sock_connect=10)) as http:
-        container = _Container(http, settings.backends.aiosandbox.base_url.rstrip("/"))
+        server = settings.backends.aiosandbox
+        container = _Container(http, server.base_url.rstrip("/"), server.api_key.get_secret_value().strip())
         try:
             await try_out(container.connect, HOME)
         except SandboxError as error:

@@ -13,7 +13,7 @@ from ...config.sandbox import NetworkSettings, OpenSandboxSettings
 from ...core.errors import ConfigError, MissingExtra, SandboxError
 from ...core.system.httpx_transports import ProxyTransport
 from ...core.text import clip
-from ..network import allows
+from ..network import allows, host_of
 from .connection import REQUEST_SECONDS, gather_download
 from .mirror import LEFT_OUT, LIMITS
 from .opensandbox_managed import managed_server
@@ -31,6 +31,7 @@ except ImportError as error:
     raise MissingExtra("The opensandbox backend", "opensandbox") from error
 
 WORKSPACE = "/workspace"
+_MIN_EXPIRY_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
@@ -46,12 +47,17 @@ class _Server:
     settings: OpenSandboxSettings
     key: str = field(repr=False)
 
+    @property
+    def expiry(self) -> timedelta:
+        """The server refuses less than a minute, and counts the time that it spends pulling images."""
+        return timedelta(seconds=max(self.settings.runtime.timeout, self.settings.startup_timeout, _MIN_EXPIRY_SECONDS))
+
     async def connect(self) -> "_Container":
         runtime, policy = self.settings.runtime, _policy(self.settings.network)
         with self.failures():
             sandbox = await Sandbox.create(
                 self.settings.default_image,
-                timeout=timedelta(seconds=runtime.timeout),
+                timeout=self.expiry,
                 ready_timeout=timedelta(seconds=self.settings.startup_timeout),
                 resource={"cpu": runtime.cpu, "memory": runtime.memory},
                 metadata={"owner": "vikinggraph"},
@@ -61,6 +67,7 @@ class _Server:
         async with AsyncExitStack() as undo:
             container = _Container(self, sandbox)
             undo.push_async_callback(container.release)
+            await container.renew()  # Starting may have used up most of its time.
             await container.confirm(policy)
             undo.pop_all()
         return container
@@ -125,8 +132,8 @@ class _Container:
     async def renew(self) -> bool:
         async with self._request():
             try:
-                await self.sandbox.renew(timedelta(seconds=self.server.settings.runtime.timeout))
-                return (await self.sandbox.get_info()).status.state not in ("Terminated", "Failed")
+                await self.sandbox.renew(self.server.expiry)
+                return (await self.sandbox.get_info()).status.state not in ("Stopping", "Terminated", "Failed")
             except SandboxApiException as error:
                 if error.status_code in (404, 409):
                     return False
@@ -150,7 +157,8 @@ class _Container:
 
 
 def _policy(network: NetworkSettings) -> NetworkPolicy:
-    allowed, denied = network.allowed_domains, network.denied_domains
+    # A rule's target has no port, so a denial that named one would match nothing.
+    allowed, denied = network.allowed_domains, [*map(host_of, network.denied_domains)]
     if "*" in denied:
         allowed, denied = [], []
     # The first rule that fits decides, so denials go first.

@@ -8,6 +8,7 @@ import sys
 import tomllib
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -146,15 +147,36 @@ async def test_a_sandbox_that_vanishes_is_replaced_with_its_files(workspace, ser
 
 async def test_a_sandbox_lives_while_in_use_and_is_saved_and_deleted_when_idle(tmp_path, server):
     async with opened(tmp_path, server.settings, runtime={"timeout": 2}) as workspace:
+        await run(workspace, "true")
+        before = server.renewals
         await run(workspace, "sleep 2.5; (sleep 1; echo late > report) &")
+        assert server.renewals > before + 1
         await until(lambda: not server.containers)
         assert (workspace.root / "report").read_text() == "late\n"
         assert await workspace.sandbox.read("report", 9) == b"late\n"
     assert not server.containers
 
 
+async def test_a_sandbox_that_is_stopping_is_replaced(workspace, server):
+    await run(workspace, "echo kept > report")
+    server.states = dict.fromkeys(server.containers, "Stopping")
+    assert await run(workspace, "cat report") == "kept\n"
+
+
+async def test_a_slow_pull_of_the_image_does_not_use_up_a_sandbox(tmp_path, server):
+    server.pull_seconds = 590
+    async with opened(tmp_path, server.settings, startup_timeout=600) as workspace:
+        await workspace.sandbox.canonical(".")
+        (name,) = server.containers
+        assert server.expiry[name] > datetime.now(UTC) + timedelta(seconds=300)
+
+
+async def test_a_limit_that_the_server_cannot_read_is_named(tmp_path, server):
+    assert "resourceLimits.memory" in await refusal(tmp_path, server.settings, runtime={"memory": "lots"})
+
+
 async def test_settings_reach_the_server_the_description_and_web_fetch(tmp_path, server):
-    network = {"allowed_domains": ["*.example.com"], "denied_domains": ["bad.example.com"]}
+    network = {"allowed_domains": ["*.example.com"], "denied_domains": ["bad.example.com:443"]}
     async with opened(tmp_path, server.settings, network=network, default_image="mine:1") as workspace:
         hosts = ("a.example.com", "bad.example.com", "example.org")
         assert [*map(workspace.backend.allows_host, hosts)] == [True, False, False]
@@ -186,6 +208,23 @@ async def test_an_absent_server_is_refused(tmp_path, name, key):
 
 async def test_aio_refuses_per_user_mode(tmp_path, aio):
     assert "docker or opensandbox" in await refusal(tmp_path, aio.settings, mode="per-user")
+
+
+async def test_aio_sends_its_key_and_names_the_setting_if_it_is_wrong(tmp_path, aio):
+    aio.key = "sesame"
+    for key in ("", "wrong-secret"):
+        message = await refusal(tmp_path, aio.settings, api_key=key)
+        assert "aiosandbox.api_key" in message and "wrong-secret" not in message
+    async with opened(tmp_path, aio.settings, api_key="sesame\n") as workspace:
+        assert await workspace.sandbox.canonical(".") == "/home/gem"
+
+
+async def test_aio_names_a_failure_that_comes_inside_a_successful_answer(tmp_path, aio):
+    aio.status = "hard_timeout"
+    assert "status is hard_timeout" in await refusal(tmp_path, aio.settings)
+    assert not aio.sessions
+    aio.stores_files = False
+    assert "could not store" in await refusal(tmp_path, aio.settings)
 
 
 async def test_aio_gives_workspaces_folders_and_keeps_edits_made_while_stopped(tmp_path, aio):

@@ -63,4 +63,8 @@ async def serve(routes, port=0, middlewares=()):
 
 
 async def form_of(request):
-    return {part.name: bytes(await part.read()) async for part in await request.multipart()}
+    """Returns the plain fields and the files, which servers tell apart by whether a part has a file name."""
+    fields, files = {}, {}
+    async for part in await request.multipart():
+        (files if part.filename else fields)[part.name] = bytes(await part.read())
+    return fields, files

@@ -1,4 +1,4 @@
-"""A stand-in for an OpenSandbox server, written from the SDK's API models. It really runs commands.
+"""A stand-in for an OpenSandbox server, written from its API specifications and source. It really runs commands.
 
 Run as a program, it stands in for `opensandbox-server --config FILE`.
 """
@@ -6,6 +6,7 @@ Run as a program, it stands in for `opensandbox-server --config FILE`.
 import asyncio
 import json
 import os
+import re
 import sys
 import tomllib
 import uuid
@@ -19,10 +20,25 @@ from support import needs
 from support.container import Container, form_of, serve
 
 KEY = "rig-key-7f3a9c"
+EGRESS_AUTH = "OPENSANDBOX-EGRESS-AUTH"
+QUANTITIES = {"cpu": r"[\d.]+m?", "memory": r"[\d.]+([kmgt]i?|[kmgt]?b)?"}
 
 
 def _error(status, message):
     return web.json_response({"code": str(status), "message": message}, status=status)
+
+
+def _refusal_to_create(asked):
+    if not (asked.get("image", {}).get("uri") and asked.get("entrypoint") and "resourceLimits" in asked):
+        return _error(422, "An image, an entrypoint and resourceLimits are required")
+    if asked["timeout"] < 60:
+        return _error(422, "timeout: Input should be greater than or equal to 60")
+    if not all(rule.get("target", "").strip() for rule in asked["networkPolicy"].get("egress", ())):
+        return _error(422, "A rule needs a target")
+    for name, value in asked["resourceLimits"].items():
+        if not re.fullmatch(QUANTITIES[name], value.lower()):
+            return _error(400, f"Invalid resourceLimits.{name}: {value!r}")
+    return None
 
 
 class OpenSandboxServer:
@@ -31,6 +47,9 @@ class OpenSandboxServer:
         self.containers, self.created, self.expiry = {}, {}, {}
         self.has_egress = True
         self.renewals = 0
+        self.states = {}
+        self.pull_seconds = 0
+        """Each creation counts as having taken this long, which the server takes off the sandbox's time."""
         self.settings = {}
 
     @web.middleware
@@ -43,6 +62,8 @@ class OpenSandboxServer:
             await self.remove(name)
         if name and name not in self.containers:
             return _error(404, "No such sandbox")
+        if name in self.states and "/proxy/" in request.path:
+            return _error(502, "The sandbox is not running")
         return await handler(request)
 
     async def remove(self, name):
@@ -51,16 +72,19 @@ class OpenSandboxServer:
     def _info(self, name):
         asked = self.created[name]
         times = {"createdAt": datetime.now(UTC).isoformat(), "expiresAt": self.expiry[name].isoformat()}
-        return {"id": name, "status": {"state": "Running"}, **times} | {k: asked[k] for k in ("entrypoint", "image")}
+        status = {"state": self.states.get(name, "Running")}
+        return {"id": name, "status": status, **times} | {k: asked[k] for k in ("entrypoint", "image")}
 
     async def health(self, request):
         return web.json_response({"status": "healthy"})
 
     async def create(self, request):
-        name = uuid.uuid4().hex
-        self.created[name] = await request.json()
+        name, asked = uuid.uuid4().hex, await request.json()
+        if (refusal := _refusal_to_create(asked)) is not None:
+            return refusal
+        self.created[name] = asked
         self.containers[name] = await Container(self.folder / name).start("/workspace")
-        self.expiry[name] = datetime.now(UTC) + timedelta(seconds=self.created[name]["timeout"])
+        self.expiry[name] = datetime.now(UTC) + timedelta(seconds=asked["timeout"] - self.pull_seconds)
         return web.json_response(self._info(name), status=202)
 
     async def info(self, request):
@@ -72,16 +96,24 @@ class OpenSandboxServer:
 
     async def renew(self, request):
         body = await request.json()
-        self.expiry[request.match_info["id"]] = datetime.fromisoformat(body["expiresAt"])
+        name, expiry = request.match_info["id"], datetime.fromisoformat(body["expiresAt"])
+        if expiry <= datetime.now(UTC):
+            return _error(400, "The new expiration time must be in the future")
+        self.expiry[name] = expiry
         self.renewals += 1
         return web.json_response(body)
 
     async def endpoint(self, request):
-        return web.json_response({"endpoint": request.host + request.path.replace("/endpoints/", "/proxy/")})
+        found = {"endpoint": request.host + request.path.replace("/endpoints/", "/proxy/")}
+        if request.match_info["port"] == "18080":
+            found["headers"] = {EGRESS_AUTH: f"token-{request.match_info['id']}"}
+        return web.json_response(found)
 
     async def policy(self, request):
         if not self.has_egress:
             return _error(502, "Nothing listens on this port")
+        if request.headers.get(EGRESS_AUTH) != f"token-{request.match_info['id']}":
+            return web.Response(status=401, text="unauthorized")
         return web.json_response({"status": "ok", "policy": self.created[request.match_info["id"]]["networkPolicy"]})
 
     async def command(self, request):
@@ -96,13 +128,16 @@ class OpenSandboxServer:
         return web.Response(text=text, content_type="text/event-stream")
 
     async def upload(self, request):
-        form = await form_of(request)
+        _, form = await form_of(request)
+        if form.keys() != {"metadata", "file"}:
+            return _error(400, "The metadata and the file must both be sent as files")
         file = self.containers[request.match_info["id"]].file(json.loads(form["metadata"])["path"])
         await asyncio.to_thread(file.write_bytes, form["file"])
         return web.Response()
 
     async def download(self, request):
-        return web.FileResponse(self.containers[request.match_info["id"]].file(request.query["path"]))
+        file = self.containers[request.match_info["id"]].file(request.query["path"])
+        return web.FileResponse(file) if await asyncio.to_thread(file.exists) else _error(404, "No such file")
 
 
 @asynccontextmanager
