@@ -1,9 +1,23 @@
 """Holds the settings of a channel of the type `qq`."""
 
-from ..section import Name
+from pydantic import Field, SecretStr
+
+from ..section import NO_SECRET, Name
 from .base import ChannelSettings
 
 
 class QQChannel(ChannelSettings):
     type: Name = "qq"
     """Makes this entry a QQ bot."""
+    app_id: str = Field(default="", coerce_numbers_to_str=True)
+    """The bot's AppID."""
+    secret: SecretStr = NO_SECRET
+    """The bot's AppSecret."""
+    api_base: str = "https://api.sgroup.qq.com"
+    """The API's address, which is `https://sandbox.api.sgroup.qq.com` for QQ's sandbox."""
+    token_url: str = "https://bots.qq.com/app/getAppAccessToken"
+    """The address that gives out access tokens."""
+
+    @property
+    def channel_id(self) -> str:
+        return self.app_id

@@ -1,0 +1,81 @@
+"""Calls DingTalk's HTTP API, and turns its refusals into typed failures."""
+
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from ...config.channels.dingtalk import DingTalkChannel
+from ..chat.adapter import ChannelRefused, DeliveryDelayed, DeliveryFailed, File, Unreadable
+from ..chat.token_api import BadCredentials, Reply, StaleToken, TokenApi, web_address
+
+MESSAGES_TOPIC = "/v1.0/im/bot/messages/get"
+
+# The older API, which takes uploads and a message's own reply address, has numbers for codes.
+_STALE_TOKEN = {"InvalidAuthentication", "invalidParameter.token.invalid", "token.notExisted", 40001, 40014, 42001}
+_TRY_LATER = {
+    "send.too.fast", "send.byToken.tooFast", "too.many.group", "too.many.people",
+    "Forbidden.AccessDenied.QpsLimitForApi", "Forbidden.AccessDenied.QpsLimitForAppkeyAndApi",
+    -1, 90002, 90018, 130101, 410100,
+}  # fmt: skip
+
+
+class Api(TokenApi):
+    def __init__(self, settings: DingTalkChannel) -> None:
+        self._id, secret = settings.client_id.strip(), settings.client_secret.get_secret_value().strip()
+        if not (self._id and secret):
+            raise ChannelRefused("Set client_id and client_secret.")
+        super().__init__("DingTalk", secret)
+        self._base = web_address("api_base", settings.api_base) + "/v1.0"
+        self._upload_url = web_address("upload_url", settings.upload_url)
+
+    async def log_in(self) -> tuple[str, float]:
+        body = await self._exchange("oauth2/accessToken", {"appKey": self._id, "appSecret": self._secret}, "expireIn")
+        return body["accessToken"], body["expireIn"]
+
+    async def stream_address(self) -> URL:
+        """The address is good for one connection. It holds a secret, and must never be shown."""
+        topics = [{"type": "CALLBACK", "topic": MESSAGES_TOPIC}]
+        request = {"clientId": self._id, "clientSecret": self._secret, "subscriptions": topics}
+        body = await self._exchange("gateway/connections/open", request, "ticket")
+        return URL(body["endpoint"]).update_query(ticket=body["ticket"])
+
+    async def call(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        """Calls one of the robot's methods. An organisation's own robot has its app's id as its code."""
+        url, body = f"{self._base}/robot/{path}", body | {"robotCode": self._id}
+        return await self.with_token(
+            lambda token: self.request("POST", url, json=body, headers={"x-acs-dingtalk-access-token": token})
+        )
+
+    async def fetch(self, download_code: str, max_bytes: int) -> bytes:
+        try:
+            found = await self.call("messageFiles/download", {"downloadCode": download_code})
+        except DeliveryFailed as failure:
+            raise Unreadable(str(failure)) from None
+        return await self.download(found.get("downloadUrl", ""), max_bytes)
+
+    async def upload(self, kind: str, file: File) -> str:
+        async def attempt(token: str) -> Reply:
+            form = aiohttp.FormData({"type": kind})
+            form.add_field("media", file.data, filename=file.name)
+            return await self.request("POST", self._upload_url, params={"access_token": token}, data=form)
+
+        return (await self.with_token(attempt))["media_id"]
+
+    def accept(self, reply: Reply) -> dict[str, Any]:
+        code = reply.body.get("code") or reply.body.get("errcode")
+        if reply.status == 200 and reply.body and not code:
+            return reply.body
+        if code in _STALE_TOKEN or reply.status == 401:
+            raise StaleToken(self.describe(reply))
+        if code in _TRY_LATER or not code or reply.is_temporary:
+            raise DeliveryDelayed(self.describe(reply))
+        raise DeliveryFailed(self.describe(reply))
+
+    async def _exchange(self, path: str, credentials: dict[str, Any], wanted: str) -> dict[str, Any]:
+        reply = await self.request("POST", f"{self._base}/{path}", json=credentials)
+        if wanted in reply.body:
+            return reply.body
+        if reply.status in (400, 401) and reply.body.get("code") not in (None, *_TRY_LATER):
+            raise BadCredentials(f"{self.describe(reply)} Check client_id and client_secret.")
+        raise DeliveryDelayed(self.describe(reply))
