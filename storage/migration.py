@@ -47,7 +47,7 @@ async def migrate(
     source: Store, target: Store, paths: DataPaths, replace: bool, progress: Progress
 ) -> Inventory | None:
     """Returns None if there is nothing to copy. A store's note is the digest of what the last copy put into it."""
-    wanted, found = await _inventory(source, paths), await _inventory(target, paths)
+    wanted, found = await inventory(source, paths), await inventory(target, paths)
     source_note, target_note = notes = [await _note(store, paths) for store in (source, target)]
     if source_note == UNFINISHED:
         raise BadInput("The source is itself an unfinished copy. Run the migration in the other direction again.")
@@ -64,13 +64,13 @@ async def migrate(
     for table in TABLES:
         await _copy_table(source, target, table, lambda done, name=table: progress(name, done, wanted.counts[name]))
     await _copy_checkpoints(source, target, lambda done: progress("checkpoints", done, wanted.counts["checkpoints"]))
-    if (copied := await _inventory(target, paths)) != wanted:
+    if (copied := await inventory(target, paths)) != wanted:
         raise StorageError(f"The copy differs from its source: {copied.counts}, not {wanted.counts}. Is it in use?")
     await _write_note(target, paths, wanted.digest)
     return copied
 
 
-async def _inventory(store: Store, paths: DataPaths) -> Inventory:
+async def inventory(store: Store, paths: DataPaths) -> Inventory:
     digest, counts = hashlib.sha256(), dict.fromkeys(("files", *TABLES, "checkpoints"), 0)
     for path in await asyncio.to_thread(_files, store, paths):
         digest.update(path.name.encode() + await asyncio.to_thread(store.transcripts.data_files.read, path))

@@ -1,5 +1,6 @@
 """Stores the turns that are paused until a person answers."""
 
+import time
 from dataclasses import dataclass, replace
 
 from ...core.requests import Request, ScheduledPrompt
@@ -22,6 +23,8 @@ class Approval:
     """Someone has stopped the turn, so any answer only ends it."""
     choices: tuple[str, ...] | None = None
     """These are the suggested answers, if any, to a question of the model's. A call that waits to run has None."""
+    restored: bool = False
+    """It came from a backup. The original may have finished its turn, so that turn ends if nobody answers in time."""
 
     @property
     def job_id(self) -> str:
@@ -58,10 +61,18 @@ def put(db: Connection, approval: Approval) -> None:
     db.execute("INSERT INTO approvals (thread, session, expires_at, approval) VALUES (?, ?, ?, ?)", row)
 
 
+def mark_restored(db: Connection) -> None:
+    for approval in _select(db, "stopped = ?", 0):
+        put(db, replace(approval, restored=True))
+
+
 def remove(db: Connection, thread: SessionKey) -> None:
     db.execute("DELETE FROM approvals WHERE thread = ?", (str(thread),))
 
 
 def _select(db: Connection, condition: str, value: object) -> list[Approval]:
     rows = db.execute(f"SELECT approval, stopped FROM approvals WHERE {condition} ORDER BY expires_at", (value,))
-    return [replace(APPROVAL.decode(approval, db.data_folder), stopped=bool(stopped)) for approval, stopped in rows]
+    found = [(APPROVAL.decode(approval, db.data_folder), stopped) for approval, stopped in rows]
+    return [
+        replace(it, stopped=bool(stopped or (it.restored and it.expires_at < time.time()))) for it, stopped in found
+    ]

@@ -1,0 +1,1 @@
+"""Makes and restores archives of a whole installation."""

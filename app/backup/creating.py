@@ -1,0 +1,83 @@
+"""Makes a backup. An archive always holds a SQLite data folder, whichever database it was made from."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...config.document import read_document, write_document
+from ...config.paths import DataPaths
+from ...config.root import Config
+from ...core.errors import BadInput, StorageError
+from ...storage.backends.sqlite.snapshot import copy_at_one_moment
+from ...storage.migration import migrate
+from ...storage.sessions.files import LOCAL_FILES
+from ...storage.store import UNFINISHED, open_local_store
+from ..bootstrap.storage import postgres_database
+from .archive import writing
+from .layout import CREDENTIALS, DATA, MANIFEST, SETTINGS, Manifest, is_of_the_store, is_of_this_machine
+from .secrets import without_secrets
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    manifest: Manifest
+    links_left_out: list[str]
+
+
+def create_backup(config: Config, file: Path, *, with_secrets: bool, overwrite: bool) -> Backup:
+    """Does blocking I/O. The file appears only once it is whole."""
+    root = config.paths.root
+    if file.exists() and not overwrite:
+        raise BadInput(f"{file} exists. --force overwrites it.")
+    if file.resolve().is_relative_to(root.resolve()):
+        raise BadInput(f"Put the backup outside the data folder, {root}.")
+    if not file.parent.is_dir():
+        raise BadInput(f"The folder {file.parent} does not exist.")
+    if not (root.is_dir() or config.bot.gateway.database_url):
+        raise BadInput(f"There is nothing to back up, because {root} does not exist.")
+    try:
+        with TemporaryDirectory(prefix=".backup-", dir=file.parent) as scratch:
+            backup = _write(config, Path(scratch).absolute(), with_secrets)
+            Path(scratch, "archive").replace(file)
+    except OSError as error:
+        raise StorageError(f"No backup was made: {error}") from error
+    return backup
+
+
+def _write(config: Config, scratch: Path, with_secrets: bool) -> Backup:
+    paths, staged = config.paths, DataPaths(scratch / DATA)
+    manifest = Manifest(made_at=datetime.now(UTC))
+    document = read_document(config.path) if config.path else {}
+    if not with_secrets:
+        document, manifest.secrets_left_out = without_secrets(document, config)
+    write_document(scratch / SETTINGS, document)
+    (scratch / MANIFEST).write_text(manifest.model_dump_json())
+    staged.root.mkdir(0o700)
+    if config.bot.gateway.database_url:
+        asyncio.run(_copy_from_postgres(config, staged))
+    elif LOCAL_FILES.read(paths.migration_note) == UNFINISHED:
+        raise StorageError("A migration into this store has not finished. Run that 'vikingbot migrate' again.")
+    else:
+        copy_at_one_moment(paths, staged)
+    # The other files are read after the store, so every file that it mentions has been written.
+    settings = [config.path.resolve()] if config.path else []
+    with writing(scratch / "archive", scratch) as archive:
+        for name in (MANIFEST, SETTINGS, DATA):
+            archive.add(scratch / name, name, skipped=(staged.run, staged.migration_note))
+        for path in LOCAL_FILES.listing(paths.root):
+            is_secret = path.name == CREDENTIALS or path.resolve() in settings
+            is_extra = is_of_the_store(path.name, paths) or is_of_this_machine(path.name, paths)
+            if not is_extra and (with_secrets or not is_secret):
+                archive.add(path, f"{DATA}/{path.name}", skipped=settings)
+    return Backup(manifest, archive.left_out)
+
+
+async def _copy_from_postgres(config: Config, staged: DataPaths) -> None:
+    database = postgres_database(config)
+    database.data_folder = staged.root  # Both stores must read and write paths relative to the same folder.
+    from ...storage.backends.postgres.snapshot import open_snapshot
+
+    async with open_snapshot(database, staged) as shared, open_local_store(staged) as local:
+        await migrate(shared, local, staged, replace=True, progress=lambda *_: None)
