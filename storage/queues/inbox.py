@@ -201,6 +201,16 @@ class Inbox:
         self.close(db, Answer(entries, TurnEnded("stopped")))
         return {thread for *_, thread, _ in rows}
 
+    async def abandon(self, key: SessionKey) -> None:
+        """Count the stopped turns that dead processes began in the session as not begun, so that it can be deleted."""
+
+        def abandon(db: Connection) -> None:
+            owners = db.execute("SELECT DISTINCT owner FROM inbox WHERE chat = ?", (str(key),)).fetchall()
+            dead = [(str(key), owner) for (owner,) in owners if not self._presence.is_alive(owner)]
+            db.executemany("UPDATE inbox SET attempts = 0 WHERE chat = ? AND owner = ? AND stopped = 1", dead)
+
+        await self._database.write(abandon, about=key)
+
     async def adopt(self, session: str | None = None) -> list[Entry]:
         """Take over the entries of dead processes, in one session or in all."""
         scope, values = ("session = ?", (session,)) if session else ("1 = 1", ())

@@ -9,7 +9,7 @@ from ..codec import Shape
 from .quarantine import Quarantining
 
 FAILURES_KEPT = 1000
-_REPLY = Shape[Outbound]("reply", Outbound)
+REPLY = Shape[Outbound]("reply", Outbound)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ class Outbox:
         query = f"SELECT position, message, queued_at, attempts, parts_sent, failure FROM outbox WHERE {condition}"
         return await self._database.read(
             lambda db: [
-                QueuedReply(at, _REPLY.decode(body, db.data_folder), *rest)
+                QueuedReply(at, REPLY.decode(body, db.data_folder), *rest)
                 for at, body, *rest in db.execute(query, values)
             ]
         )
@@ -95,5 +95,5 @@ class Outbox:
 def put(db: Connection, message: Outbound) -> None:
     db.execute(
         "INSERT INTO outbox (session, message, queued_at) VALUES (?, ?, ?)",
-        (str(message.origin.key), _REPLY.encode(message, db.data_folder), time.time()),
+        (str(message.origin.key), REPLY.encode(message, db.data_folder), time.time()),
     )

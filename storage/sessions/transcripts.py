@@ -192,6 +192,16 @@ class Transcripts:
         count = max(found, default=0)
         self._move_to_archive(path, header, kept=b"".join(raw[:count]), moved=b"".join(raw[count:]))
 
+    def remove_lines(self, key: SessionKey, is_removed: Callable[[Line], bool], change: Callable[[Line], None]) -> None:
+        """Remove some messages from the archived files and the live one, in order, and change the metadata of each."""
+        for path in filter(self.data_files.exists, (*self.archived(key), self._ensure(key))):
+            header, body = _split(key, self.data_files.read(path))
+            change(Transcript(header).metadata)
+            raw = body.split(b"\n")
+            gone = {number for number, line in _parse(raw) if (said := self._message(line)) and is_removed(said)}
+            kept = (line for number, line in enumerate(raw, start=1) if number not in gone)
+            self.data_files.replace(path, _dump(header) + b"\n".join(kept))
+
     def erase(self, key: SessionKey) -> None:
         for path in self.archived(key):
             self.data_files.remove(path)

@@ -53,9 +53,13 @@ def choose_session(name: str, keys: list["SessionKey"]) -> "SessionKey":
 
 
 def print_json(value: object) -> None:
+    print(json_text(value))
+
+
+def json_text(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=2)
     # JSON itself escapes only the controls below the space, and a terminal obeys these too.
-    print(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text))
+    return re.sub("[\x7f-\x9f\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ....channels.terminal.text import note, one_line, printable
+from ....core.errors import BadInput
 from ....core.text import clip
-from .reports import choose_session, print_json, print_table, reading_transcripts
-from .shared import ConfigOption, read_config, with_store
+from .reports import choose_session, json_text, print_json, print_table, reading_transcripts
+from .shared import ConfigOption, YesOption, read_config, with_store
 
 if TYPE_CHECKING:
     from ....core.session_key import SessionKey
@@ -20,8 +22,9 @@ if TYPE_CHECKING:
 PREVIEW_CHARS = 50
 TOOL_CHARS = 150
 
-sessions = typer.Typer(no_args_is_help=True, help="List, read and search stored conversations.")
+sessions = typer.Typer(no_args_is_help=True, help="List, read, search, export and delete stored conversations.")
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+KeyArgument = Annotated[str, typer.Argument(metavar="KEY", help="A session key, a chat id or an HTTP session id.")]
 
 
 @sessions.command("list")
@@ -40,11 +43,7 @@ def list_sessions(config: ConfigOption = None, as_json: JsonOption = False) -> N
 
 
 @sessions.command()
-def show(
-    name: Annotated[str, typer.Argument(metavar="KEY", help="A session key, a chat id or an HTTP session id.")],
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def show(name: KeyArgument, config: ConfigOption = None, as_json: JsonOption = False) -> None:
     """Print a session's messages."""
     with reading_transcripts(config) as transcripts:
         key = choose_session(name, transcripts.sessions())
@@ -55,6 +54,50 @@ def show(
     print(one_line(f"Session {key}"))
     for line in transcript.lines:
         print("", *_rendered(line), sep="\n")
+
+
+@sessions.command()
+def export(
+    name: KeyArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A new file to write, instead of printing.")
+    ] = None,
+    form: Annotated[Literal["json", "markdown"], typer.Option("--format", case_sensitive=False)] = "json",
+    config: ConfigOption = None,
+) -> None:
+    """Write out a whole session, with the conversations that /new has closed."""
+    with reading_transcripts(config) as transcripts:
+        key = choose_session(name, transcripts.sessions())
+        whole = transcripts.read(key)
+        whole.lines[:0] = [line for path in transcripts.archived(key) for line in transcripts.read_file(path).lines]
+    if form == "json":
+        text = json_text(_summary(key, whole) | {"metadata": whole.metadata, "messages": whole.lines})
+    else:
+        messages = ("\n\n".join((f"## {heading}", *body)) for heading, *body in map(_rendered, whole.lines))
+        text = "\n\n".join((one_line(f"# Session {key}"), *messages))
+    if not output:
+        print(text)
+        return
+    try:
+        output.touch(0o600, exist_ok=False)
+        output.write_text(text + "\n", encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise BadInput(f"{output} cannot be written: {error.strerror}.") from None
+    print(one_line(f"Wrote {len(whole.lines):,} messages to {output}."))
+
+
+@sessions.command()
+def delete(name: KeyArgument, yes: YesOption = False, config: ConfigOption = None) -> None:
+    """Delete a session with its jobs, approvals and files. A running turn is stopped first."""
+    from ...erasure.sessions import delete_stored_session
+
+    with reading_transcripts(config) as transcripts:
+        key = choose_session(name, transcripts.sessions())
+    if not yes:
+        typer.confirm(one_line(f"Delete {key} with its jobs and files, for good?"), abort=True)
+    settings = read_config(config)
+    with_store(settings, lambda store: delete_stored_session(settings, store, key))
+    print(one_line(f"Deleted {key}."))
 
 
 @sessions.command()

@@ -20,6 +20,7 @@ ConfigOption = Annotated[
         show_default="$OPENVIKING_CONFIG_FILE, else ~/.openviking/ov.conf",
     ),
 ]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 
 
 def read_config(flag: Path | None) -> "Config":

@@ -1,0 +1,1 @@
+"""Deletes sessions, and all that is stored about a person, beside any running gateway."""
