@@ -1,0 +1,1 @@
+"""Runs the gateway as a service of the current user."""

@@ -1,0 +1,92 @@
+"""`systemctl` and `launchctl` are stand-ins here, so that no test installs a service."""
+
+import json
+import os
+import plistlib
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+from typer.testing import CliRunner
+
+from support.command import EXECUTABLE
+from vikinggraph.app.cli.commands import service as commands
+
+STAND_INS = {
+    "systemctl": """[ "$1" = --user ] || exit 1
+[ -e "$HOME/no-bus" ] && { echo "Failed to connect to bus" >&2; exit 1; }
+case "$2" in
+  daemon-reload) ;;
+  enable) test -e "$HOME/.config/systemd/user/$3";;
+  restart) test -e "$HOME/.config/systemd/user/$3" && touch "$HOME/running";;
+  disable) test -e "$HOME/.config/systemd/user/$4" && rm "$HOME/running";;
+  show) test -e "$HOME/running" && printf 'MainPID=42\\nActiveState=active\\n' || echo ActiveState=failed;;
+  *) exit 1;;
+esac""",
+    "launchctl": """case "$1" in
+  enable) ;;
+  bootstrap) test -e "$3" && test ! -e "$HOME/running" && touch "$HOME/running" || exit 5;;
+  bootout) rm "$HOME/running" || exit 3;;
+  print) test -e "$HOME/running" && printf '\\tstate = running\\n\\tpid = 42\\n' || exit 113;;
+  *) exit 1;;
+esac""",
+}
+KEY = 'a "$b\\'
+
+
+@pytest.fixture
+def conf(tmp_path, monkeypatch):
+    for name, script in STAND_INS.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("MY_KEY", KEY)
+    monkeypatch.setenv("UNRELATED", "private")
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setattr(sys, "argv", [str(EXECUTABLE)])
+    conf = tmp_path / '100% "my" $HOME.conf'
+    conf.write_text(json.dumps({"bot": {"agents": {"provider": "openai", "model": "m", "api_key": "${MY_KEY}"}}}))
+    return conf
+
+
+def run(*arguments):
+    return CliRunner().invoke(commands.service, [*map(str, arguments)])
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_a_service_is_installed_twice_shown_and_removed(conf, scratch_home, monkeypatch, platform):
+    monkeypatch.setattr(commands, "sys", SimpleNamespace(platform=platform))
+    assert run("status").exit_code == 3
+    for _ in range(2):
+        assert "running as process 42" in run("install", "-c", conf).output
+    assert run("status").exit_code == 0
+    if platform == "darwin":
+        private = scratch_home / "Library/LaunchAgents/vikingbot.plist"
+        job = plistlib.loads(private.read_bytes())
+        assert job["ProgramArguments"] == [str(EXECUTABLE), "gateway", "--config", str(conf)]
+        assert job["EnvironmentVariables"]["MY_KEY"] == KEY
+    else:
+        private = scratch_home / ".config/systemd/user/vikingbot.env"
+        unit = private.with_suffix(".service")
+        assert 'MY_KEY="a \\"\\$b\\\\"\n' in private.read_text()
+        assert '/100%% \\x22my\\x22 $$HOME.conf"\nExecReload=/bin/kill -HUP $MAINPID' in unit.read_text()
+        if analyze := shutil.which("systemd-analyze"):
+            environment = os.environ | {"XDG_RUNTIME_DIR": str(conf.parent)}
+            verified = subprocess.run(
+                [analyze, "verify", "--user", unit], capture_output=True, text=True, env=environment
+            )
+            assert (verified.returncode, "vikingbot" in verified.stderr) == (0, False), verified.stderr
+    assert (private.stat().st_mode & 0o777, "UNRELATED" in private.read_text()) == (0o600, False)
+    assert run("uninstall").exit_code == 0
+    assert [path for path in scratch_home.rglob("*") if path.is_file()] == []
+    assert "not installed" in run("uninstall").output
+
+
+def test_without_a_user_manager_or_with_a_bad_name_nothing_is_written(conf, scratch_home, monkeypatch):
+    monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="linux"))
+    (scratch_home / "no-bus").touch()
+    assert "Failed to connect to bus" in str(run("install", "-c", conf).exception)
+    assert "--name takes" in str(run("install", "-c", conf, "--name", "../x").exception)
+    assert not (scratch_home / ".config").exists()
