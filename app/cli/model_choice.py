@@ -92,7 +92,7 @@ def apply_choice(changes: dict[str, str], document: dict[str, Any]) -> str:
     inherited = get(vlm, "model") and not (get(agents, "model") or get(agents, "credentials"))
     # A new provider goes under bot.agents, because the server that shares this file reads vlm too.
     keys = ["vlm"] if inherited and changes.get("provider") in (None, get(vlm, "provider")) else ["bot", "agents"]
-    section_name, section = ".".join(keys), _section(document, keys)
+    section_name, section = ".".join(keys), section_at(document, keys)
     if get(section, "credentials"):
         raise ConfigError(f"{section_name}.credentials lists several models. Edit that list by hand.")
 
@@ -121,7 +121,7 @@ def apply_choice(changes: dict[str, str], document: dict[str, Any]) -> str:
     return section_name
 
 
-def _section(document: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+def section_at(document: dict[str, Any], keys: list[str]) -> dict[str, Any]:
     section = document
     for key in keys:
         written = spelling(section, key)

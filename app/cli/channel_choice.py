@@ -1,0 +1,110 @@
+"""Asks for a channel's settings and tries them, for `vikingbot init`. Its class says which settings it has."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import typer
+from pydantic import SecretStr
+
+from ...config.channels import CHANNEL_TYPES, ChannelSettings
+from ...config.document import LITERAL_DOLLAR, spelling
+from ...config.loading import config_from
+from ...config.root import Config
+from ...config.section import key_of
+from ...core.errors import BadInput, ConfigError
+from ..bootstrap.channels import BUILT_IN
+from ..doctor.channels import channel_checks
+from ..doctor.secrets import redact, secrets_in
+from .model_choice import section_at
+
+CHECK_SECONDS = 30
+_RARELY_NEEDED = ("groq_api_key", "encrypt_key", "verification_token", "bot_name", "ca_file", "notice_template")
+_ONLY_VIKINGBOTS = ("bridge_url", "bridge_token")
+_CONSENT = "consent_granted"
+
+
+def channel_entry(kind: str, assignments: Sequence[str]) -> dict[str, Any]:
+    """Builds an entry of `bot.channels` from KEY=VALUE pairs or, if there are none, from answers."""
+    if (kind := kind.strip().lower()) not in BUILT_IN:
+        raise BadInput(f"--channel takes one of {', '.join(BUILT_IN)}.")
+    settings = CHANNEL_TYPES[kind]
+    return {"type": kind} | (dict(_assigned(settings, each) for each in assignments) or _ask(settings))
+
+
+def try_channel(entry: dict[str, Any]) -> str:
+    """Signs in as `doctor` does, and returns what it saw. Raises `ConfigError` if that fails."""
+    config = _alone(entry)
+    for check in channel_checks(config):
+        finding = asyncio.run(check.run(CHECK_SECONDS))
+        text = redact(f"{finding.subject}: {finding.text}", set(secrets_in(config)))
+        if finding.status == "FAIL":
+            raise ConfigError(f"{text} (--no-check saves it untried.)")
+        return text
+    return "The channel is not enabled, so it was not tried."
+
+
+def add_channel(entry: dict[str, Any], document: dict[str, Any]) -> dict[str, Any]:
+    """Returns the saved entry. That of the same account is updated, so that a new token keeps its other settings."""
+    bot, account = section_at(document, ["bot"]), _account(entry)
+    if bot.get(key := spelling(bot, "channels")) is None:
+        bot[key] = []
+    if not isinstance(entries := bot[key], list):
+        raise ConfigError("'channels' should be a list.")
+    for existing in entries:
+        if isinstance(existing, dict) and account and _account(existing, is_ours=False) == account:
+            existing.update({spelling(existing, name): value for name, value in entry.items()})
+            return existing
+    entries.append(entry)
+    return entry
+
+
+def _account(entry: dict[str, Any], is_ours: bool = True) -> str | None:
+    """Returns None if the account cannot be told, as when its token's variable is not set in this shell."""
+    try:
+        return _alone(entry).bot.channels[0].channel_key
+    except ConfigError:
+        if is_ours:  # A wrong value is still refused.
+            _alone({key: value for key, value in entry.items() if not _is_reference(value)})
+        return None
+
+
+def _alone(entry: dict[str, Any]) -> Config:
+    return config_from({"bot": {"channels": [entry]}}, None)
+
+
+def _assigned(settings: type[ChannelSettings], assignment: str) -> tuple[str, Any]:
+    written, equals, text = assignment.partition("=")
+    if not equals or (key := key_of(settings, written.strip())) not in settings.model_fields or key == "type":
+        known = ", ".join(name for name in settings.model_fields if name != "type")
+        raise BadInput(f"--set takes KEY=VALUE, where KEY is one of {known}.")
+    return key, _value(settings.model_fields[key].default, text)
+
+
+def _ask(settings: type[ChannelSettings]) -> dict[str, Any]:
+    print("Press Enter to leave a setting out. An answer such as ${NAME} is read from the environment.")
+    answers: dict[str, Any] = {}
+    for key, field in settings.model_fields.items():
+        is_secret = isinstance(field.default, SecretStr)
+        if key == _CONSENT:
+            answers[key] = typer.confirm("May the agent read this mailbox and send from it?")
+        elif (is_secret or field.default == "") and key not in (*_RARELY_NEEDED, *_ONLY_VIKINGBOTS):
+            answers[key] = _value("", typer.prompt(key, "", hide_input=is_secret, show_default=False))
+    answers["allow_from"] = _value([], typer.prompt("allow_from (ids, with commas between)", "", show_default=False))
+    return {key: answer for key, answer in answers.items() if answer}
+
+
+def _value(default: object, text: str) -> Any:
+    if _is_reference(text := text.strip()):
+        return text
+    text = text.replace("$", LITERAL_DOLLAR)
+    if isinstance(default, list):
+        return [item.strip() for item in text.split(",") if item.strip()]
+    if isinstance(default, int) and (text.lower() in ("true", "false") or (text.isascii() and text.isdecimal())):
+        return json.loads(text.lower().lstrip("0") or "0")
+    return text
+
+
+def _is_reference(value: object) -> bool:
+    return isinstance(value, str) and value.startswith("${") and value.endswith("}") and value[2:-1].isidentifier()
