@@ -9,10 +9,12 @@ import typer
 
 from ...channels.terminal.text import note
 from ...core.errors import VikingError
+from .commands.backup import backup, restore
 from .commands.channels import channels
 from .commands.chat import chat
 from .commands.cron import cron
 from .commands.doctor import doctor
+from .commands.erase import erase
 from .commands.feedback_stats import feedback_stats
 from .commands.gateway import gateway
 from .commands.heartbeat import heartbeat
@@ -20,6 +22,8 @@ from .commands.init import init
 from .commands.mcp import mcp
 from .commands.migrate import migrate
 from .commands.pair import pair
+from .commands.reload import reload
+from .commands.service import service
 from .commands.sessions import sessions
 from .commands.skills import skills
 from .commands.status import status
@@ -34,15 +38,20 @@ app = typer.Typer(
 )
 app.command()(chat)
 app.command()(gateway)
+app.command()(reload)
+app.add_typer(service, name="service")
 app.command()(init)
 app.add_typer(channels, name="channels")
 app.add_typer(pair, name="pair")
 app.command()(migrate)
+app.command()(backup)
+app.command()(restore)
 app.command()(status)
 app.command()(doctor)
 app.command()(usage)
 app.command()(feedback_stats)
 app.add_typer(sessions, name="sessions")
+app.command()(erase)
 app.add_typer(skills, name="skills")
 app.add_typer(mcp, name="mcp")
 app.add_typer(cron, name="cron")
