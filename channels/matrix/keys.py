@@ -1,0 +1,112 @@
+"""Holds one device's encryption keys, through matrix-nio. Everything here blocks, and runs in one thread."""
+
+import hashlib
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+from nio import KeysClaimResponse, KeysQueryResponse, KeysUploadResponse, MegolmEvent, OlmEvent, ToDeviceResponse
+from nio.crypto.olm_machine import Olm
+from nio.events import Event, ToDeviceEvent
+from nio.exceptions import EncryptionError
+from nio.store.database import SqliteStore
+
+from ..chat.intake import describe_safely
+from .api import Json
+
+log = logging.getLogger(__name__)
+logging.getLogger("nio").setLevel(logging.CRITICAL)  # Its warnings quote decrypted events.
+
+
+def key_file(folder: str, user_id: str, device_id: str) -> Path:
+    name = hashlib.sha256(f"{user_id} {device_id}".encode()).hexdigest()[:16]
+    return Path(folder).expanduser() / f"{name}.sqlite3"
+
+
+class Keys:
+    def __init__(self, file: Path, user_id: str, device_id: str) -> None:
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        file.touch(0o600)
+        self._store = SqliteStore(user_id, device_id, str(file.parent), database_name=file.name)
+        self._olm = Olm(user_id, device_id, self._store)
+        self._recipients: dict[str, set[tuple[str, str]]] = {}
+        """It has the devices that each room's current key was made for."""
+
+    def close(self) -> None:
+        self._store.database.close()
+
+    def to_publish(self, unused_on_server: int | None) -> Json | None:
+        """Returns the keys with which other devices start a session, if the homeserver is short of them."""
+        if unused_on_server is not None:
+            self._olm.uploaded_key_count = unused_on_server
+        if not self._olm.should_upload_keys:
+            return None
+        keys = self._olm.share_keys()
+        self._olm.save_account()  # A key must not be published and then lost in a crash.
+        return keys
+
+    def published(self, answer: Json) -> None:
+        self._olm.handle_response(KeysUploadResponse(0, answer["one_time_key_counts"].get("signed_curve25519", 0)))
+
+    def receive(self, messages: list[Json]) -> None:
+        """Stores the room keys that other devices have sent."""
+        for message in messages:
+            try:
+                if isinstance(event := ToDeviceEvent.parse_event(message), OlmEvent):
+                    self._olm.decrypt_event(event)
+            except Exception as error:  # noqa: BLE001 - Anyone can send one, and nio fails in many ways on a bad one.
+                log.warning("A Matrix device sent a key that cannot be read: %s", describe_safely(error))
+
+    def decrypt(self, room_id: str, event: Json) -> Json | None:
+        try:
+            if isinstance(parsed := Event.parse_event(event), MegolmEvent):
+                return event | self._olm.decrypt_megolm_event(parsed, room_id).source
+        except (EncryptionError, ValueError) as error:
+            log.debug("A Matrix event cannot be decrypted: %s", type(error).__name__)
+        return None
+
+    def devices_changed(self, user_ids: Collection[str]) -> None:
+        self._olm.tracked_users.difference_update(user_ids)
+
+    def with_unknown_devices(self, user_ids: Collection[str]) -> set[str]:
+        return set(user_ids) - self._olm.tracked_users
+
+    def learn_devices(self, answer: Json) -> None:
+        self._olm.handle_response(KeysQueryResponse(answer.get("device_keys", {}), answer.get("failures", {})))
+
+    def without_session(self, user_ids: Collection[str]) -> dict[str, list[str]]:
+        return self._olm.get_missing_sessions([*user_ids])
+
+    def with_broken_session(self) -> dict[str, list[str]]:
+        return self._olm.get_users_for_key_claiming() if self._olm.wedged_devices else {}
+
+    def start_sessions(self, answer: Json) -> list[tuple[str, Json]]:
+        """Returns the type and body of each message that tells a device that its broken session was replaced."""
+        self._olm.handle_response(KeysClaimResponse(answer.get("one_time_keys", {}), answer.get("failures", {})))
+        self._olm.wedged_devices.clear()  # A device that has no key left to claim is not asked again and again.
+        messages = [*self._olm.outgoing_to_device_messages]
+        for message in messages:
+            self._olm.handle_response(ToDeviceResponse(message))
+        return [(message.type, message.as_dict()) for message in messages]
+
+    def needs_room_key(self, room_id: str, user_ids: Collection[str]) -> bool:
+        """A new key keeps those who have left from reading on, and lets new devices read."""
+        session = self._olm.outbound_group_sessions.get(room_id)
+        return not session or session.should_rotate() or self._recipients.get(room_id) != self._devices(user_ids)
+
+    def new_room_key(self, room_id: str, user_ids: Collection[str]) -> list[Json]:
+        """Returns the messages that carry the key to each device. Call `shared` once they are sent."""
+        self._recipients.pop(room_id, None)
+        self._olm.outbound_group_sessions.pop(room_id, None)
+        batches = self._olm.share_group_session_parallel(room_id, [*user_ids], ignore_unverified_devices=True)
+        return [body for _, body in batches]
+
+    def shared(self, room_id: str, user_ids: Collection[str]) -> None:
+        self._olm.outbound_group_sessions[room_id].mark_as_shared()
+        self._recipients[room_id] = self._devices(user_ids)
+
+    def encrypt(self, room_id: str, kind: str, content: Json) -> Json:
+        return self._olm.group_encrypt(room_id, {"type": kind, "content": content})
+
+    def _devices(self, user_ids: Collection[str]) -> set[tuple[str, str]]:
+        return {(user, device.id) for user in user_ids for device in self._olm.device_store.active_user_devices(user)}

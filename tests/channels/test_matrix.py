@@ -1,0 +1,312 @@
+"""The Matrix channel against a real Synapse, with matrix-nio as each person's client."""
+
+import base64
+import json
+import re
+from contextlib import AsyncExitStack
+
+import pytest
+
+from support.bot import until
+from support.command import Command
+from support.gateway import gateway
+from support.model_server import calls, says
+from support.proxy_server import proxy_server
+from support.replies import PNG
+from support.synapse import Person, synapse
+from vikinggraph.app.server.gateway import open_gateway
+from vikinggraph.channels.chat.adapter import ChannelDown, ChannelRefused
+from vikinggraph.channels.matrix import syncing, timeline
+from vikinggraph.channels.matrix.adapter import MatrixAdapter
+from vikinggraph.config.channels.matrix import MatrixChannel
+from vikinggraph.config.loading import load_config
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("synapse")]
+HOLD = calls("exec", command="echo ran >> log; until [ -e go ]; do sleep 0.05; done")
+
+
+@pytest.fixture(scope="session")
+def homeserver(tmp_path_factory):
+    with synapse(tmp_path_factory.mktemp("synapse")) as url:
+        yield url
+
+
+class Chat:
+    """The bot's account, and Alice, whom `settings` admits."""
+
+    def __init__(self, url, stack):
+        self.url, self._stack = url, stack
+
+    def person(self, encrypts=False):
+        person = Person(self.url, encrypts)
+        self._stack.push_async_callback(person.client.close)
+        return person
+
+    async def room(self, *others, host=None, **options):
+        host = host or self.alice
+        room = await host.create_room(self.me, *(other.id for other in others), **options)
+        for other in others:
+            await other.client.join(room)
+        await host.sees(lambda: host.membership_of(self.me, room) == "join")
+        return room
+
+    def shown(self, person=None):
+        return [*(person or self.alice).messages_from(self.me).values()]
+
+    def texts(self, person=None):
+        return [content["body"] for content in self.shown(person)]
+
+    async def replies(self, count, person=None):
+        await (person or self.alice).sees(lambda: len(self.shown(person)) >= count)
+        return self.texts(person)
+
+    async def reply(self, text, person=None):
+        await (person or self.alice).sees(lambda: any(text in shown for shown in self.texts(person)))
+
+
+@pytest.fixture
+async def chat(homeserver, tmp_path):
+    async with AsyncExitStack() as stack:
+        chat = Chat(homeserver, stack)
+        account, chat.alice = await chat.person().register("Agent"), await chat.person().register("Alice")
+        chat.me = account.id
+        chat.settings = {
+            "type": "matrix",
+            "homeserver": homeserver,
+            "user_id": account.id,
+            "access_token": account.client.access_token,
+            "allow_from": [chat.alice.id],
+            "key_folder": str(tmp_path / "keys"),
+        }
+        yield chat
+
+
+@pytest.fixture
+async def start(bot, chat):
+    """Starts the gateway in this process. `start.stop` stops it."""
+    async with AsyncExitStack() as stack:
+
+        async def start(tools=None, **settings):
+            bot.configure(channels=[chat.settings | settings], gateway={"drain_seconds": 0}, tools=tools or {})
+            agent, _ = await stack.enter_async_context(open_gateway(load_config(bot.config_file), "127.0.0.1", 0))
+            return agent
+
+        start.stop = stack.aclose
+        yield start
+
+
+def answer_with(model, *steps):
+    model.override = lambda body: steps[[message["role"] for message in body["messages"]][::-1].index("user") // 2]
+
+
+def last_heard(model):
+    return model.bodies[-1]["messages"][-1]["content"]
+
+
+async def test_a_stranger_is_paired_and_files_go_both_ways_through_the_proxy(bot, chat, start, monkeypatch):
+    async with proxy_server() as proxy:
+        monkeypatch.setenv("ALL_PROXY", proxy.url())
+        alice = chat.alice
+        room = await alice.create_room(chat.me)
+        await alice.say(room, "let me in")  # The bot has neither started nor joined yet.
+        agent = await start(allow_from=[], homeserver=chat.url.replace("127.0.0.1", "api.test"))
+        (code,) = re.findall(r"pair approve (\w{8})", (await chat.replies(1))[0])
+        assert not bot.model.seen
+        await agent.store.pairings.approve(code)
+
+        await alice.send_file(room, "cat.png", PNG, caption="what is this?")
+        await chat.reply("ok")
+        assert base64.b64encode(PNG).decode() in bot.model.seen[-1]
+        assert "what is this?" in bot.model.seen[-1]
+
+        (bot.workspace / "notes.txt").write_text("buy milk")
+        (bot.workspace / "big.bin").write_bytes(bytes(2**20 + 1))
+        answer_with(bot.model, calls("message", content="here", files=["notes.txt", "big.bin"]), says("sent"))
+        await alice.say(room, "send my notes")
+        await chat.reply("sent")
+        (file,) = [content for content in chat.shown() if content["msgtype"] == "m.file"]
+        assert (file["filename"], await alice.download(file)) == ("notes.txt", b"buy milk")
+        assert any(text.startswith("I could not send big.bin") for text in chat.texts())
+        assert proxy.hosts == {"api.test"}
+        await start.stop()
+
+
+async def test_in_a_group_a_mention_is_answered_in_its_thread_and_only_the_asker_approves(bot, chat, start):
+    alice, bob = chat.alice, await chat.person().register("Bob")
+    await start({"approval": {"ask": ["exec"]}}, allow_from=[alice.id, bob.id])
+    room = await alice.create_room(bob.id)
+    await bob.client.join(room)
+    await alice.say(room, "from before the invitation", mention=chat.me)
+    await alice.client.room_invite(room, chat.me)
+    await alice.sees(lambda: alice.membership_of(chat.me, room) == "join")
+    answer_with(bot.model, calls("exec", command="echo ran >> log"), says("@room it is **over**"))
+    root = await bob.say(room, "the tide is high")
+    await alice.say(room, "Agent: run it", thread=root, mention=chat.me)
+    await alice.sees(lambda: alice.reactions_from(chat.me) == ["✅", "❌"])
+    assert "[In reply to Bob]\n> the tide is high\n\nrun it" in last_heard(bot.model)
+    assert ("[Bob]: the tide is high" in bot.model.seen[-1], "invitation" in last_heard(bot.model)) == (True, False)
+
+    (question,) = alice.messages_from(chat.me)
+    await bob.react(room, question, "👍")
+    await bob.react(room, question, "✅")
+    await chat.reply("Only the person who asked")
+    assert not (bot.workspace / "log").exists()
+    await alice.react(room, question, "✅\ufe0f")
+    await chat.reply("over")
+    await alice.sees(lambda: not alice.reactions_from(chat.me))
+    assert ((bot.workspace / "log").read_text(), len(bot.model.seen)) == ("ran\n", 2)
+    assert (chat.shown()[-1]["formatted_body"], chat.shown()[-1]["m.mentions"]) == (
+        "@room it is <strong>over</strong>",
+        {},
+    )
+
+    await alice.say(room, "!NEW", thread=root)
+    await chat.reply("Started a new")
+    relations = [content["m.relates_to"] for content in chat.shown()]
+    assert [(each["rel_type"], each["event_id"]) for each in relations] == [("m.thread", root)] * 4
+
+
+async def test_what_a_person_sees_reaches_the_model_and_odd_events_do_no_harm(bot, chat, start):
+    agent = await start()
+    alice, room = chat.alice, await chat.room()
+    answer_with(
+        bot.model, calls("exec", command="until [ -e go ]; do sleep 0.05; done") | {"say": "Let me"}, says("42")
+    )
+    await alice.say(room, "work")
+    assert await chat.replies(1) == ["Let me"]
+    assert alice.client.rooms[room].typing_users == [chat.me]
+    (bot.workspace / "go").touch()
+    await alice.sees(lambda: chat.texts() == ["42"] and not alice.client.rooms[room].typing_users)
+    (answer,) = alice.messages_from(chat.me)
+
+    bot.model.override = None
+    text = "org.matrix.msc1767.text"
+    poll = {"question": {text: "Lunch?"}, "answers": [{"id": "1", text: "Fish"}, {"id": "2", text: "Bread"}]}
+    old_reply = {
+        "body": f"> <{chat.me}> Let me\n\nwhy?",
+        "m.relates_to": {"m.in_reply_to": {"event_id": answer}},
+    }
+    edit = {"m.new_content": {"body": "unheard"}, "m.relates_to": {"rel_type": "m.replace", "event_id": answer}}
+    for content in (
+        {"msgtype": "m.notice", "body": "unheard"},
+        {"msgtype": "m.text", "body": "unheard"} | edit,
+        {
+            "msgtype": "m.text",
+            "body": "odd",
+            "formatted_body": 1,
+            "m.mentions": [],
+            "m.relates_to": {"m.in_reply_to": 1},
+        },
+        {"msgtype": "m.file", "body": "see", "filename": "a.txt", "url": "mxc://../../sync", "info": "large"},
+        {"msgtype": "m.text"} | old_reply,
+        {"msgtype": "m.location", "body": "Harbour", "geo_uri": "geo:60.39,5.32;u=10"},
+        {"msgtype": "m.emote", "body": "waves"},
+        {"msgtype": "m.text", "body": "this page", "formatted_body": '<a href="https://a.test/x">this page</a>'},
+    ):
+        await alice.send(room, content)
+    await alice.send(room, {"org.matrix.msc3381.poll.start": poll}, "org.matrix.msc3381.poll.start")
+    await until(lambda: "Lunch" in bot.model.seen[-1], 60)
+    heard = "\n".join(each["content"] for each in bot.model.bodies[-1]["messages"] if each["role"] == "user")
+    for words in (
+        "odd",
+        "a.txt (it is stored outside Matrix)",
+        "[In reply to Agent]\n> 42\n\nwhy?",
+        "[Location: Harbour, 60.39, 5.32]",
+        "* Alice waves",
+        "[Link: this page https://a.test/x]",
+        "[Poll: Lunch?]\n- Fish\n- Bread",
+    ):
+        assert words in heard
+    assert "unheard" not in heard
+
+    async def holds_only_the_position():
+        return len(await agent.store.held_events.of(f"matrix__{chat.me}")) == 1
+
+    await until(holds_only_the_position)
+
+
+async def test_missed_messages_are_read_in_order_up_to_the_limit(bot, chat, start, monkeypatch, caplog):
+    alice, bob = chat.alice, await chat.person().register("Bob")
+    await start(invite_from=[alice.id])
+    room, declined = await chat.room(bob), await bob.create_room(chat.me)
+    await bob.sees(lambda: bob.membership_of(chat.me, declined) == "leave")
+    small_pages = timeline.SYNC_FILTER.replace(f'"limit": {timeline.PAGE_EVENTS}', '"limit": 2')
+    monkeypatch.setattr(syncing, "SYNC_FILTER", small_pages)
+    monkeypatch.setattr(timeline, "PAGE_EVENTS", 2)
+    monkeypatch.setattr(timeline, "MAX_MISSED_EVENTS", 6)
+    for count, letter in enumerate("ab", 1):
+        await start.stop()
+        for number in range(3 + 2 * count - 1):
+            await alice.say(room, f"line-{letter}{number}")
+        await alice.say(room, "well?", mention=chat.me)
+        await start()
+        await chat.replies(count)
+        assert ("Only the last 6 missed events" in caplog.text) == (letter == "b")
+    assert " ".join(re.findall(r"line-(\w+)", bot.model.seen[-1])) == "a0 a1 a2 a3 b1 b2 b3 b4 b5"
+
+
+async def test_an_encrypted_chat_outlasts_a_kill_in_mid_turn_and_all_is_answered_once(chat, model, tmp_path):
+    # The gateway has a process of its own, because two of nio's key stores cannot be used at once in one.
+    alice = chat.alice = await chat.person(encrypts=True).log_in(chat.alice.id)
+    command, workspace = Command(tmp_path, model.url, channels=[chat.settings]), tmp_path / "data/bot/workspace/shared"
+    async with gateway(command) as first:
+        room = await chat.room(encrypted=True)
+        await alice.send_file(room, "cat.png", PNG, caption="secret cat", encrypted=True)
+        assert await chat.replies(1) == ["ok"]
+        assert base64.b64encode(PNG).decode() in model.seen[-1]
+        answer_with(model, HOLD, says("secret answer"))
+        root = await alice.say(room, "secret work")
+        await until((workspace / "log").exists, 60)
+        await first.kill()
+    (workspace / "go").touch()
+
+    async with gateway(command) as second:
+        await chat.reply("secret answer")
+        await second.kill()
+    phone = await chat.person(encrypts=True).log_in(alice.id)  # A new device sends a new key while the bot is down.
+    await phone.sync()
+    await phone.say(room, "secret from the phone", thread=root)
+    (workspace / "notes.txt").write_text("secret milk")
+    long = "秘密 " * 2000 + "the-end"
+    answer_with(model, calls("message", content="here", files=["notes.txt"]), says(long))
+
+    async with gateway(command):
+        await chat.reply("the-end", phone)
+        await chat.reply("the-end")
+        doctor = await command.run("doctor")
+    assert re.search(rf"matrix {chat.me}\W+The credentials are accepted", doctor.stdout)
+    assert chat.texts()[:4] == ["ok", "secret answer", "here", "notes.txt"]
+    assert "".join(chat.texts()[4:]).count("秘密") == 2000
+    assert {content["m.relates_to"]["event_id"] for content in chat.shown()[2:]} == {root}
+    assert ((workspace / "log").read_text(), len(model.seen)) == ("ran\n", 5)
+    assert await phone.download(chat.shown()[3]) == b"secret milk"
+    assert await phone.download({"url": chat.shown()[3]["file"]["url"]}) != b"secret milk"
+    stored = await alice.stored(room)
+    assert {event["type"] for event in stored if "state_key" not in event} == {"m.room.encrypted"}
+    assert "secret" not in json.dumps(stored)
+    assert [file.stat().st_mode & 0o777 for file in (tmp_path / "keys").iterdir()] == [0o600]
+    assert chat.settings["access_token"] not in (tmp_path / "gateway.log").read_text()
+
+
+async def test_a_message_whose_key_never_comes_is_said_to_be_unreadable(bot, chat, start, monkeypatch):
+    monkeypatch.setattr(syncing, "KEY_SECONDS", 0.1)
+    await start()
+    room = await chat.room()
+    sealed = {"algorithm": "m.megolm.v1.aes-sha2", "sender_key": "a", "session_id": "b", "device_id": "c"}
+    await chat.alice.send(room, sealed | {"ciphertext": "d"}, "m.room.encrypted")
+    assert ("did not send me its key" in (await chat.replies(1))[0], list(bot.model.seen)) == (True, [])
+
+
+async def test_the_check_names_the_wrong_setting(chat):
+    app = await chat.person(encrypts=True).log_in(chat.me)
+    await app.sync()
+    for wrong, error, words in (
+        ({"access_token": "syt_wrong"}, ChannelRefused, "Check access_token"),
+        ({"user_id": chat.alice.id}, ChannelRefused, f"belongs to {chat.me}"),
+        ({"access_token": app.client.access_token}, ChannelRefused, "copied from a chat app"),
+        ({"homeserver": f"{chat.url}/elsewhere"}, ChannelDown, "Check homeserver"),
+    ):
+        adapter = MatrixAdapter(MatrixChannel.model_validate(chat.settings | wrong))
+        with pytest.raises(error, match=words):
+            await adapter.check()
+        await adapter.close()
