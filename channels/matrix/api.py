@@ -74,7 +74,7 @@ class Api:
     async def _request(
         self, method: str, path: tuple[str, ...], media_type: str = "application/json", **options: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        url = self._base.joinpath("_matrix", "/".join(quote(each, safe="") for each in path), encoded=True)
+        url = self._base.joinpath("_matrix", "/".join(quote(each, "", errors="replace") for each in path), encoded=True)
         # aiohttp drops the token when a redirect leaves the origin.
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media_type}
         try:

@@ -60,7 +60,9 @@ class Keys:
     def decrypt(self, room_id: str, event: Json) -> Json | None:
         try:
             if isinstance(parsed := Event.parse_event(event), MegolmEvent):
-                return event | self._olm.decrypt_megolm_event(parsed, room_id).source
+                match self._olm.decrypt_megolm_event(parsed, room_id).source:
+                    case {"type": str(kind), "content": dict(content)}:
+                        return event | {"type": kind, "content": content}
         except (EncryptionError, ValueError) as error:
             log.debug("A Matrix event cannot be decrypted: %s", type(error).__name__)
         return None

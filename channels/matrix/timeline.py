@@ -43,7 +43,7 @@ async def new_messages(api: Api, me: str, room_id: str, timeline: Json, since: s
         events += page
     # A room that the bot has just joined comes with its history, which was not written to the bot.
     count = next((index for index, event in enumerate(events) if _lets_in(event, me)), len(events))
-    return [event for event in reversed(events[:count]) if event["sender"] != me and "state_key" not in event]
+    return [event for event in reversed(events[:count]) if event["sender"] != me and event["type"] in MESSAGE_TYPES]
 
 
 async def _earlier(api: Api, room_id: str, start: str, since: str) -> tuple[list[Json], str | None]:

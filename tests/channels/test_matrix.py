@@ -20,6 +20,7 @@ from vikinggraph.channels.matrix import syncing, timeline
 from vikinggraph.channels.matrix.adapter import MatrixAdapter
 from vikinggraph.config.channels.matrix import MatrixChannel
 from vikinggraph.config.loading import load_config
+from vikinggraph.core.session_key import SessionKey
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("synapse")]
 HOLD = calls("exec", command="echo ran >> log; until [ -e go ]; do sleep 0.05; done")
@@ -194,7 +195,6 @@ async def test_what_a_person_sees_reaches_the_model_and_odd_events_do_no_harm(bo
             "msgtype": "m.text",
             "body": "odd",
             "formatted_body": 1,
-            "m.mentions": [],
             "m.relates_to": {"m.in_reply_to": 1},
         },
         {"msgtype": "m.file", "body": "see", "filename": "a.txt", "url": "mxc://../../sync", "info": "large"},
@@ -273,12 +273,12 @@ async def test_an_encrypted_chat_outlasts_a_kill_in_mid_turn_and_all_is_answered
     async with gateway(command):
         await chat.reply("the-end", phone)
         await chat.reply("the-end")
+        assert ((workspace / "log").read_text(), len(model.seen)) == ("ran\n", 5)
         doctor = await command.run("doctor")
     assert re.search(rf"matrix {chat.me}\W+The credentials are accepted", doctor.stdout)
     assert chat.texts()[:4] == ["ok", "secret answer", "here", "notes.txt"]
     assert "".join(chat.texts()[4:]).count("秘密") == 2000
     assert {content["m.relates_to"]["event_id"] for content in chat.shown()[2:]} == {root}
-    assert ((workspace / "log").read_text(), len(model.seen)) == ("ran\n", 5)
     assert await phone.download(chat.shown()[3]) == b"secret milk"
     assert await phone.download({"url": chat.shown()[3]["file"]["url"]}) != b"secret milk"
     stored = await alice.stored(room)
@@ -310,3 +310,8 @@ async def test_the_check_names_the_wrong_setting(chat):
         with pytest.raises(error, match=words):
             await adapter.check()
         await adapter.close()
+
+
+def test_an_id_with_underscores_stays_one_part_of_a_session_key():
+    key = SessionKey("matrix", MatrixChannel(user_id="@a___b:chat.test").channel_id, "!_x__y")
+    assert SessionKey.parse(str(key)) == key

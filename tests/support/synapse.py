@@ -67,7 +67,7 @@ class Person:
     """Someone with a matrix-nio client, which encrypts if it is asked to."""
 
     def __init__(self, url, encrypts=False):
-        config = nio.AsyncClientConfig(encryption_enabled=encrypts, store=SqliteMemoryStore if encrypts else None)
+        config = nio.AsyncClientConfig(encryption_enabled=encrypts, store=SqliteMemoryStore)
         self.client = nio.AsyncClient(url, config=config)
         self.events = []
         """Everything that the client has received, as room id and event."""
