@@ -110,6 +110,9 @@ class Bus:
     async def delete(self, key: SessionKey) -> None:
         await delete_session(key, self._deps, self.queue)
 
+    async def has_seen(self, request: Request) -> bool:
+        return await self._store.inbox.has_seen(request)
+
     async def unfinished_firings(self, key: SessionKey) -> list[ScheduledPrompt]:
         return await self._store.inbox.unfinished_firings(key)
 

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 
+from .named_agents import PlainName
 from .section import NO_SECRET, AnyCase, Port, Section
+from .webhooks import MAX_TRIGGERS, TriggerSettings
 
 
 class RetentionSettings(Section):
@@ -49,6 +51,8 @@ class GatewaySettings(Section):
     """How long a silent gateway keeps its work before another takes it over."""
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
     """How long old data is kept, by the gateway and by `vikingbot chat`."""
+    webhooks: dict[PlainName, TriggerSettings] = Field(default={}, max_length=MAX_TRIGGERS)
+    """The triggers through which other programs start a turn, each served at `/hooks/<name>`."""
 
 
 class HeartbeatSettings(Section):

@@ -73,7 +73,7 @@ class Run:
     def purpose(self) -> Purpose:
         if self.is_subagent:
             return "subagent"
-        return self.origin.cause if self.origin.cause in ("cron", "heartbeat") else "chat"
+        return self.origin.cause if self.origin.cause in ("cron", "heartbeat", "webhook") else "chat"
 
     @property
     def thread(self) -> SessionKey:

@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from .session_key import SessionKey
@@ -32,14 +33,16 @@ class Origin:
     """The channel keeps its own JSON facts here, such as the `thread` to answer in."""
     disabled_tools: frozenset[str] = frozenset()
     only_tools: frozenset[str] | None = None
-    """When set, no other tool is offered."""
+    """When set, only the tools that have these names or fit these shell patterns are offered."""
     memory_peers: tuple[str, ...] = ()
-    cause: Literal["user", "cron", "heartbeat", "subagent", "command"] = "user"
+    cause: Literal["user", "cron", "heartbeat", "subagent", "command", "webhook"] = "user"
     aliases: tuple[str, ...] = ()
     """The platform vouches for these other names of the sender, so settings may use them."""
     caller: Principal | None = None
     agent: str | None = None
     """Where there are named agents, the bus sets this to the one that does the work, unless the caller has chosen."""
+    trigger: str = ""
+    """This names the webhook's trigger that began the work, and stays when `cause` changes."""
 
     @property
     def person(self) -> str:
@@ -62,7 +65,9 @@ class Origin:
         return f"{self.key.type}:{self.person}"
 
     def may_use(self, tool: str) -> bool:
-        return tool not in self.disabled_tools and (self.only_tools is None or tool in self.only_tools)
+        if tool in self.disabled_tools:
+            return False
+        return self.only_tools is None or any(fnmatchcase(tool, pattern) for pattern in self.only_tools)
 
 
 @dataclass(frozen=True, slots=True)

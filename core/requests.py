@@ -84,6 +84,13 @@ class HeartbeatCheck(_Request):
 
 
 @dataclass(frozen=True, slots=True)
+class WebhookEvent(_Request):
+    """One delivery of a webhook. It runs in its trigger's side thread, so its payload never joins a chat's history."""
+
+    kind: Literal["webhook"] = "webhook"
+
+
+@dataclass(frozen=True, slots=True)
 class SubagentTask(_Request):
     """Work for a background subagent, in a side thread that is named after it."""
 
@@ -133,6 +140,7 @@ Request = (
     | ApprovalAnswer
     | ScheduledPrompt
     | HeartbeatCheck
+    | WebhookEvent
     | SubagentTask
     | SubagentResult
     | CommandEnded

@@ -6,7 +6,9 @@ from typing import Literal
 from .events import Usage
 from .messages import Origin
 
-Purpose = Literal["chat", "cron", "heartbeat", "subagent", "compaction", "memory", "image", "transcription", "doctor"]
+Purpose = Literal[
+    "chat", "cron", "heartbeat", "webhook", "subagent", "compaction", "memory", "image", "transcription", "doctor"
+]
 
 
 @dataclass(frozen=True, slots=True)

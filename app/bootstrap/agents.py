@@ -37,7 +37,7 @@ class OwnTools:
 def agents_for(settings: AgentSettings, origin: Origin) -> list[str]:
     """Lists the agents that the sender may use here, beginning with the one that answers unless they switch."""
     everyone = [MAIN_AGENT, *settings.named]
-    for rule in settings.routes:
+    for rule in () if origin.trigger else settings.routes:  # The operator has named a trigger's agent.
         is_chat = "*" in rule.chats or origin.key.chat_id in rule.chats
         if is_chat and any(is_sender(origin, rule.channel, sender) for sender in rule.senders):
             return [*dict.fromkeys([rule.agent, *(everyone if "*" in rule.may_switch_to else rule.may_switch_to)])]

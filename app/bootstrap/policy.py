@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from ...config.agents import DEFAULT_MODEL, AgentSettings
 from ...config.channels import CHANNEL_TYPES
 from ...config.named_agents import MAIN_AGENT
-from ...config.root import Config
+from ...config.root import BotSettings, Config
+from ...config.webhooks import TriggerSettings
 from ...core.errors import ConfigError
 from ...core.tool import LOAD_TOOLS
 from ...memory.facts.tool import memory_tool
@@ -26,8 +27,8 @@ def checked_policy(config: Config, own_tools: Iterable[str] = ()) -> Policy:
     configured = (name for each in bot.channels for name in (each.type, each.channel_key))
     served = [each for server in bot.tools.mcp_servers for each in prefixes(server)]
     names = [LOAD_TOOLS, SEARCH_HISTORY, memory_tool.facts.name, *(tool.name for tool in BUILT_IN), *own_tools]
-    if policy.rules or policy.approval.ask or bot.agents.named:  # Most runs need not import those tools.
-        names += server_tool_names()
+    if policy.rules or policy.approval.ask or bot.agents.named or bot.gateway.webhooks:
+        names += server_tool_names()  # Most runs need not import those tools.
     channels = {"cli", "graph", *CHANNEL_TYPES, *configured}
     policy.check_names(names, served, channels)
     for name, agent in bot.agents.named.items():
@@ -35,7 +36,22 @@ def checked_policy(config: Config, own_tools: Iterable[str] = ()) -> Policy:
     for number, rule in enumerate(bot.agents.routes):
         check_channel(f"bot.agents.routes[{number}].channel", rule.channel, channels)
     _check_agent_names(bot.agents)
+    for name, trigger in bot.gateway.webhooks.items():
+        if trigger.enabled:
+            check_tools(f"bot.gateway.webhooks.{name}.tools", trigger.tools, names, served)
+            _check_trigger(name, trigger, bot)
     return policy
+
+
+def _check_trigger(name: str, trigger: TriggerSettings, bot: BotSettings) -> None:
+    from ...schedulers.webhooks import origin_of
+
+    setting, agents = f"bot.gateway.webhooks.{name}", [MAIN_AGENT, *bot.agents.named]
+    if trigger.agent and trigger.agent not in agents:
+        raise ConfigError(f"{setting}.agent: {trigger.agent!r} is not one of: {', '.join(agents)}.")
+    if trigger.secret == bot.gateway.token:
+        raise ConfigError(f"{setting}.secret is bot.gateway.token, which opens the whole API. Give it another.")
+    origin_of(name, trigger, bot)  # It refuses a channel that does not exist.
 
 
 def _check_agent_names(settings: AgentSettings) -> None:

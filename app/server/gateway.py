@@ -17,6 +17,7 @@ from ...config.root import Config
 from ...core.errors import StorageError
 from ...core.system.loopback import is_loopback
 from ...schedulers.control import JobController
+from ...schedulers.webhooks import Webhooks
 from ...storage.backends.presence import only_gateway
 from ..bootstrap.channels import chat_channels
 from ..bootstrap.memory import http_upstream
@@ -27,6 +28,7 @@ from .background import in_background
 from .readiness import report
 from .retention import keep_cleaning
 from .schedules import run_schedules
+from .webhooks import webhook_route
 
 log = logging.getLogger(__name__)
 FLUSH_SECONDS = 3
@@ -65,7 +67,7 @@ async def serving(agent: Runtime, host: str, port: int) -> AsyncGenerator[int]:
         agent.services.telemetry.watchers.append(metrics.watch)
         jobs = job_store(config, agent.store.transcripts.data_files)
         job_routes = JobRoutes(JobController(jobs, agent.bus, cron_is_on(config)), upstream)
-        routes = [*metrics.routes(), *job_routes.routes()]
+        routes = [*metrics.routes(), *job_routes.routes(), webhook_route(Webhooks(config.bot, agent.bus))]
         http = serve_http(agent.bus, agent.store, config, host, port, upstream, routes, jobs)
         bound_port = await stack.enter_async_context(http)
         channels = await asyncio.to_thread(chat_channels, agent)

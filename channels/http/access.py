@@ -3,6 +3,7 @@
 import hmac
 import re
 import unicodedata
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -35,7 +36,8 @@ def bearer_token(request: web.Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def guard(settings: GatewaySettings) -> Middleware:
+def guard(settings: GatewaySettings, exempt: Collection[Handler] = ()) -> Middleware:
+    """The `exempt` handlers check their callers themselves."""
     token = settings.token.get_secret_value()
     if token != token.strip() or _CONTROL.search(token):
         raise ConfigError(
@@ -45,6 +47,8 @@ def guard(settings: GatewaySettings) -> Middleware:
 
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.match_info.handler in exempt:
+            return await handler(request)
         if not token:
             _check_browser(request, allowed_hosts)
         elif not _is_page_file(request):

@@ -89,10 +89,11 @@ async def serve_http(
 
 def _application(api: Api, more_routes: Sequence[Route]) -> web.Application:
     settings = api.config.bot.gateway
-    middlewares = [answer_failures, answer_as_openai, guard(settings), hide_token(settings.token.get_secret_value())]
-    app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     routes = [route for group in ROUTE_GROUPS for route in group(api).routes()]
     routes += more_routes
+    admit = guard(settings, [route.handler for route in routes if route.checks_caller])
+    middlewares = [answer_failures, answer_as_openai, admit, hide_token(settings.token.get_secret_value())]
+    app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     for route in (*routes, openapi_route(routes, api.version)):
         app.router.add_route(route.method, route.path, route.handler)
     return app

@@ -36,6 +36,8 @@ class Route:
     response: type | None = None
     streams: bool = False
     failure: type = Failure
+    checks_caller: bool = False
+    """The handler authenticates the caller, who then needs neither the gateway's token nor a known `Host`."""
 
 
 class Refusal(VikingError):
@@ -87,26 +89,33 @@ async def read_body(request: web.Request, model: type[Body]) -> Body:
         raise Refusal(422, faults) from None
 
 
-async def _read_bytes(request: web.Request) -> bytes:
-    if (request.content_length or 0) > MAX_BODY_BYTES:
-        raise _too_large()
+async def read_limited(request: web.Request, max_bytes: int, seconds: float) -> bytes:
+    if (request.content_length or 0) > max_bytes:
+        raise _too_large(max_bytes)
+    body = bytearray()
     try:
-        async with asyncio.timeout(MAX_BODY_SECONDS):
-            raw = await request.read()
-    except web.HTTPRequestEntityTooLarge:
-        raise _too_large() from None
+        async with asyncio.timeout(seconds):
+            async for chunk in request.content.iter_any():
+                body += chunk
+                if len(body) > max_bytes:
+                    raise _too_large(max_bytes)
     except TimeoutError:
-        raise Refusal(408, f"The body did not arrive within {MAX_BODY_SECONDS} seconds.") from None
+        raise Refusal(408, f"The body did not arrive within {seconds} seconds.") from None
     except (web.RequestPayloadError, ConnectionError):
         raise Refusal(400, "The body is cut short or does not match its Content-Encoding.") from None
+    return bytes(body)
+
+
+async def _read_bytes(request: web.Request) -> bytes:
+    raw = await read_limited(request, MAX_BODY_BYTES, MAX_BODY_SECONDS)
     # Once parsed, a tiny value takes many times the memory that it took as JSON.
     if len(raw) > MAX_BODY_VALUES and sum(map(raw.count, b",[{")) > MAX_BODY_VALUES:
         raise Refusal(413, f"The body holds more than {MAX_BODY_VALUES:,} JSON values.")
     return raw.removeprefix(b"\xef\xbb\xbf")
 
 
-def _too_large() -> Refusal:
-    return Refusal(413, f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB.")
+def _too_large(max_bytes: int) -> Refusal:
+    return Refusal(413, f"The body is larger than {max_bytes // 2**20} MiB.")
 
 
 @web.middleware

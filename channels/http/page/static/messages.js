@@ -7,7 +7,13 @@ import { isEditable } from "./log.js";
 import { copyButton, markdown } from "./markdown.js";
 import { questionView } from "./questions.js";
 
-export const CAUSES = { cron: "Scheduled job", subagent: "Subagent report", heartbeat: "Heartbeat", command: "Command" };
+export const CAUSES = {
+  cron: "Scheduled job",
+  subagent: "Subagent report",
+  heartbeat: "Heartbeat",
+  command: "Command",
+  webhook: "Webhook",
+};
 const VERDICTS = { thumb_up: "Good answer", thumb_down: "Bad answer" };
 const CUT = "The chat was taken back to here. Commands that already ran were not undone.";
 
