@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -34,8 +35,8 @@ OwnTool = BaseTool | Callable[..., Any]
 class Runtime:
     """The agent of `ov.conf`, with its storage, sandbox, memory, channels and schedules. Get one from `open`."""
 
-    def __init__(self, parts: bootstrap.Runtime) -> None:
-        self._parts = parts
+    def __init__(self, parts: bootstrap.Runtime, read_config: Callable[[], Config] | None = None) -> None:
+        self._parts, self._read_config = parts, read_config or partial(load_config, parts.config.path)
 
     @classmethod
     @asynccontextmanager
@@ -57,8 +58,13 @@ class Runtime:
         own_tools = OwnTools(_converted(tools), _add_agents(settings, agents or {}))
         for notice in settings.notices:
             log.warning("%s", notice)
+
+        def read_again() -> Config:
+            _add_agents(again := _read(settings.path or config), agents or {})
+            return again
+
         async with bootstrap.open_runtime(settings, own_tools=own_tools) as parts:
-            yield cls(parts)
+            yield cls(parts, read_again)
 
     async def send(
         self,
@@ -101,7 +107,8 @@ class Runtime:
     ) -> None:
         """Runs the channels, schedules and HTTP server until `until` is set or the task is cancelled.
 
-        Running turns then get time to end, and the runtime takes no more messages. Signals and logging are left alone.
+        Running turns then get time to end, and the runtime takes no more messages. Signals and logging are left alone,
+        but `vikingbot reload` works.
         """
         from ..channels.http.server import check_exposure
         from .server.gateway import serving
@@ -109,7 +116,8 @@ class Runtime:
         settings = self._parts.config.bot.gateway
         host = host or settings.host
         check_exposure(self._parts.config, host)
-        async with serving(self._parts, host, settings.port if port is None else port) as bound_port:
+        port = settings.port if port is None else port
+        async with serving(self._parts, host, port, self._read_config) as bound_port:
             log.info("Listening on %s, port %d", host, bound_port)
             await (until or asyncio.Event()).wait()
 

@@ -17,6 +17,7 @@ from ..core.tool import MemoryIdentity
 from . import approvals
 from .agents import agent_of, assigned
 from .commands import Session, interpret
+from .current import CurrentDependencies, CurrentWorkspaces
 from .deletion import delete_session
 from .dependencies import TurnDependencies
 from .events import Observers
@@ -27,12 +28,16 @@ MESSAGE_CHARS = 1_000_000
 
 
 class Bus:
-    def __init__(self, deps: TurnDependencies, queue: SessionQueue, observers: Observers) -> None:
+    def __init__(self, current: CurrentDependencies, queue: SessionQueue, observers: Observers) -> None:
         self.queue, self.observers = queue, observers
-        self._deps, self._store = deps, deps.store
-        self.workspaces = deps.agent.workspaces
+        self._current, self._store = current, current.value.store
+        self.workspaces = CurrentWorkspaces(current)
         self._closing = False
         observers.append(self._count_subagents)
+
+    @property
+    def _deps(self) -> TurnDependencies:
+        return self._current.value
 
     @property
     def memory(self) -> Memory:

@@ -15,7 +15,8 @@ from ..storage.queues.inbox import Answer, Start
 from .agents import agent_of
 from .approvals import NOTHING_WAITS, OTHERS_TURN, expiry_of, supersedes, withdrawal_of
 from .commands import run_queued
-from .dependencies import TurnDependencies
+from .current import CurrentDependencies
+from .dependencies import Rules, TurnDependencies
 from .queue.backlog import SessionBacklog
 from .submission import Submission
 from .turn import Served, Turn, ended_by, internal_error, is_fault, with_reminder
@@ -32,8 +33,12 @@ class Held:
 
 
 class TurnRunner:
-    def __init__(self, deps: TurnDependencies) -> None:
-        self._deps, self.rules = deps, deps.rules
+    def __init__(self, current: CurrentDependencies) -> None:
+        self._current, self._store = current, current.value.store
+
+    @property
+    def rules(self) -> Rules:
+        return self._current.value.rules
 
     async def serve(self, backlog: SessionBacklog, submission: Submission) -> Served | Held | None:
         """Returns None while another process is ahead in the session.
@@ -43,7 +48,7 @@ class TurnRunner:
         """
         start, steering = None, [each for each in backlog.submissions if each.entry.steers]
         try:
-            match await self._deps.store.inbox.begin(submission.entry, counted=submission.attempt > 0):
+            match await self._store.inbox.begin(submission.entry, counted=submission.attempt > 0):
                 case "wait":
                     return None
                 case "gone":
@@ -51,7 +56,8 @@ class TurnRunner:
                 case Start() as start:
                     for each in steering if start.attempt else ():  # One that was deleted meanwhile must not join.
                         each.entry = replace(each.entry, steers=each.entry.id in start.steering)
-                    return await self._serve(backlog, submission, start)
+                    with self._current.held() as deps:
+                        return await self._serve(deps, backlog, submission, start)
         except (Exception, CancelledError) as error:
             if not is_fault(error):
                 raise
@@ -59,7 +65,9 @@ class TurnRunner:
             ended = with_reminder(submission.request, internal_error(error))
             return await self._say(submission, ended, resets_thread=bool(start and start.attempt))
 
-    async def _serve(self, backlog: SessionBacklog, submission: Submission, start: Start) -> Served | Held:
+    async def _serve(
+        self, deps: TurnDependencies, backlog: SessionBacklog, submission: Submission, start: Start
+    ) -> Served | Held:
         request, paused, submission.attempt = submission.request, start.paused, start.attempt
         if start.stopped:
             backlog.stop.request()
@@ -70,14 +78,14 @@ class TurnRunner:
             return await self._hold(backlog, submission, paused)
         elif isinstance(request, SlashCommand):
             try:
-                agent = agent_of(request.origin, self._deps)
+                agent = agent_of(request.origin, deps)
             except AgentRefused as refusal:
                 return await self._say(submission, ended_by(refusal))
-            run = Run(agent, self._deps.services, request.origin, stop=backlog.stop, identity=submission.identity)
+            run = Run(agent, deps.services, request.origin, stop=backlog.stop, identity=submission.identity)
             run.model = start.model
-            return await self._say(submission, await self._run_command(request, run))
-        quiet = isinstance(request, Note) or not self.rules.answering
-        return await Turn(self._deps, backlog, submission, start).run(quiet)
+            return await self._say(submission, await self._run_command(request, deps, run))
+        quiet = isinstance(request, Note) or not deps.rules.answering
+        return await Turn(deps, backlog, submission, start).run(quiet)
 
     async def _hold(self, backlog: SessionBacklog, submission: Submission, paused: Approval) -> Served | Held:
         request = submission.request
@@ -89,9 +97,9 @@ class TurnRunner:
             return await self._say(submission, TurnEnded("answered", OTHERS_TURN))
         return Held()
 
-    async def _run_command(self, command: SlashCommand, run: Run) -> TurnEnded:
+    async def _run_command(self, command: SlashCommand, deps: TurnDependencies, run: Run) -> TurnEnded:
         try:
-            return TurnEnded("answered", await run_queued(command, self._deps, run))
+            return TurnEnded("answered", await run_queued(command, deps, run))
         except StorageError:
             raise
         except VikingError as error:
@@ -100,5 +108,5 @@ class TurnRunner:
     async def _say(self, submission: Submission, ended: TurnEnded, resets_thread: bool = False) -> Served:
         request = submission.request
         reply = Outbound(request.origin, ended.text, answers=request.id) if request.deliver and ended.text else None
-        await self._deps.store.dismiss(Answer([submission.entry], ended, reply, resets_thread))
+        await self._store.dismiss(Answer([submission.entry], ended, reply, resets_thread))
         return Served([submission], ended)

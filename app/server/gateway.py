@@ -1,44 +1,44 @@
-"""The long-running server: starts its parts in order, and on a signal lets them finish."""
+"""The long-running server: starts its parts in order, reloads on SIGHUP, and on SIGTERM lets them finish."""
 
 import asyncio
 import gc
 import logging
 import signal
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import cast
 
-from ...bus.outbox_sender import OutboxSender
-from ...channels.chat.channel import Channel
 from ...channels.http.page.overview_jobs import JobRoutes
 from ...channels.http.server import check_exposure, serve_http
+from ...config.loading import load_config
 from ...config.root import Config
 from ...core.errors import StorageError
 from ...core.system.loopback import is_loopback
 from ...schedulers.control import JobController
 from ...schedulers.webhooks import Webhooks
 from ...storage.backends.presence import only_gateway
-from ..bootstrap.channels import chat_channels
 from ..bootstrap.memory import http_upstream
 from ..bootstrap.runtime import Runtime, open_runtime
 from ..bootstrap.schedules import cron_is_on, heartbeat_is_on, job_store
 from ..telemetry.metrics import Metrics
+from .accounts import Accounts
 from .background import in_background
 from .readiness import report
+from .reload_requests import taking_requests
+from .reloading import Reloader
 from .retention import keep_cleaning
 from .schedules import run_schedules
 from .webhooks import webhook_route
 
 log = logging.getLogger(__name__)
-FLUSH_SECONDS = 3
 
 
 async def run_gateway(config: Config, host: str, port: int) -> None:
-    stopping = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    async with open_gateway(config, host, port) as (agent, bound_port):
+    stopping, hangup, loop = asyncio.Event(), asyncio.Event(), asyncio.get_running_loop()
+    for number, event in ((signal.SIGTERM, stopping), (signal.SIGINT, stopping), (signal.SIGHUP, hangup)):
+        loop.add_signal_handler(number, event.set)
+    async with open_gateway(config, host, port, hangup) as (agent, bound_port):
         gc.freeze()
         gc.enable()
         print(_summary(agent, host))
@@ -49,15 +49,23 @@ async def run_gateway(config: Config, host: str, port: int) -> None:
 
 
 @asynccontextmanager
-async def open_gateway(config: Config, host: str, port: int) -> AsyncGenerator[tuple[Runtime, int]]:
+async def open_gateway(
+    config: Config, host: str, port: int, hangup: asyncio.Event | None = None
+) -> AsyncGenerator[tuple[Runtime, int]]:
     check_exposure(config, host)
-    async with open_runtime(config) as agent, serving(agent, host, port) as bound_port:
+    read_config = partial(load_config, config.path)
+    async with open_runtime(config) as agent, serving(agent, host, port, read_config, hangup) as bound_port:
         yield agent, bound_port
 
 
 @asynccontextmanager
-async def serving(agent: Runtime, host: str, port: int) -> AsyncGenerator[int]:
-    """Runs the HTTP server, channels and schedules of an open runtime. Its caller has checked the host's exposure."""
+async def serving(
+    agent: Runtime, host: str, port: int, read_config: Callable[[], Config], hangup: asyncio.Event | None = None
+) -> AsyncGenerator[int]:
+    """Runs the HTTP server, channels and schedules of an open runtime. Its caller has checked the host's exposure.
+
+    It reloads what `read_config` returns when `vikingbot reload` asks, and each time `hangup` is set.
+    """
     config = agent.config
     async with AsyncExitStack() as stack:
         if not agent.store.is_shared:
@@ -70,41 +78,35 @@ async def serving(agent: Runtime, host: str, port: int) -> AsyncGenerator[int]:
         routes = [*metrics.routes(), *job_routes.routes(), webhook_route(Webhooks(config.bot, agent.bus))]
         http = serve_http(agent.bus, agent.store, config, host, port, upstream, routes, jobs)
         bound_port = await stack.enter_async_context(http)
-        channels = await asyncio.to_thread(chat_channels, agent)
-        await stack.enter_async_context(_singletons(agent, channels))
+        accounts = await stack.enter_async_context(_accounts_and_schedules(agent))
         stack.push_async_callback(agent.bus.close, _drain_seconds(agent))
         await stack.enter_async_context(in_background(_keep_recovering(agent)))
         await stack.enter_async_context(in_background(keep_cleaning(agent, at_start=True)))
         await stack.enter_async_context(in_background(agent.spec.memory.catch_up()))
+        reloader = Reloader(agent, accounts, read_config)
+        await stack.enter_async_context(taking_requests(config.paths, reloader.reload))
+        if hangup:
+            await stack.enter_async_context(in_background(reloader.reload_at(hangup)))
         yield bound_port
 
 
 @asynccontextmanager
-async def _singletons(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
+async def _accounts_and_schedules(agent: Runtime) -> AsyncGenerator[Accounts]:
+    def schedules() -> AbstractAsyncContextManager[None]:
+        return in_background(run_schedules(agent))
+
     if not agent.store.is_shared:
-        async with _run_channels(agent, channels), in_background(run_schedules(agent)):
-            yield
+        async with Accounts(agent, None).running() as accounts, schedules():
+            yield accounts
         return
-    from .singletons import SharedStore, Singleton, share_singletons
+    from .singletons import SharedStore, Singletons
 
-    singletons: dict[str, Singleton] = {channel.key: partial(_run_channels, agent, [channel]) for channel in channels}
-    singletons["schedules"] = lambda: in_background(run_schedules(agent))
-    async with share_singletons(cast(SharedStore, agent.store), singletons, agent.config.bot.gateway.takeover_seconds):
-        yield
-
-
-@asynccontextmanager
-async def _run_channels(agent: Runtime, channels: Sequence[Channel]) -> AsyncGenerator[None]:
-    """Keeps these accounts connected, and delivers their replies."""
-    senders = {channel.key: channel for channel in channels}
-    outbox_sender = OutboxSender(agent.store.outbox, senders, is_only_one=not agent.store.is_shared)
-    async with AsyncExitStack() as stack:
-        for part in (*channels, outbox_sender):
-            agent.bus.observers.append(part.observe)
-            stack.callback(agent.bus.observers.remove, part.observe)
-            await stack.enter_async_context(in_background(part.run()))
-        stack.push_async_callback(outbox_sender.flush, FLUSH_SECONDS)
-        yield
+    async with (
+        Singletons(cast(SharedStore, agent.store), agent.config.bot.gateway.takeover_seconds).running() as singletons,
+        Accounts(agent, singletons).running() as accounts,
+        singletons.offering("schedules", schedules),
+    ):
+        yield accounts
 
 
 def _summary(agent: Runtime, host: str) -> str:

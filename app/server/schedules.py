@@ -25,9 +25,7 @@ async def _run_heartbeat(agent: Runtime) -> None:
     from ...schedulers.next_beat import NextBeat
 
     bot, paths = agent.config.bot, agent.config.paths
-    heartbeat = Heartbeat(
-        agent.store, agent.bus, paths.workspaces, bot.sandbox.mode, by_agent=bot.agents.own_workspaces
-    )
+    heartbeat = Heartbeat(agent.store, agent.bus, paths.workspaces, bot.sandbox.mode, by_agent=agent.own_workspaces)
     next_beat = await asyncio.to_thread(NextBeat, paths.run)
     try:
         await heartbeat.run(bot.heartbeat.interval_seconds, next_beat.announce)

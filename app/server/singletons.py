@@ -3,41 +3,68 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Self
 
 from ...core.errors import StorageError, Superseded
 from ...storage.backends.postgres.store import SharedStore
 from .background import in_background
 
 log = logging.getLogger(__name__)
+MAX_SINGLETONS = 10_000
+NO_JOBS = "no-jobs"
+"""A worker with an empty list of queues would take the jobs of all, so its list always has this one."""
 Singleton = Callable[[], AbstractAsyncContextManager[None]]
 
 
-@asynccontextmanager
-async def share_singletons(
-    store: SharedStore, singletons: Mapping[str, Singleton], takeover_seconds: float
-) -> AsyncGenerator[None]:
+class Singletons:
     """Each singleton is a job that never ends, with a second one waiting behind its lock."""
-    # A channel's key can hold a part of its token.
-    by_job = {f"duty-{hashlib.sha256(name.encode()).hexdigest()[:16]}": work for name, work in singletons.items()}
 
-    async def hold(duty: str) -> None:  # Stored jobs pass their name as `duty`.
-        async with by_job[duty]():
-            await _until_lost(store, takeover_seconds)
+    def __init__(self, store: SharedStore, takeover_seconds: float) -> None:
+        self._store, self._takeover_seconds = store, takeover_seconds
+        self._work: dict[str, Singleton] = {}
+        self._held: dict[str, asyncio.Task[None]] = {}
+        self._queues = [NO_JOBS]
+
+    @asynccontextmanager
+    async def running(self) -> AsyncGenerator[Self]:
+        async with self._store.queue.worker("duty", self._run_job, self._queues, MAX_SINGLETONS):
+            yield self
+
+    @asynccontextmanager
+    async def offering(self, name: str, work: Singleton) -> AsyncGenerator[None]:
+        """While the block lasts, this gateway does the work whenever no other does."""
+        job = f"duty-{hashlib.sha256(name.encode()).hexdigest()[:16]}"  # A channel's key can hold a part of its token.
+        self._work[job] = work
+        self._queues.append(job)
+        try:
+            async with in_background(self._keep_offering(job)):
+                yield
+        finally:
+            del self._work[job]
+            self._queues.remove(job)
+            if holding := self._held.get(job):
+                holding.cancel()
+                await asyncio.wait([holding])
+
+    async def _keep_offering(self, job: str) -> None:
+        while True:
+            with suppress(StorageError):
+                await self._store.queue.offer_singleton(job)
+            await asyncio.sleep(self._takeover_seconds / 5)
+
+    async def _run_job(self, duty: str) -> None:  # Stored jobs pass their name as `duty`.
+        if work := self._work.get(duty):  # A reload may have withdrawn it since the job was fetched.
+            async with asyncio.TaskGroup() as group:
+                self._held[duty] = group.create_task(self._hold(work))
+
+    async def _hold(self, work: Singleton) -> None:
+        async with work():
+            await _until_lost(self._store, self._takeover_seconds)
         log.warning(
             "This gateway has lost touch with the database, and leaves its accounts and schedules to the others"
         )
-
-    async def keep_offering() -> None:
-        while True:
-            with suppress(StorageError):
-                for name in by_job:
-                    await store.queue.offer_singleton(name)
-            await asyncio.sleep(takeover_seconds / 5)
-
-    async with store.queue.worker("duty", hold, [*by_job], len(by_job)), in_background(keep_offering()):
-        yield
 
 
 async def _until_lost(store: SharedStore, takeover_seconds: float) -> None:

@@ -1,20 +1,19 @@
 """The `bot_api` entries of `bot.channels`, each with its own key, allowed senders and capacity."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 
 from aiohttp import web
 
-from ...config.channels import ChannelSettings
 from ...config.channels.bot_api import BotApiChannel
+from ...config.root import BotSettings
 from ...core.errors import Overloaded
 from .access import bearer_token, same_secret
 from .wire import Refusal
 
 
 class BotChannel:
-    def __init__(self, settings: BotApiChannel) -> None:
-        self.settings = settings
-        self._turns: set[object] = set()
+    def __init__(self, settings: BotApiChannel, turns: set[object]) -> None:
+        self.settings, self._turns = settings, turns
 
     def check_key(self, request: web.Request) -> None:
         if not (key := self.settings.api_key.get_secret_value()):
@@ -41,13 +40,17 @@ class BotChannel:
 
 
 class BotChannels:
-    def __init__(self, channels: Iterable[ChannelSettings]) -> None:
-        self._by_id = {c.id: BotChannel(c) for c in channels if isinstance(c, BotApiChannel) and c.enabled}
+    def __init__(self, bot: BotSettings) -> None:
+        """The entries are looked up in `bot` for each request, so that a reload changes them."""
+        self._bot = bot
+        self._turns = defaultdict[str, set[object]](set)
 
     def authenticate(self, request: web.Request, channel_id: str | None) -> BotChannel:
         if not channel_id:
             raise Refusal(400, "This route needs a channel_id.")
-        if not (channel := self._by_id.get(channel_id)):
+        by_id = {each.id: each for each in self._bot.channels if isinstance(each, BotApiChannel) and each.enabled}
+        if channel_id not in by_id:
             raise Refusal(404, "No enabled bot_api channel has this channel_id.")
+        channel = BotChannel(by_id[channel_id], self._turns[channel_id])
         channel.check_key(request)
         return channel

@@ -70,7 +70,7 @@ async def serve_http(
     check_exposure(config, host, upstream.server)
     names = await SessionNames.load(store, config.paths.session_generations, upstream.open_scope)
     release = await asyncio.to_thread(version, "vikinggraph")
-    api = Api(bus, store, config, names, BotChannels(config.bot.channels), release, upstream, jobs)
+    api = Api(bus, store, config, names, BotChannels(config.bot), release, upstream, jobs)
     events = EventRoutes(api)
     app = _application(api, [*upstream.routes(), *asset_routes(), *events.routes(), *more_routes])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=LAST_WRITES_SECONDS)

@@ -6,7 +6,7 @@ from langgraph.prebuilt import ToolRuntime
 from langgraph.types import interrupt
 
 from support.model_server import calls, says, script
-from vikinggraph.app.bootstrap import runtime
+from vikinggraph.app.bootstrap import dependencies
 from vikinggraph.core.errors import StorageError
 from vikinggraph.core.requests import StatelessChat
 from vikinggraph.tools.langchain import from_langchain
@@ -38,8 +38,8 @@ async def sent(bot, monkeypatch):
         """Give the answer."""
         return text
 
-    builtin, own = runtime.builtin_tools, [*map(from_langchain, (send, book, chart, final))]
-    monkeypatch.setattr(runtime, "builtin_tools", lambda *parts: [*builtin(*parts), *own])
+    builtin, own = dependencies.builtin_tools, [*map(from_langchain, (send, book, chart, final))]
+    monkeypatch.setattr(dependencies, "builtin_tools", lambda *parts: [*builtin(*parts), *own])
     await bot.start()
     return letters
 

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -23,6 +24,7 @@ def gateway(
 ) -> None:
     """Serve the HTTP API and the configured channels until stopped."""
     gc.disable()  # Imports make many objects and no garbage.
+    signal.signal(signal.SIGHUP, lambda *_: None)  # An early request to reload must not end a gateway that is starting.
     with reporting_failure():
         import asyncio
 
