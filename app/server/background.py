@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 log = logging.getLogger(__name__)
+CANCEL_AGAIN_SECONDS = 3
 
 
 @asynccontextmanager
@@ -20,5 +21,6 @@ async def in_background(work: Coroutine[Any, Any, None]) -> AsyncGenerator[None]
     try:
         yield
     finally:
-        task.cancel()
-        await asyncio.wait([task])
+        while not task.done():  # anyio, under httpx, loses a cancellation that comes just as a connection opens.
+            task.cancel()
+            await asyncio.wait([task], timeout=CANCEL_AGAIN_SECONDS)

@@ -13,8 +13,6 @@ from .background import in_background
 
 log = logging.getLogger(__name__)
 MAX_SINGLETONS = 10_000
-NO_JOBS = "no-jobs"
-"""A worker with an empty list of queues would take the jobs of all, so its list always has this one."""
 Singleton = Callable[[], AbstractAsyncContextManager[None]]
 
 
@@ -25,7 +23,7 @@ class Singletons:
         self._store, self._takeover_seconds = store, takeover_seconds
         self._work: dict[str, Singleton] = {}
         self._held: dict[str, asyncio.Task[None]] = {}
-        self._queues = [NO_JOBS]
+        self._queues: list[str] = []
 
     @asynccontextmanager
     async def running(self) -> AsyncGenerator[Self]:

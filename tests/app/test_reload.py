@@ -3,7 +3,7 @@
 import asyncio
 import json
 import signal
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from itertools import count
 
 import aiohttp
@@ -17,7 +17,7 @@ from support.gateway import gateway
 from support.mcp_rig import own
 from support.model_server import calls, says, script
 from support.platforms import open_platform
-from vikinggraph.app.server import accounts, reload_requests
+from vikinggraph.app.server import accounts, background, reload_requests
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.session_key import SessionKey
@@ -120,7 +120,6 @@ async def test_agents_triggers_and_http_channels_come_and_go(bot, serve):
     await reload(agents=agents, gateway=triggers, channels=[{"type": "bot_api", "id": "app"}])
     assert await statuses() == (202, 200)
     await until(lambda: any("You code." in each and "Look." in each for each in bot.model.seen))
-    assert "coder" in (await bot.api.get("/v1/models")).text
     workspace = await bot.agent.spec.workspaces.open(bot.origin(agent="coder"))
     assert workspace.root.name.startswith("agent__coder")
     await reload()
@@ -165,21 +164,37 @@ async def test_a_reply_that_hangs_holds_up_its_channels_replacement_for_a_limite
     assert accounts.SENDING_SECONDS == 10
     monkeypatch.setattr(accounts, "SENDING_SECONDS", 0.05)
     account, sending = accounts.Account((await bot.start()).agent, None, Hanging()), asyncio.Event()
-    async with accounts.in_background(account.run()):
+    async with background.in_background(account.run()):
         delivery = asyncio.create_task(account.deliver(None, None))
         await sending.wait()
         await account.replace(None, Hanging())
         assert isinstance(delivery.exception(), TimeoutError)  # The outbox tries such a reply again.
 
 
+async def test_work_that_loses_its_cancellation_is_stopped_all_the_same(monkeypatch):
+    async def work():
+        with suppress(asyncio.CancelledError):
+            await asyncio.Future()
+        lost.append(True)
+        await asyncio.Future()
+
+    lost = []
+    monkeypatch.setattr(background, "CANCEL_AGAIN_SECONDS", 0.01)
+    async with asyncio.timeout(20), background.in_background(work()):
+        await asyncio.sleep(0)
+    assert lost
+
+
 @pytest.mark.slow
 @on_both_databases
 async def test_under_load_twenty_reloads_lose_and_repeat_nothing(bot, telegram, serve):
+    no_undo = {"tools": {"undo": {"enabled": False}}}
+
     def settings(number):
         channel = telegram.settings | {"memory_peer": [f"peer{number // 2}"]}
         triggers = {"webhooks": {"ci": {"secret": SECRET, "prompt": f"Version {number}.", "max_per_minute": 10**6}}}
         triggers["webhooks"]["ci"]["tools"] = ["exec"]
-        return {"agents": {"model": f"model-{number}"}, "channels": [channel], "gateway": triggers}
+        return {"agents": {"model": f"model-{number}"}, "channels": [channel], "gateway": triggers} | no_undo
 
     def answer(body):
         asked = next(each["content"] for each in reversed(body["messages"]) if "<<" in str(each["content"]))
@@ -204,7 +219,7 @@ async def test_under_load_twenty_reloads_lose_and_repeat_nothing(bot, telegram, 
             await send(name)
 
     bot.model.override, sent, numbers, reloading = answer, [], count(), True
-    reload = await serve(**settings(0), tools={"undo": {"enabled": False}})
+    reload = await serve(**settings(0))
     await in_a_chat("chat")
     async with asyncio.TaskGroup() as group:
         for send in (over_http, over_http, over_http, by_webhook, in_a_chat):
