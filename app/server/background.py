@@ -21,6 +21,6 @@ async def in_background(work: Coroutine[Any, Any, None]) -> AsyncGenerator[None]
     try:
         yield
     finally:
-        while not task.done():  # anyio, under httpx, loses a cancellation that comes just as a connection opens.
+        while not task.done():  # In Python 3.11, `wait_for` loses a cancellation that comes together with its result.
             task.cancel()
             await asyncio.wait([task], timeout=CANCEL_AGAIN_SECONDS)

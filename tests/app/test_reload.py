@@ -17,6 +17,7 @@ from support.gateway import gateway
 from support.mcp_rig import own
 from support.model_server import calls, says, script
 from support.platforms import open_platform
+from vikinggraph import Runtime
 from vikinggraph.app.server import accounts, background, reload_requests
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.config.loading import load_config
@@ -124,6 +125,36 @@ async def test_agents_triggers_and_http_channels_come_and_go(bot, serve):
     assert workspace.root.name.startswith("agent__coder")
     await reload()
     assert await statuses() == (404, 404)
+
+
+async def test_a_program_that_serves_the_runtime_keeps_its_own_agents_through_a_reload(bot):
+    bot.configure()
+    paths, stopping = load_config(bot.config_file).paths, asyncio.Event()
+    async with Runtime.open(bot.config_file, agents={"coder": {"instructions": "You code."}}) as runtime:
+        serving = asyncio.create_task(runtime.serve(port=0, until=stopping))
+        await until(lambda: [*paths.run.glob("reloads/*.alive")])
+        bot.configure(agents={"model": "gpt-4o"})
+        (outcome,) = await asyncio.to_thread(reload_requests.ask_gateways, paths)
+        await runtime.send("hi", agent="coder")
+        stopping.set()
+        await serving
+    assert (outcome.changed, bot.last_request["model"]) == (["bot.agents.model"], "gpt-4o")
+    assert "You code." in bot.model.seen[-1]
+
+
+async def test_the_tools_of_all_servers_together_decide_whether_they_load_on_demand(bot, serve, monkeypatch):
+    def shown():
+        return [tool for tool in bot.last_request["tools"] if tool["function"]["name"].startswith("mcp_")]
+
+    reload = await serve()
+    await reload(tools={"mcp_servers": {"first": own()}})
+    await bot.hear("hi")
+    size = len(json.dumps(shown(), separators=(",", ":")))
+    assert shown()
+    monkeypatch.setattr("vikinggraph.tools.mcp.source.DEFER_PAST_CHARS", size * 1.5)
+    await reload(tools={"mcp_servers": {"first": own(), "second": own()}})
+    await bot.hear("hi")
+    assert (shown(), "mcp_second_pid" in bot.model.seen[-1]) == ([], True)
 
 
 @on_both_databases
@@ -238,10 +269,11 @@ async def test_sighup_reloads_and_the_command_prints_the_outcome(tmp_path, model
     done = await command.run("reload")
     assert (done.code, "No gateway is running" in done.stderr) == (1, True)
     command.environment["ONLY_THE_GATEWAY_HAS"] = "gpt-4.1"
+    logs = command.data / "bot/log"
     async with gateway(command) as running:
         command = Command(tmp_path, model.url, agents={"model": "gpt-4o"})
         running.process.send_signal(signal.SIGHUP)
-        await until(lambda: "Reloaded: bot.agents.model." in (tmp_path / "gateway.log").read_text())
+        await until(lambda: any("Reloaded: bot.agents.model." in log.read_text() for log in logs.iterdir()))
         await running.chat("hi")
         assert model.bodies[-1]["model"] == "gpt-4o"
 
