@@ -154,7 +154,8 @@ async def test_the_tools_of_all_servers_together_decide_whether_they_load_on_dem
     monkeypatch.setattr("vikinggraph.tools.mcp.source.DEFER_PAST_CHARS", size * 1.5)
     await reload(tools={"mcp_servers": {"first": own(), "second": own()}})
     await bot.hear("hi")
-    assert (shown(), "mcp_second_pid" in bot.model.seen[-1]) == ([], True)
+    assert shown() == []
+    assert (await result_of(bot, "mcp_second_pid")).isdigit()
 
 
 @on_both_databases
