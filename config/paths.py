@@ -25,6 +25,7 @@ class DataPaths:
     media = _UnderRoot("workspace/media")
     images = _UnderRoot("images")
     cron_jobs = _UnderRoot("cron/jobs.json")
+    credentials = _UnderRoot("credentials")
     facts = _UnderRoot("facts")
     skill_sources = _UnderRoot("skill-sources")
     snapshots = _UnderRoot("snapshots")

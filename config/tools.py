@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, SecretStr
 
 from .history import HistorySettings
 from .policy import ApprovalSettings, PermissionRule
-from .section import Section, folded
+from .section import NO_SECRET, Port, Section, folded
 from .web import WebSettings
 
 McpTransport = Literal["stdio", "sse", "streamableHttp"]
@@ -38,6 +38,19 @@ class ExecSettings(Section):
         return min(asked, max(self.timeout, self.max_timeout)) if asked else self.timeout
 
 
+class McpOAuthSettings(Section):
+    client_id: str = ""
+    """The id of an application that you registered, for a server that does not register clients by itself."""
+    client_secret: SecretStr = NO_SECRET
+    """That application's secret, if it has one."""
+    issuer: str = ""
+    """The authorization server that the application is registered with; `client_id` counts only together with it."""
+    callback_port: Port = 0
+    """The local port to which the browser returns after a sign-in; 0 leaves the choice open."""
+    scopes: list[Annotated[str, Field(pattern=r"^\S+$")]] = []
+    """The permissions to ask for, instead of those that the server suggests."""
+
+
 class McpServerSettings(Section):
     type: Annotated[McpTransport | None, BeforeValidator(_transport_named)] = None
     """The transport; unset, it is `stdio` for a `command`, `sse` for a URL ending in `/sse`, else `streamableHttp`."""
@@ -47,14 +60,24 @@ class McpServerSettings(Section):
     """The program's arguments."""
     env: dict[str, str] = Field(default={}, repr=False)
     """Environment variables for the program, which inherits only a few, such as `PATH` and `HOME`."""
+    cwd: str = ""
+    """The folder in which the program starts, instead of the agent's own working folder."""
     url: str = Field(default="", repr=False)
     """The server's address, for the two HTTP transports."""
     headers: dict[str, str] = Field(default={}, repr=False)
     """HTTP headers to send with each request."""
+    oauth: McpOAuthSettings = Field(default_factory=McpOAuthSettings)
+    """Details for `vikingbot mcp login`, which most servers do not need."""
     tool_timeout: PositiveFloat = 30
     """How many seconds one call may take, including any wait for the connection."""
     enabled_tools: list[str] = ["*"]
     """Which of the server's tools the model gets; with an empty list the server is not started."""
+    disabled: bool = False
+    """Whether to keep the server's settings without using it."""
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.enabled_tools) and not self.disabled
 
     @property
     def transport(self) -> McpTransport:

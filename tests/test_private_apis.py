@@ -198,22 +198,15 @@ def test_litellms_price_list_is_laid_out_as_we_search_it():
     assert prices_of([Credential("a", "openai", "gpt-4o")])["openai/gpt-4o"].input > 0
 
 
-async def test_the_mcp_sdk_tells_the_next_requests_id_and_logs_under_the_names_that_we_filter():
-    import anyio
-    from mcp import ClientSession
-    from mcp.client import session, sse, streamable_http
+def test_the_mcp_sdk_logs_under_the_names_that_we_filter():
+    from mcp.client import client, session, sse, streamable_http
+    from mcp.client.oauth import _telemetry
+    from mcp.shared import jsonrpc_dispatcher
 
-    outgoing, sent = anyio.create_memory_object_stream(1)
-    answers, incoming = anyio.create_memory_object_stream(1)
-    with outgoing, sent, answers, incoming:
-        client = ClientSession(incoming, outgoing)
-        for _ in range(2):
-            expected, ping = client._request_id, asyncio.create_task(client.send_ping())
-            assert (await sent.receive()).message.root.id == expected
-            ping.cancel()
-            await asyncio.wait([ping])
-    names = [module.logger.name for module in (session, sse, streamable_http)]
-    assert names == ["client", "mcp.client.sse", "mcp.client.streamable_http"]
+    from vikinggraph.tools.mcp.session import QUIETED_LOGGERS
+
+    modules = (client, session, sse, streamable_http, _telemetry, jsonrpc_dispatcher)
+    assert {module.logger.name for module in modules} <= set(QUIETED_LOGGERS)
 
 
 async def test_discord_py_lets_us_drive_its_socket_and_its_http_client():

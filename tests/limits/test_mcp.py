@@ -11,7 +11,7 @@ from support.bot import until
 from support.mcp_rig import offered, own, start
 from support.model_server import serving
 from support.replies import PNG
-from vikinggraph.tools.mcp import http, session, source, stdio
+from vikinggraph.tools.mcp import catalog, http, session, source, stdio
 
 MIB = 2**20
 PADDING_CHILD = f"""
@@ -27,11 +27,16 @@ for line in sys.stdin:
 
 
 class Server(mcp_server.HttpServer):
-    page, content = 5000, ()
+    page, content, resources = 5000, (), ()
 
     def answer(self, message):
+        if message["method"].startswith("resources/"):
+            result = {"resources": self.resources, "resourceTemplates": []}
+            return {"jsonrpc": "2.0", "id": message["id"], "result": result}
         answer = super().answer(message)
-        if message["method"] == "tools/list":
+        if message["method"] == "initialize":
+            answer["result"]["capabilities"]["resources"] = {}
+        elif message["method"] == "tools/list":
             end = int(message.get("params", {}).get("cursor", 0)) + self.page
             more = {"nextCursor": str(end)} if end < len(self.tools) else {}
             answer["result"] = {"tools": self.tools[end - self.page : end], **more}
@@ -97,10 +102,16 @@ async def test_tools_of_a_server(listed, caplog):
 
 
 async def test_pages_of_a_list(listed, server, monkeypatch, caplog):
-    monkeypatch.setattr(session, "MAX_PAGES", 5)
+    monkeypatch.setattr(catalog, "MAX_PAGES", 5)
     server.page = 1
     assert len(await listed([{"name": f"t{number}"} for number in range(6)])) == 5
     assert "or 5 pages" in caplog.text
+
+
+async def test_a_resources_summary(bot, server, use):
+    server.resources = [{"uri": f"a://{more}", "name": "x" * (299 + more)} for more in (0, 1)]
+    await start(bot, s=server.settings)
+    assert (await use("mcp_s_list_resources")).splitlines() == [f"a://0 - {'x' * 299}.", f"a://1 - {'x' * 299}…"]
 
 
 async def test_a_result(bot, server, use):

@@ -36,7 +36,7 @@ class Server:
                 more = {"nextCursor": str(start + 5)} if start + 5 < len(self.tools) else {}
                 result = {"tools": self.tools[start : start + 5], **more}
             case "tools/call" if params["name"] != "hang":
-                text = str(self.call(params["name"], params["arguments"]))
+                text = str(self.call(params["name"], params.get("arguments", {})))
                 result = {"content": [{"type": "text", "text": text}], "isError": params["name"] == "fail"}
             case "ping":
                 result = {}
@@ -93,6 +93,8 @@ class HttpServer(Server):
             return web.Response(status=self.status)
         if message["method"] == "initialize":
             self.session += 1
+        elif "mcp-session-id" not in request.headers:
+            return web.Response(status=400)
         elif request.headers["mcp-session-id"] != str(self.session):
             return web.Response(status=404)
         answer = self.answer(message)
@@ -107,6 +109,8 @@ if __name__ == "__main__":
     while not Path(os.environ.get("START_AFTER", ".")).exists():
         time.sleep(0.02)
     server = Server(os.environ.get("MODE"))
-    for line in sys.stdin:
+    for number, line in enumerate(sys.stdin):
+        if number == 0 and json.loads(line)["method"] != "initialize":
+            sys.exit("expected initialize")
         if answer := server.answer(json.loads(line)):
             print(json.dumps(answer), flush=True)

@@ -1,1 +1,1 @@
-"""Tools of MCP servers. Only `session.py` and what it imports need the SDK, and they are loaded in a thread."""
+"""Tools of MCP servers. Only `session.py`, `login.py` and what they import need the SDK, which is loaded late."""

@@ -20,13 +20,16 @@ class ListedTool:
     description: str
     parameters: dict[str, Any]
     read_only: bool
+    method: str = "tools/call"
+    """This is the request that runs it, which differs for the two tools that we add for resources."""
 
 
 class SavedListing:
     """Its methods do blocking file I/O, so call them from a thread."""
 
     def __init__(self, folder: Path, settings: McpServerSettings) -> None:
-        identity = settings.model_dump(exclude={"tool_timeout", "enabled_tools"})
+        keys = {"type", "command", "args", "env", "url", "headers"}
+        identity = settings.model_dump(include=keys | {"cwd"} if settings.cwd else keys)
         digest = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
         self._path = folder / f"{digest[:32]}.json"
 

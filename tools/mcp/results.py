@@ -18,12 +18,12 @@ def to_result(answer: types.CallToolResult, media: Path) -> ToolResult:
     """This saves images to disk, so call it from a thread."""
     images: list[Attachment] = []
     lines = [_render(block, media, images) for block in answer.content]
-    if answer.structuredContent is not None and not any(block.type == "text" for block in answer.content):
-        lines.append(json.dumps(answer.structuredContent, ensure_ascii=False))
+    if answer.structured_content is not None and not any(block.type == "text" for block in answer.content):
+        lines.append(json.dumps(answer.structured_content, ensure_ascii=False))
     text = "\n".join(lines) or "(no output)"
     if len(text) > MAX_RESULT_CHARS:
         text = f"{text[:MAX_RESULT_CHARS]}\n[{len(text) - MAX_RESULT_CHARS} more characters were dropped]"
-    return ToolResult(text, failed=answer.isError, images=tuple(images))
+    return ToolResult(text, failed=answer.is_error, images=tuple(images))
 
 
 def _render(block: types.ContentBlock, media: Path, images: list[Attachment]) -> str:
@@ -33,13 +33,13 @@ def _render(block: types.ContentBlock, media: Path, images: list[Attachment]) ->
         case types.ImageContent():
             return _keep_image(block.data, media, images)
         case types.AudioContent():
-            return f"[Audio left out: {block.mimeType}]"
+            return f"[Audio left out: {block.mime_type}]"
         case types.ResourceLink():
             return f"[Resource {block.name}: {block.uri}] {block.description or ''}".rstrip()
     resource = block.resource
     if isinstance(resource, types.TextResourceContents):
         return f"[Resource {resource.uri}]\n{resource.text}"
-    if (resource.mimeType or "").startswith("image/"):
+    if (resource.mime_type or "").startswith("image/"):
         return _keep_image(resource.blob, media, images)
     return f"[Binary resource left out: {resource.uri}]"
 

@@ -34,7 +34,7 @@ class Server:
         self.tools: list[ListedTool] = []
         self.tried = asyncio.Event()
         """This is set when the process's first attempt to connect has succeeded or failed."""
-        self._media, self._relisted = paths.media, relisted
+        self._paths, self._relisted = paths, relisted
         self._saved = SavedListing(paths.root / "mcp", settings)
         self._task: asyncio.Task[None] | None = None
         self._session: Session | None = None
@@ -57,7 +57,7 @@ class Server:
             self._task.cancel()
             await asyncio.wait([self._task])
 
-    async def call(self, tool: str, arguments: Arguments) -> ToolResult:
+    async def call(self, tool: ListedTool, arguments: Arguments) -> ToolResult:
         seconds, sent = self.settings.tool_timeout, False
         try:
             async with asyncio.timeout(seconds):
@@ -65,7 +65,7 @@ class Server:
                     session = await self._connected()
                     sent = True
                     try:
-                        result = await session.call(tool, arguments, self._media)
+                        result = await session.call(tool, arguments)
                         return replace(result, text=redact(result.text, self.settings)) if result.failed else result
                     except Undelivered as error:
                         sent = False
@@ -107,7 +107,7 @@ class Server:
             return
         delay, reported = FIRST_RETRY_SECONDS, ""
         while True:
-            session: Session = module.Session(self.name, self.settings, self._notify_waiters)
+            session: Session = module.Session(self.name, self.settings, self._paths, self._notify_waiters)
             self._session, self._failure, began = session, "", time.monotonic()
             self._call_waiting.clear()
             self._failure = await session.run(env, self._listed)

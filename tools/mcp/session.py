@@ -2,179 +2,217 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, nullcontext, suppress
 from contextvars import ContextVar
-from pathlib import Path
+from importlib.metadata import version
 from typing import Any
 
-import anyio
-import httpx
-from langchain_mcp_adapters.sessions import create_session
-from mcp import ClientSession, McpError, types
+import httpx2
 from pydantic import ValidationError
 
+from mcp import Client, MCPError, types
+from mcp.client import InputRequiredRoundsExceededError, MCPMessage, SendNext, Transport
+from mcp.client.oauth import OAuthError
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from ...config.paths import DataPaths
 from ...config.tools import McpServerSettings
 from ...core.errors import ToolFailure
 from ...core.text import clip
 from ...core.tool import Arguments, ToolResult
+from .catalog import list_tools
 from .connection import UNDELIVERED, ConnectionLost, McpConnection, Undelivered
 from .http import WatchedClient
 from .listing import ListedTool
+from .middleware import HandshakeFirst, tolerate_malformed_tools
+from .oauth import can_sign_in, explain, user_auth
+from .resources import list_resources, read_resource
 from .results import to_result
-from .schemas import UnusableSchema, normalise
 from .secrets import redact
 from .stdio import child_streams
 
 CONNECT_SECONDS = 120
 PING_SECONDS = 5
-MAX_TOOLS = 2000
-MAX_PAGES = 500
-MAX_DESCRIPTION_CHARS = 8000
 RELIST_PAUSE_SECONDS = 1
+RELISTEN_PAUSE_SECONDS = 10
 
-logger = logging.getLogger(__name__)
+Listed = Callable[[list[ListedTool]], Awaitable[None]]
+_CLIENT = types.Implementation(name="vikinggraph", version=version("vikinggraph"))
 
 # The libraries log whole URLs and whatever a server sends. On our connections we report failures ourselves.
+QUIETED_LOGGERS = (
+    *("client", "mcp.client.client", "mcp.client.oauth", "mcp.client.sse", "mcp.client.streamable_http"),
+    *("mcp.shared.jsonrpc_dispatcher", "httpx2"),
+)
 _in_mcp_connection = ContextVar("in_mcp_connection", default=False)
-for _name in ("mcp.client.sse", "mcp.client.streamable_http", "client", "httpx", None):
+for _name in QUIETED_LOGGERS:
     logging.getLogger(_name).addFilter(lambda record: not _in_mcp_connection.get())
 
 
 class Session:
-    def __init__(self, name: str, settings: McpServerSettings, changed: Callable[[], None]) -> None:
+    def __init__(self, name: str, settings: McpServerSettings, paths: DataPaths, changed: Callable[[], None]) -> None:
         """`changed` is called when `usable` turns true."""
-        self._name, self._settings, self._changed = name, settings, changed
+        self._name, self._settings, self._paths, self._changed = name, settings, paths, changed
         self._connection = McpConnection()
-        self._client: ClientSession | None = None
+        self._client: Client | None = None
         self._work_pending = asyncio.Event()
         self._list_changed = False
         self._needs_ping = False
-        self._abandoned: list[int] = []
         self._calls = 0
 
     @property
     def usable(self) -> bool:
         return self._client is not None and not self._needs_ping and self._connection.reason is None
 
-    async def run(self, env: Mapping[str, str], listed: Callable[[list[ListedTool]], Awaitable[None]]) -> str:
+    async def run(self, env: Mapping[str, str], listed: Listed) -> str:
         """Connect, serve calls until the connection ends, and return why it did. One task must do all of it."""
         _in_mcp_connection.set(True)
         try:
-            async with asyncio.timeout(CONNECT_SECONDS) as deadline, self._connect(env) as client:
-                deadline.reschedule(None)
+            async with AsyncExitStack() as stack:
                 try:
+                    async with asyncio.timeout(CONNECT_SECONDS):
+                        client = await self._connect(env, stack)
                     await self._connection.while_alive(self._serve(client, listed))
                 except Exception as error:  # noqa: BLE001 - calls learn the cause before the slow closing
-                    self._connection.lose(_describe(error))
+                    self._connection.lose(self._describe(error))
         except Exception as error:  # noqa: BLE001 - whatever a server provokes in the SDK ends only its connection
-            self._connection.lose(_describe(error))
+            self._connection.lose(self._describe(error))
         finally:
             self._connection.lose("the connection was closed")
-        return self._redacted(self._connection.reason or "")
+        return self._connection.reason or ""
 
     def stderr_tail(self) -> str:
         printed = redact(self._connection.stderr.decode(errors="replace"), self._settings, self._settings.args)
         return " ".join(printed.split())[-500:]
 
-    async def call(self, tool: str, arguments: Arguments, media: Path) -> ToolResult:
+    async def call(self, tool: ListedTool, arguments: Arguments) -> ToolResult:
         assert self._client
         self._calls += 1
+        server = f"The MCP server '{self._name}'"
         try:
-            answer = await self._connection.while_alive(self._request(self._client, tool, arguments))
-        except McpError as error:
-            if error.error.code != UNDELIVERED:
-                raise ToolFailure(f"The MCP server '{self._name}' answered: {self._redacted(str(error))}") from None
+            answer = await _request(self._client, tool, arguments)
+        except OAuthError as error:
+            raise ToolFailure(f"{server} is not available: {self._describe(error)}. The call was not made.") from None
+        except (ConnectionLost, ConnectionClosedError):
+            self._connection.lose("the connection was closed")
+            raise ConnectionLost(self._connection.reason) from None
+        except MCPError as error:
+            if error.code != UNDELIVERED:
+                raise ToolFailure(f"{server} answered: {self._describe(error)}") from None
             self._require_ping()
             raise Undelivered(str(error)) from None
-        except (ConnectionLost, anyio.ClosedResourceError, anyio.BrokenResourceError):
-            self._connection.lose("the connection was closed")
-            raise ConnectionLost(self._redacted(self._connection.reason or "")) from None
-        except ValidationError:
-            raise ToolFailure(f"The MCP server '{self._name}' gave an answer that is not a tool result.") from None
+        except (ValidationError, InputRequiredRoundsExceededError):
+            raise ToolFailure(f"{server} gave an answer that is not a tool result.") from None
         except asyncio.CancelledError:
             self._require_ping()
             raise
         finally:
             self._calls -= 1
-        return await asyncio.to_thread(to_result, answer, media)
-
-    async def _request(self, client: ClientSession, tool: str, arguments: Arguments) -> types.CallToolResult:
-        # We avoid `call_tool`, which throws away a finished call's result if it does not fit the output schema.
-        request = types.CallToolRequest(params=types.CallToolRequestParams(name=tool, arguments=arguments))
-        request_id = client._request_id  # The SDK neither tells the id nor cancels a request.
-        try:
-            return await client.send_request(types.ClientRequest(request), types.CallToolResult)
-        except asyncio.CancelledError:
-            self._abandoned.append(request_id)
-            self._work_pending.set()
-            raise
+        return await asyncio.to_thread(to_result, answer, self._paths.media)
 
     def _require_ping(self) -> None:
         self._needs_ping = True
         self._work_pending.set()
 
-    def _redacted(self, text: str) -> str:
-        return clip(redact(text, self._settings), 2000)
+    def _require_list(self) -> None:
+        self._list_changed = True
+        self._work_pending.set()
 
-    @asynccontextmanager
-    async def _connect(self, env: Mapping[str, str]) -> AsyncGenerator[ClientSession]:
+    async def _connect(self, env: Mapping[str, str], stack: AsyncExitStack) -> Client:
+        # The transport is opened apart from the client, so that a failed handshake is reported before it closes.
+        streams = await stack.enter_async_context(await self._transport(env, stack))
+        order = [] if self._settings.transport == "streamableHttp" else [HandshakeFirst()]
+        client = Client(
+            nullcontext(streams),
+            client_info=_CLIENT,
+            message_handler=self._on_message,
+            middleware=[*order, tolerate_malformed_tools, self._while_alive],
+            validate_tool_results=False,  # A finished call's result is worth having even if it misfits its schema.
+            cache=None,
+        )
+        return await stack.enter_async_context(client)
+
+    async def _transport(self, env: Mapping[str, str], stack: AsyncExitStack) -> Transport:
         settings = self._settings
         if settings.transport == "stdio":
             if not settings.command:
                 raise ConnectionLost("it has no command")
             argv = [settings.command, *settings.args]
-            async with (
-                child_streams(argv, {**env, **settings.env}, self._connection) as streams,
-                ClientSession(*streams, message_handler=self._on_message) as client,
-            ):
-                yield client
-            return
+            return child_streams(argv, {**env, **settings.env}, settings.cwd or None, self._connection)
         if not settings.url.lower().startswith(("http://", "https://")):
             raise ConnectionLost("it needs a command, or a url that starts with http:// or https://")
-        sse = settings.transport == "sse"
-        http = await asyncio.to_thread(WatchedClient, settings.headers, self._connection, sse=sse)
-        options: Any = {
-            "transport": "sse" if sse else "streamable_http",
-            "url": settings.url,
-            "httpx_client_factory": lambda **_: http,
-            "session_kwargs": {"message_handler": self._on_message},
-        }
-        async with create_session(options) as client:
-            yield client
+        http = await asyncio.to_thread(self._http_client)
+        # Our client limits the size of events, together with that of all other messages.
+        if settings.transport == "sse":
+            return sse_client(settings.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=None)
+        await stack.enter_async_context(http)
+        return streamable_http_client(settings.url, http_client=http, max_sse_event_size=None)
+
+    def _http_client(self) -> WatchedClient:
+        settings = self._settings
+        auth = user_auth(self._name, settings, self._paths) if can_sign_in(settings) else None
+        return WatchedClient(settings.headers, auth, self._connection, sse=settings.transport == "sse")
+
+    async def _while_alive(self, message: MCPMessage[Any], call_next: SendNext) -> dict[str, Any]:
+        async def send() -> dict[str, Any]:
+            _in_mcp_connection.set(True)  # The SDK sends a message in the context of its sender.
+            return await call_next(message)
+
+        return await self._connection.while_alive(send())
 
     async def _on_message(self, message: object) -> None:
-        if isinstance(getattr(message, "root", None), types.ToolListChangedNotification):
-            self._list_changed = True
-            self._work_pending.set()
+        if isinstance(message, types.ToolListChangedNotification | types.ResourceListChangedNotification):
+            self._require_list()
 
-    async def _serve(self, client: ClientSession, listed: Callable[[list[ListedTool]], Awaitable[None]]) -> None:
-        async with asyncio.timeout(CONNECT_SECONDS):
-            handshake = await client.initialize()
-        await listed(await self._list(client) if handshake.capabilities.tools else [])
+    async def _serve(self, client: Client, listed: Listed) -> None:
+        await self._list(client, listed)
         self._client = client
         self._changed()
-        while True:
-            await self._work_pending.wait()
-            self._work_pending.clear()
-            if self._needs_ping or self._abandoned:
-                await self._cancel_and_ping(client)
-            if self._list_changed:
-                self._list_changed = False
-                await listed(await self._list(client))
-                await asyncio.sleep(RELIST_PAUSE_SECONDS)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._listen(client))
+            while True:
+                await self._work_pending.wait()
+                self._work_pending.clear()
+                if self._needs_ping:
+                    await self._ping(client)
+                if self._list_changed:
+                    self._list_changed = False
+                    await self._list(client, listed)
+                    await asyncio.sleep(RELIST_PAUSE_SECONDS)
 
-    async def _cancel_and_ping(self, client: ClientSession) -> None:
-        """Cancel the calls that got no answer, and end the connection unless the server answers a ping."""
+    async def _list(self, client: Client, listed: Listed) -> None:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            tools = await list_tools(self._name, client)
+        await listed(tools)
+
+    async def _listen(self, client: Client) -> None:
+        """Without a handshake, a server tells of changes only to a client that asks for them."""
+        can = client.server_capabilities
+        tools, resources = (bool(each and each.list_changed) for each in (can.tools, can.resources))
+        while client.protocol_version in MODERN_PROTOCOL_VERSIONS and (tools or resources):
+            with suppress(MCPError, SubscriptionLost, OAuthError):
+                async with client.listen(tools_list_changed=tools, resources_list_changed=resources) as changes:
+                    self._require_list()  # The list may have changed while nobody listened.
+                    async for _ in changes:
+                        self._require_list()
+            await asyncio.sleep(RELISTEN_PAUSE_SECONDS)
+
+    async def _ping(self, client: Client) -> None:
+        """End the connection unless the server still answers."""
         try:
             async with asyncio.timeout(min(PING_SECONDS, self._settings.tool_timeout / 4)):
-                while self._abandoned:
-                    params = types.CancelledNotificationParams(requestId=self._abandoned.pop())
-                    await client.send_notification(types.ClientNotification(types.CancelledNotification(params=params)))
-                await client.send_ping()
-        except (McpError, TimeoutError) as error:
+                if client.protocol_version in MODERN_PROTOCOL_VERSIONS:  # These revisions have no `ping`.
+                    await client.session.send_discover(client.protocol_version)
+                else:
+                    await client.session.send_ping()
+        except (MCPError, TimeoutError) as error:
             # Any error of the server's own is a sign of life.
-            if isinstance(error, TimeoutError) or error.error.code == UNDELIVERED:
+            if isinstance(error, TimeoutError | ConnectionClosedError) or error.code == UNDELIVERED:
                 await self._let_calls_finish()
                 raise
         self._needs_ping = False
@@ -186,54 +224,27 @@ class Session:
                 while self._calls:  # noqa: ASYNC110 - rare, and simpler than signalling
                     await asyncio.sleep(0.02)
 
-    async def _list(self, client: ClientSession) -> list[ListedTool]:
-        entries: list[Any] = []
-        cursor = None
-        async with asyncio.timeout(CONNECT_SECONDS):
-            for _ in range(MAX_PAGES):
-                request = types.ListToolsRequest(params=types.PaginatedRequestParams(cursor=cursor) if cursor else None)
-                page = await client.send_request(types.ClientRequest(request), _Page)
-                entries += page.tools
-                cursor = page.nextCursor
-                if not cursor or len(entries) > MAX_TOOLS:
-                    break
-        if cursor or len(entries) > MAX_TOOLS:
-            logger.warning("The MCP server '%s' lists over %d tools or %d pages", self._name, MAX_TOOLS, MAX_PAGES)
-        return await asyncio.to_thread(self._usable_tools, entries[:MAX_TOOLS])
-
-    def _usable_tools(self, entries: list[Any]) -> list[ListedTool]:
-        tools: dict[str, ListedTool] = {}
-        for entry in entries:
-            name = entry.get("name") if isinstance(entry, dict) else None
-            if not isinstance(name, str) or not name or name in tools:
-                continue
-            try:
-                parameters = normalise(entry.get("inputSchema"))
-            except UnusableSchema as error:
-                logger.warning("The tool %r of the MCP server '%s' is left out: %s", clip(name, 100), self._name, error)
-                continue
-            description = clip(str(entry.get("description") or name), MAX_DESCRIPTION_CHARS)
-            hints = entry.get("annotations")
-            read_only = isinstance(hints, dict) and hints.get("readOnlyHint") is True
-            tools[name] = ListedTool(name, description, parameters, read_only)
-        return sorted(tools.values(), key=lambda tool: tool.name)
+    def _describe(self, error: BaseException) -> str:
+        match error:
+            case BaseExceptionGroup():
+                return self._describe(error.exceptions[0])
+            case OAuthError():
+                return clip(explain(self._name, error, self._settings), 2000)
+            case ConnectionLost() | MCPError():
+                return clip(redact(str(error), self._settings), 2000)
+            case TimeoutError():
+                return "it does not answer"
+            case httpx2.HTTPStatusError():
+                return f"it answered HTTP {error.response.status_code}"
+            case _:  # The text of any other error may quote a URL or a header.
+                return f"the connection failed with {type(error).__name__}"
 
 
-class _Page(types.PaginatedResult):
-    """This is looser than the SDK's model, in which one malformed tool makes the whole list invalid."""
-
-    tools: list[Any]
-
-
-def _describe(error: BaseException) -> str:
-    match error:
-        case BaseExceptionGroup():
-            return _describe(error.exceptions[0])
-        case ConnectionLost() | McpError():
-            return str(error)
-        case TimeoutError():
-            return "it does not answer"
-        case httpx.HTTPStatusError():
-            return f"it answered HTTP {error.response.status_code}"
-        case _:  # The text of any other error may quote a URL or a header.
-            return f"the connection failed with {type(error).__name__}"
+async def _request(client: Client, tool: ListedTool, arguments: Arguments) -> types.CallToolResult:
+    match tool.method:
+        case "resources/list":
+            return await list_resources(client, arguments)
+        case "resources/read":
+            return await read_resource(client, arguments)
+        case _:
+            return await client.call_tool(tool.name, dict(arguments))

@@ -24,7 +24,7 @@ class McpTools:
     def __init__(self, servers: Mapping[str, McpServerSettings], paths: DataPaths, env: Mapping[str, str]) -> None:
         """`env` is what every child process inherits."""
         self._servers = [
-            Server(name, settings, paths, self._rebuild) for name, settings in servers.items() if settings.enabled_tools
+            Server(name, settings, paths, self._rebuild) for name, settings in servers.items() if settings.enabled
         ]
         self._env = env
         self._tools: list[Tool] = []
@@ -85,6 +85,6 @@ def _tool(name: str, server: Server, listed: ListedTool) -> Tool:
     async def run(arguments: Arguments, context: ToolContext) -> ToolResult:
         if found := await asyncio.to_thread(check, arguments):
             raise ToolFailure(f"Invalid arguments for {name}. {'; '.join(found)}. Correct them and call it again.")
-        return await server.call(listed.name, arguments)
+        return await server.call(listed, arguments)
 
     return Tool(name, listed.description, listed.parameters, run, repeatable=listed.read_only)

@@ -8,9 +8,10 @@ from subprocess import PIPE
 
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
-from mcp.shared.message import SessionMessage
-from mcp.types import JSONRPCMessage
 from pydantic import ValidationError
+
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
 
 from ...core.system.process_groups import signal_group
 from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, ConnectionLost, McpConnection
@@ -25,14 +26,22 @@ Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObj
 
 @asynccontextmanager
 async def child_streams(
-    argv: Sequence[str], env: Mapping[str, str], connection: McpConnection
+    argv: Sequence[str], env: Mapping[str, str], cwd: str | None, connection: McpConnection
 ) -> AsyncGenerator[Streams]:
     try:
         child = await asyncio.create_subprocess_exec(
-            *argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env, limit=MAX_MESSAGE_BYTES, start_new_session=True
+            *argv,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            env=env,
+            cwd=cwd,
+            limit=MAX_MESSAGE_BYTES,
+            start_new_session=True,
         )
     except OSError as error:
-        raise ConnectionLost(f"its command could not be started: {error.strerror}") from error
+        what = "its cwd cannot be entered" if cwd and error.filename == cwd else "its command could not be started"
+        raise ConnectionLost(f"{what}: {error.strerror}") from error
     assert child.stdin and child.stdout and child.stderr
     received, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
@@ -63,7 +72,7 @@ async def _read(
     try:
         while stray <= MAX_STRAY_LINES and (line := await stdout.readline()):
             try:
-                message = JSONRPCMessage.model_validate_json(line)
+                message = jsonrpc_message_adapter.validate_json(line, by_name=False)
             except ValidationError:  # Many servers print a banner or a log line here.
                 stray += 1
                 continue
@@ -83,7 +92,7 @@ async def _write(
 ) -> None:
     try:
         async for sent in messages:
-            stdin.write(sent.message.model_dump_json(by_alias=True, exclude_none=True).encode() + b"\n")
+            stdin.write(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
             await stdin.drain()
     except OSError:
         connection.lose("it exited")

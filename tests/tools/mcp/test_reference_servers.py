@@ -15,6 +15,8 @@ async def test_server_everything(bot, tmp_path, transport):
         assert "5" in await use(bot, "mcp_all_get-sum", a=2, b=3)
         assert "Invalid arguments" in await use(bot, "mcp_all_get-sum", a="two", b=3)
         assert "[Resource" in await use(bot, "mcp_all_get-resource-links", count=2)
+        uri = (await use(bot, "mcp_all_list_resources")).split()[0]
+        assert (await use(bot, "mcp_all_read_resource", uri=uri)).startswith(f"[Resource {uri}]\n")
         await use(bot, "mcp_all_get-tiny-image")
         (image,) = (bot.data / "workspace/media").glob("mcp-*.png")
         assert image.read_bytes().startswith(b"\x89PNG")

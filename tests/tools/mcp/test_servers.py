@@ -103,9 +103,8 @@ async def test_a_refusing_server_is_reported_without_secrets_and_retried(bot, ca
         await use(bot, "mcp_s_increment")
         server.status = 401
         results = [await use(bot, "mcp_s_increment") for _ in range(2)]
-        assert all("HTTP 401" in result for result in results) and "was not made" in results[1]
+        assert all("HTTP 401" in result for result in results) and "vikingbot mcp login s" in results[1]
         server.status = None
-        await until(lambda: server.session == 2)
         assert await use(bot, "mcp_s_increment") == "2"
     assert server.requests[0].headers["X-Team"] == f"Bearer {SECRET}"
     assert SECRET not in caplog.text + "".join(results)

@@ -1,0 +1,104 @@
+"""Signs in to the official SDK's server, behind the SDK's authorization server."""
+
+import json
+import logging
+import re
+import stat
+import sys
+
+import httpx
+import pytest
+from mcp.shared.auth import OAuthClientInformationFull
+
+from support.command import Command
+from support.mcp_rig import start, use
+from support.mcp_sdk_server import Provider, serving
+from support.studio import free_port
+
+
+@pytest.fixture
+def provider():
+    return Provider()
+
+
+@pytest.fixture
+def command(bot, tmp_path):
+    (tmp_path / "cli").mkdir()
+    command = Command(tmp_path / "cli", "http://127.0.0.1:1")
+    command.environment["OPENVIKING_CONFIG_FILE"] = str(bot.config_file)
+    return command
+
+
+async def sign_in_by_pasting(command, *options, edit=lambda address: address):
+    async with command.started("mcp", "login", "s", "--no-browser", *options) as process:
+        await process.stdout.readuntil(b"sign in:\n\n")
+        async with httpx.AsyncClient(verify=False, trust_env=False) as browser:
+            answer = await browser.get((await process.stdout.readline()).decode().strip())
+        printed = await process.communicate(f" {edit(answer.headers['location'])}\r\n".encode())
+    return b"".join(printed).decode()
+
+
+async def test_a_sign_in_outlasts_its_token_and_a_restart(bot, command, provider, caplog):
+    caplog.set_level(logging.DEBUG)
+    async with serving(provider) as url:
+        await start(bot, s={"url": url})
+        await use(bot, "mcp_s_count")
+        assert "sign in with `vikingbot mcp login s`" in caplog.text
+        assert "could not be signed in to" in await sign_in_by_pasting(command, edit=lambda address: address + "x")
+        assert "Signed in to s. It offers 7 tool(s)." in await sign_in_by_pasting(command)
+        assert re.search(r"s +streamableHttp +127.0.0.1:\d+ +yes +signed in", (await command.run("mcp", "list")).stdout)
+
+        await bot.start()
+        assert (await use(bot, "mcp_s_count"), provider.refreshes) == ("1 at 2026-07-28", 0)
+        provider.expire()
+        assert (await use(bot, "mcp_s_count"), provider.refreshes) == ("2 at 2026-07-28", 1)
+        await bot.close()
+        provider.expire()
+        await bot.start()
+        assert (await use(bot, "mcp_s_count"), provider.refreshes) == ("3 at 2026-07-28", 2)
+
+        (store,) = (bot.data / "credentials").iterdir()
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (store.parent, store)] == [0o700, 0o600]
+        assert "outside the workspace" in await use(bot, "read_file", path=str(store))
+        files = [path for path in bot.data.rglob("*") if path.is_file()]
+        assert [path for path in files if provider.issued[-1].encode() in path.read_bytes()] == [store]
+        assert [token for token in provider.issued if token in caplog.text] == []
+
+        await provider.revoke_token(None)
+        assert "`vikingbot mcp login s`. The call was not made." in await use(bot, "mcp_s_count")
+        await sign_in_by_pasting(command, "--scope", "refunds")
+        assert [sorted(token.scopes) for token in provider.access.values()] == [["orders", "refunds"]]
+        assert await use(bot, "mcp_s_count") == "4 at 2026-07-28"
+        assert (await command.run("mcp", "logout", "s")).code == 0
+        assert provider.refresh == {}
+        assert "vikingbot mcp login s" in await use(bot, "mcp_s_count")
+        await bot.close()
+
+
+async def test_a_browser_on_this_machine_signs_in_and_removing_the_server_signs_out(bot, command, provider, tmp_path):
+    (browser := tmp_path / "browser").write_text(
+        f"#!{sys.executable} -I\nimport sys, urllib.request\nurllib.request.urlopen(sys.argv[1])\n"
+    )
+    browser.chmod(0o700)
+    command.environment |= {"BROWSER": str(browser), "no_proxy": "127.0.0.1"}
+    async with serving(provider) as url:
+        bot.configure(tools={"mcp_servers": {"s": {"url": url}}})
+        assert "Signed in to s." in (await command.run("mcp", "login", "s", "--browser")).stdout
+        assert (await command.run("mcp", "remove", "s")).code == 0
+    assert provider.refresh == {}
+    assert provider.issued[-1].encode() not in (bot.data / "credentials/oauth.sqlite3").read_bytes()
+    assert json.loads(bot.config_file.read_text())["bot"]["tools"]["mcp_servers"] == {}
+
+
+async def test_a_server_that_registers_no_clients_takes_a_configured_one(bot, command, provider):
+    async with serving(provider, registers=False) as url:
+        oauth = {"callback_port": free_port()}
+        bot.configure(tools={"mcp_servers": {"s": {"url": url, "oauth": oauth}}})
+        advice = (await command.run("mcp", "login", "s", "--no-browser")).stderr
+        back, issuer = re.search(r"redirect address (\S+) .* oauth.issuer to (\S+)\.", advice).groups()
+        oauth |= {"client_id": "ours", "client_secret": "our-secret"}
+        provider.clients["ours"] = OAuthClientInformationFull(
+            **oauth, redirect_uris=[back], scope="orders", token_endpoint_auth_method="client_secret_post"
+        )
+        bot.configure(tools={"mcp_servers": {"s": {"url": url, "oauth": oauth | {"issuer": issuer}}}})
+        assert "Signed in to s." in await sign_in_by_pasting(command)
