@@ -7,13 +7,14 @@ from typing import Any
 import aiohttp
 
 from ...core.system.proxy_connector import client_session
-from ..chat.adapter import Incoming, RemoteFile, Unreadable
+from ..chat import content
+from ..chat.adapter import Incoming, Quoted, RemoteFile, Unreadable
 from ..chat.attachments import read_download
 from ..chat.buttons import is_button_command
 
 _WRITTEN_BY_PEOPLE = (0, 19)  # These are a message and a reply. The other types are notices, such as a pin.
 _MENTION = re.compile(r"<@[!&]?(\d+)>( ?)")
-_UNREADABLE = {"sticker_items": "a sticker", "poll": "a poll"}
+_UNREADABLE = {"sticker_items": "a sticker"}
 
 
 class Reader:
@@ -37,14 +38,20 @@ class Reader:
             return None
         forwarded = [snapshot["message"] for snapshot in message.get("message_snapshots", ())]
         pieces = [message, *forwarded]
-        lines = [self._text(message), *(f"[Forwarded] {self._text(piece)}" for piece in forwarded)]
-        text = "\n".join(lines).strip()
+        text = self._text(message)
+        # Discord does not say who wrote a forwarded message.
+        quoted = [Quoted(self._shown(piece), forwarded=True) for piece in forwarded]
         files = [_remote(attachment) for piece in pieces for attachment in piece.get("attachments", ())]
         unreadable = [name for piece in pieces for key, name in _UNREADABLE.items() if piece.get(key)]
         is_direct = not message.get("guild_id")
         is_for_us = is_direct or self._mentions_us(message)
-        if not (is_for_us or text or files or unreadable):  # Discord blanks it without the Message Content intent.
-            return None
+        if not (is_for_us or text or quoted or files or unreadable):
+            return None  # Discord blanks it without the Message Content intent.
+        if replied := message.get("referenced_message"):
+            author_of_it = replied.get("author", {})
+            quoted.append(Quoted(self._shown(replied), _name(author_of_it)))
+            if author_of_it.get("id") not in self._own_ids and not text.startswith("/"):
+                files += map(_remote, replied.get("attachments", ()))
         return Incoming(
             id=message["id"],
             chat_id=message["channel_id"],
@@ -56,6 +63,7 @@ class Reader:
             route={} if is_direct else {"question": message["id"]},
             files=files,
             unreadable=unreadable,
+            quoted=quoted,
         )
 
     def _mentions_us(self, message: dict[str, Any]) -> bool:
@@ -71,7 +79,19 @@ class Reader:
                 return ""
             return f"@{names[mention[1]]}{mention[2]}" if mention[1] in names else mention[0]
 
-        return _MENTION.sub(spelled_out, message.get("content", ""))
+        lines = [_MENTION.sub(spelled_out, message.get("content", ""))]
+        if poll := message.get("poll"):
+            answers = (answer["poll_media"].get("text", "") for answer in poll["answers"])
+            lines.append(content.poll(poll["question"].get("text", ""), answers))
+        return "\n".join(lines).strip()
+
+    def _shown(self, message: dict[str, Any]) -> str:
+        """Adds the embeds, in which bots put most of what they say."""
+        lines = [self._text(message)]
+        for embed in message.get("embeds", ()):
+            lines += [embed.get("title"), embed.get("description")]
+            lines += [f"{field['name']}: {field['value']}" for field in embed.get("fields", ())]
+        return "\n".join(filter(None, lines))
 
 
 def read_press(press: dict[str, Any]) -> Incoming | None:
@@ -92,7 +112,7 @@ def read_press(press: dict[str, Any]) -> Incoming | None:
 
 
 def _name(user: dict[str, Any]) -> str:
-    return user.get("global_name") or user["username"]
+    return user.get("global_name") or user.get("username", "")
 
 
 def _remote(attachment: dict[str, Any]) -> RemoteFile:

@@ -15,7 +15,7 @@ from markdownify import MarkdownConverter
 from ...core.text import storable
 from ..chat.adapter import RemoteFile
 from .headers import LENIENT, Headers, one_line
-from .quotes import split_signature, without_history
+from .quotes import is_forward, split_signature, without_history
 
 HTML_CHARS = 500_000
 PARTS_PER_MAIL = 1000
@@ -39,7 +39,7 @@ def read_body(raw: bytes, headers: Headers, max_chars: int) -> Body:
     except (RecursionError, ValueError, TypeError, LookupError, MessageError):  # The parser raises all of these.
         return Body(unreadable=["your mail (its MIME structure is broken or too complex)"])
     text = without_history(body.text, headers)
-    if _COMMAND.fullmatch(command := split_signature(text)[0].strip()) and not body.files:
+    if _COMMAND.fullmatch(command := split_signature(text)[0].strip()) and not (body.files or is_forward(headers)):
         body.text = command[:max_chars]
     elif text or body.files or (headers.subject and not body.unreadable):
         if len(text) > max_chars:

@@ -14,8 +14,12 @@ _UNMARKED_HISTORY = re.compile(
 )
 
 
+def is_forward(headers: Headers) -> bool:
+    return bool(_FORWARD.match(headers.subject))
+
+
 def without_history(text: str, headers: Headers) -> str:
-    if _FORWARD.match(headers.subject):
+    if is_forward(headers):
         return text
     is_reply = "in-reply-to" in headers.lines or "references" in headers.lines or headers.subject[:3].lower() == "re:"
     marker = _UNMARKED_HISTORY.search(text) if is_reply else None

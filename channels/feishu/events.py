@@ -7,6 +7,8 @@ from typing import Any
 import orjson
 from pydantic import BaseModel
 
+from ..chat.content import contact, location, poll
+
 RECEIVED = "im.message.receive_v1"
 
 _PLACEHOLDER = re.compile(r"@_(?:user_\d+|all)")
@@ -16,10 +18,7 @@ _UNREADABLE = {
     "media": "a video",
     "folder": "a folder",
     "interactive": "a card",
-    "location": "a location",
-    "merge_forward": "forwarded messages",
     "share_chat": "a shared group",
-    "share_user": "a shared contact",
 }
 
 
@@ -44,6 +43,7 @@ class Message(BaseModel):
     chat_type: str
     message_type: str
     content: str = ""
+    parent_id: str | None = None
     root_id: str | None = None
     thread_id: str | None = None
     mentions: list[Mention] | None = None
@@ -66,6 +66,8 @@ class Content:
     text: str = ""
     resources: list[Resource] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
+    contact: str = ""
+    """It is the open id of a person whose card was shared."""
 
 
 def read_event(payload: bytes) -> Received | None:
@@ -87,13 +89,23 @@ def read_content(message: Message, own_mentions: set[str]) -> Content:
     match message.message_type, body:
         case "text", {"text": str(text)}:
             content.text = text
-        case "post", {"content": list(rows)}:
+        case ("post", {"content": list(rows)}) | ("interactive", {"elements": list(rows)}):
             lines = ["".join(_element(item, content) for item in row) for row in rows if isinstance(row, list)]
             content.text = "\n".join([str((body or {}).get("title") or ""), *lines])
         case "image", {"image_key": str(key)}:
             content.resources.append(Resource("image", key, "image"))
         case "file", {"file_key": str(key), "file_name": str(name)}:
             content.resources.append(Resource(name, key, "file"))
+        case "interactive", {"body": {"elements": list(elements)}}:
+            content.text = "\n".join(str(it.get("content", "")) for it in elements if isinstance(it, dict))
+        case "location", {"latitude": latitude, "longitude": longitude, **place}:
+            content.text = location(latitude, longitude, place.get("name"))
+        case "share_user", {"user_id": str(user)}:
+            content.text, content.contact = contact(user), user
+        case "vote", {"topic": str(topic), "options": list(options)}:
+            content.text = poll(topic, options)
+        case "merge_forward", _:  # Its messages have to be fetched.
+            pass
         case kind, _:
             content.unreadable.append(_UNREADABLE.get(kind, "a message of that kind"))
     names = {"@_all": "@all"} | {mention.key: f"@{mention.name}" for mention in message.mentions or ()}

@@ -7,11 +7,13 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from ...config.channels.feishu import FeishuChannel
-from ..chat.adapter import Host, Incoming, RemoteFile
+from ..chat.adapter import DeliveryFailed, Host, Incoming, Quoted, RemoteFile
+from ..chat.content import contact
 from .api import Api
 from .directory import Directory
 from .events import Mention, Message, read_content, read_event
 from .presses import is_press, read_press
+from .quoting import fetch_quoted
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,18 @@ class Reader:
         mentions = {mention.key for mention in message.mentions or () if self._is_me(mention)}
         needs_mention = self._settings.thread_require_mention or (in_topic and thread != message.message_id)
         content = read_content(message, mentions)
+        if content.contact:
+            content.text = contact(await self._directory.name(content.contact), content.contact)
+        addressed = is_direct or bool(mentions) or not needs_mention
+        quoted, is_forward = list[Quoted](), message.message_type == "merge_forward"
+        # In a thread, every message counts as a reply to the first.
+        if wanted := message.message_id if is_forward else addressed and not thread and message.parent_id:
+            try:
+                quoted = await fetch_quoted(self._api, self._directory, wanted, is_forward)
+            except (DeliveryFailed, ValueError) as error:
+                log.warning("Could not fetch what a Feishu message quotes: %s", type(error).__name__)
+                if not content.text.startswith("/"):
+                    content.unreadable.append("the forwarded messages" if is_forward else "the quoted message")
         route = {
             "reply_to": sender if is_direct else message.chat_id,
             "chat_type": message.chat_type,
@@ -57,13 +71,14 @@ class Reader:
             content.text,
             sender_name=await self._directory.name(sender),
             is_direct=is_direct,
-            addressed=is_direct or bool(mentions) or not needs_mention,
+            addressed=addressed,
             route=route | ({"root_id": thread, "thread": thread} if thread else {}),
             files=[
                 RemoteFile(item.name, partial(self._api.download, message.message_id, item.key, item.kind))
                 for item in content.resources
             ],
             unreadable=content.unreadable,
+            quoted=quoted,
         )
 
     def _is_me(self, mention: Mention) -> bool:

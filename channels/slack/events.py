@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from ...config.channels.slack import SlackChannel
-from ..chat.adapter import DeliveryFailed, Host, Incoming, RemoteFile
+from ..chat.adapter import DeliveryFailed, Host, Incoming, Quoted, RemoteFile
 from ..chat.buttons import is_button_command
 from .api import Api
 from .mrkdwn import decode, mentioned, without_mention
@@ -33,6 +33,16 @@ class _File(BaseModel):
     url_private_download: str = ""
 
 
+class _Attachment(BaseModel):
+    """Holds a message that was forwarded or linked to, or a link's preview."""
+
+    is_share: bool = False
+    is_msg_unfurl: bool = False
+    author_name: str = ""
+    text: str = ""
+    files: list[_File] = []
+
+
 class _Post(BaseModel):
     channel: str
     user: str
@@ -40,6 +50,7 @@ class _Post(BaseModel):
     thread_ts: str | None = None
     text: str = ""
     files: list[_File] = []
+    attachments: list[_Attachment] = []
 
 
 class _Command(BaseModel):
@@ -109,6 +120,8 @@ class Events:
         text = without_mention(post.text, self.bot_user)
         people = [*dict.fromkeys((post.user, *mentioned(text)[:MENTIONS_RESOLVED]))]
         names = dict(zip(people, await asyncio.gather(*map(self._name, people)), strict=True))
+        shared = [each for each in post.attachments if each.is_share or each.is_msg_unfurl]
+        files = [file for each in (post, *shared) for file in each.files]
         route = {"message": post.ts, "thread": post.thread_ts or (None if is_direct else post.ts)}
         return Incoming(
             message_id,
@@ -121,8 +134,9 @@ class Events:
             listed=_lists(dm.allow_from, post.user) if is_direct and dm.policy == "allowlist" else None,
             route={key: value for key, value in route.items() if value},
             starts_thread=not (is_direct or post.thread_ts or is_command),
-            files=[self._remote(file) for file in post.files if file.url_private_download],
-            unreadable=["a file that Slack does not hand over" for file in post.files if not file.url_private_download],
+            files=[self._remote(file) for file in files if file.url_private_download],
+            unreadable=["a file that Slack does not hand over" for file in files if not file.url_private_download],
+            quoted=[Quoted(decode(each.text, names), each.author_name, forwarded=True) for each in shared],
         )
 
     def _remote(self, file: _File) -> RemoteFile:

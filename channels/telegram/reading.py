@@ -1,20 +1,29 @@
 """Turns Telegram's messages into ours."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from telegram import Message, MessageEntity, User
+from telegram import (
+    ExternalReplyInfo,
+    Message,
+    MessageEntity,
+    MessageOrigin,
+    MessageOriginChannel,
+    MessageOriginChat,
+    MessageOriginHiddenUser,
+    MessageOriginUser,
+    User,
+)
 
-from ...core.text import clip
-from ..chat.adapter import Incoming
+from ..chat import content
+from ..chat.adapter import Incoming, Quoted
 from ..chat.buttons import is_button_command
 from .files import Files
 
-QUOTE_CHARS = 1000
 _COMMAND = re.compile(r"(/\w+)(?:@(\w+))?(\s.*)?", re.DOTALL)
-_UNREADABLE = ("sticker", "poll", "dice", "game", "story", "invoice", "paid_media", "checklist")
+_UNREADABLE = ("sticker", "game", "story", "invoice", "paid_media")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +44,15 @@ class Reader:
         is_unknown_kind = is_direct and first.api_kwargs
         if sender is None or first.is_automatic_forward or not (text or files or unreadable or is_unknown_kind):
             return None
+        quoted = list[Quoted]()
+        if first.forward_origin and (text or files):
+            text, quoted = "", [Quoted(text, _source(first.forward_origin), forwarded=True)]
 
         replied = first.reply_to_message
         if replied and replied.forum_topic_created:  # Every message in a topic "replies" to its creation.
             replied = None
         answers_me = bool(replied and replied.from_user and replied.from_user.id == self.me.id)
-        mentioned = any(map(self._mentions_me, album))
+        mentioned = not quoted and any(map(self._mentions_me, album))
         addressed = is_direct or mentioned or answers_me or not self.needs_mention
         if mentioned:
             text = re.sub(rf"(?i)^@{self.me.username}\b[,:]?\s*|\s+@{self.me.username}\s*$", "", text) or text
@@ -49,8 +61,11 @@ class Reader:
             if addressed := is_direct or target.lower() in ("", (self.me.username or "").lower()):
                 text = word if word == "/start" else word + rest  # A t.me link adds a payload to /start.
         elif replied and addressed:
-            text = _quotation(first, replied) + text
+            quoted.append(Quoted(first.quote.text if first.quote else _text_of(replied), _author(replied)))
             files += [file for file in self.files.of(replied) if not (answers_me or file.transcribe)]
+        elif elsewhere := first.external_reply:
+            words = first.quote.text if first.quote else "\n".join(_shared(elsewhere))
+            quoted.append(Quoted(words, _source(elsewhere.origin)))
 
         route: dict[str, int | str] = {} if is_direct else {"question": first.message_id}
         if first.is_topic_message:
@@ -68,6 +83,7 @@ class Reader:
             route=route,
             files=files,
             unreadable=unreadable,
+            quoted=quoted,
         )
 
     def _mentions_me(self, message: Message) -> bool:
@@ -114,14 +130,22 @@ def _entities(message: Message) -> dict[MessageEntity, str]:
 def _text_of(message: Message) -> str:
     lines = [message.text or message.caption or ""]
     lines += [f"[Link: {words} {entity.url}]" for entity, words in _entities(message).items() if entity.url]
+    return "\n".join(filter(None, (*lines, *_shared(message))))
+
+
+def _shared(message: Message | ExternalReplyInfo) -> Iterator[str]:
     if venue := message.venue:
-        lines.append(f"[Place: {venue.title}, {venue.address}]")
-    if pinned := message.location:
-        lines.append(f"[Location: {pinned.latitude}, {pinned.longitude}]")
+        yield content.location(venue.location.latitude, venue.location.longitude, venue.title, venue.address)
+    elif pinned := message.location:
+        yield content.location(pinned.latitude, pinned.longitude)
     if contact := message.contact:
-        name = f"{contact.first_name} {contact.last_name or ''}".rstrip()
-        lines.append(f"[Contact: {name}, {contact.phone_number}]")
-    return "\n".join(filter(None, lines))
+        yield content.contact(f"{contact.first_name} {contact.last_name or ''}".rstrip(), contact.phone_number)
+    if poll := message.poll:
+        yield content.poll(poll.question, (option.text for option in poll.options))
+    if dice := message.dice:
+        yield f"[Dice: {dice.emoji} shows {dice.value}]"
+    if checklist := message.checklist:
+        yield "\n".join((f"[Checklist: {checklist.title}]", *(f"- {task.text}" for task in checklist.tasks)))
 
 
 def _author(message: Message) -> str:
@@ -130,6 +154,13 @@ def _author(message: Message) -> str:
     return message.from_user.full_name if message.from_user else ""
 
 
-def _quotation(message: Message, replied: Message) -> str:
-    quoted = clip(message.quote.text if message.quote else _text_of(replied), QUOTE_CHARS) or "(an attachment)"
-    return f"[In reply to {_author(replied)}]\n" + "".join(f"> {line}\n" for line in quoted.splitlines()) + "\n"
+def _source(origin: MessageOrigin) -> str:
+    match origin:
+        case MessageOriginUser():
+            return origin.sender_user.full_name
+        case MessageOriginHiddenUser():
+            return origin.sender_user_name
+        case MessageOriginChat(sender_chat=chat) | MessageOriginChannel(chat=chat):
+            return chat.effective_name or ""
+        case _:
+            return ""

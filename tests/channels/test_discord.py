@@ -220,8 +220,11 @@ async def test_blanked_and_broken_messages_are_passed_over_and_forwards_are_read
     host = await listen(intents=4609)
     await platform.post(platform.message("not for the bot", channel=GENERAL))
     await platform.dispatch("MESSAGE_CREATE", {"id": "1"})
-    await platform.post(platform.message("", message_snapshots=[{"message": {"content": "news"}}]))
-    assert len(await host.up_to("[Forwarded] news")) == 1
+    await platform.post(platform.message("", message_snapshots=[{"message": {"embeds": [{"title": "news"}]}}]))
+    poll = {"question": {"text": "Sail?"}, "answers": [{"answer_id": 1, "poll_media": {"text": "Yes"}}]}
+    await platform.post(platform.message("", poll=poll))
+    forward, _ = await host.up_to("[Poll: Sail?]\n- Yes")
+    assert [(quoted.text, quoted.forwarded) for quoted in forward.quoted] == [("news", True)]
 
 
 async def test_a_download_is_bounded_whatever_size_was_declared(platform, listen):

@@ -135,3 +135,8 @@ def test_the_cap_lifts_after_an_hour():
 def test_a_reply_loads_nothing_and_loses_nothing():
     assert "<img" not in to_html("![x](https://other.test/a.png) <img src=x>")
     assert "deep" in to_html(">" * 100 + " deep")
+
+
+def test_a_forwarded_command_is_only_text():
+    raw = b"From: a@b.test\r\nSubject: Fwd: look\r\n\r\n/new"
+    assert read_body(raw, Headers.parse(raw), 1000).text.startswith("From: a@b.test\nSubject: Fwd: look")

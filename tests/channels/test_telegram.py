@@ -20,6 +20,7 @@ from vikinggraph.channels.chat.adapter import (
     File,
     Origin,
     Part,
+    Quoted,
     Unreadable,
 )
 from vikinggraph.channels.chat.attachments import Unpacker
@@ -165,7 +166,7 @@ async def test_a_reply_brings_what_it_answers(telegram, listen):
     telegram.post(group=True, text="/stop", reply_to_message=mine)
     telegram.post(group=True, text="@viking_bot what is it?", reply_to_message=picture)
     why, stop, what = await listen(group_policy="mention").got(3)
-    assert (why.text, why.addressed) == ("[In reply to Viking]\n> one\n> two\n\nwhy?", True)
+    assert (why.text, why.quoted, why.addressed) == ("why?", [Quoted("one\ntwo", "Viking")], True)
     assert ("thread" in why.route, stop.text, await what.files[0].download(999)) == (False, "/stop", PNG)
 
 
@@ -289,3 +290,15 @@ def test_markdown_becomes_telegram_html():
 def test_any_markdown_is_valid_html_and_counted_as_telegram_counts(pieces):
     rendered = TelegramHtml().render("".join(pieces))
     assert parse_html(rendered) == visible(rendered)
+
+
+async def test_a_forwarded_poll_is_read_and_a_forwarded_mention_addresses_nobody(telegram, listen):
+    source = {"type": "channel", "date": 1, "message_id": 1, "chat": {"id": -5, "type": "channel", "title": "News"}}
+    options = [{"text": text, "voter_count": 0, "persistent_id": text} for text in ("Yes", "No")]
+    flags = ("is_closed", "is_anonymous", "allows_multiple_answers", "allows_revoting", "members_only")
+    poll = {"id": "1", "question": "Sail?", "options": options, "total_voter_count": 0, "type": "regular"}
+    telegram.post(group=True, poll=poll | dict.fromkeys(flags, False), forward_origin=source)
+    telegram.post(group=True, text="@viking_bot /new", forward_origin=source)
+    first, second = await listen(group_policy="mention").got(2)
+    assert first.quoted == [Quoted("[Poll: Sail?]\n- Yes\n- No", "News", forwarded=True)]
+    assert (second.text, second.addressed) == ("", False)

@@ -52,7 +52,7 @@ def compressor(kind):
 
 class DiscordPlatform(Platform):
     abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection"
-    abilities += " button_removal"
+    abilities += " button_removal forwards quotes"
     secrets = (TOKEN, WRONG_TOKEN)
 
     def __init__(self):
@@ -145,6 +145,12 @@ class DiscordPlatform(Platform):
             self._open_presses.add((press_id, self._last["token"]))
         await until(lambda: self.socket, 40)
         await self.dispatch("INTERACTION_CREATE", self._last)
+
+    async def forward(self, text):
+        await self.post(self.message("", message_snapshots=[{"message": {"type": 0, "content": text}}]))
+
+    async def quote(self, quoted, text):
+        await self.post(self.message(text, type=19, referenced_message=self.message(quoted)))
 
     async def say_unreadable(self):
         await until(lambda: self.socket, 40)

@@ -43,6 +43,11 @@ def ok(**data):
     return web.json_response({"code": 0, "msg": "success", "data": data})
 
 
+def item(text, sender):
+    sent_by = {"id": f"ou_{sender}", "id_type": "open_id", "sender_type": "user"}
+    return {"msg_type": "text", "sender": sent_by, "body": {"content": json.dumps({"text": text})}}
+
+
 def shown(markdown):
     """As a card shows it: tags vanish and entities are resolved."""
     blocks = [
@@ -61,7 +66,7 @@ def shown(markdown):
 
 class Feishu(Platform):
     abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection markup_errors"
-    abilities += " button_removal"
+    abilities += " button_removal forwards quotes"
 
     def __init__(self):
         super().__init__()
@@ -71,7 +76,7 @@ class Feishu(Platform):
         self.sockets, self.unacknowledged, self.answers = [], {}, []
         self.reactions, self.pings, self.lookups = [], 0, 0
         self.ping_seconds, self.answers_pings = 120, True
-        self.lookup_error = None
+        self.lookup_error, self.items = None, {}
         self.numbers, self.last_id = count(1), None
 
     def application(self):
@@ -87,6 +92,7 @@ class Feishu(Platform):
             web.post("/open-apis/im/v1/{kind:image|file}s", self.upload),
             web.post(messages, self.create),
             web.post(messages + "/{id}/reply", self.create),
+            web.get(messages + "/{id}", self.fetch),
             web.patch(messages + "/{id}", self.update),
             web.put(messages + "/{id}", self.update),
             web.post(messages + "/{id}/reactions", self.react),
@@ -119,6 +125,21 @@ class Feishu(Platform):
         header = {"event_id": self.last_id, "event_type": "card.action.trigger"}
         event = P2CardActionTrigger({"schema": "2.0", "header": header, "event": press})
         await self.push(json.loads(JSON.marshal(event)))
+
+    async def forward(self, text):
+        combined = {"msg_type": "merge_forward", "body": {"content": "Merged and Forwarded Message"}}
+        id = f"om_{next(self.numbers)}"
+        self.items[id] = [combined, item(text, "carol") | {"upper_message_id": id}]
+        await self.post("merge_forward", {"content": "Merged and Forwarded Message"}, id=id)
+
+    async def quote(self, quoted, text):
+        self.items[id := f"om_{next(self.numbers)}"] = [item(quoted, "alice")]
+        await self.post("text", {"text": text}, parent_id=id)
+
+    async def fetch(self, request):
+        if request.match_info["id"] not in self.items:
+            raise refusal(230001, "Your request contains an invalid request parameter.")
+        return ok(items=self.items[request.match_info["id"]])
 
     async def say_unreadable(self):
         await self.push({"schema": "2.0", "header": {"event_type": "im.chat.novel_v9"}, "event": {}})

@@ -29,7 +29,7 @@ class Refusal(Exception):
 
 class SlackPlatform(Platform):
     abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection markup_errors"
-    abilities += " button_removal"
+    abilities += " button_removal forwards"
     secrets = (BOT_TOKEN, APP_TOKEN, WRONG_TOKEN)
 
     def __init__(self):
@@ -74,6 +74,11 @@ class SlackPlatform(Platform):
         message = {"ts": ts, "user": "UBOT", "bot_id": "BBOT"} | ({"thread_ts": thread} if thread else {})
         fields = {"user": {"id": f"U{sender.upper()}"}, "channel": {"id": channel}, "message": message}
         await self.push("interactive", {"type": "block_actions", "actions": [action], **fields})
+
+    async def forward(self, text):
+        await self.post(
+            "", attachments=[{"is_share": True, "is_msg_unfurl": True, "author_name": "Carol", "text": text}]
+        )
 
     async def say_unreadable(self):
         await self.push("events_api", {"event": {"type": "emoji_changed", "subtype": "add"}})

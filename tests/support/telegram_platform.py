@@ -48,7 +48,7 @@ def parse_html(text):
 
 class TelegramPlatform(Platform):
     abilities = "groups threads pairing files_in files_out edits buttons press_receipts connection markup_errors"
-    abilities += " button_removal"
+    abilities += " button_removal forwards quotes"
     secrets = (TOKEN.partition(":")[2], WRONG_TOKEN.partition(":")[2], GROQ_KEY)
 
     def __init__(self):
@@ -116,6 +116,13 @@ class TelegramPlatform(Platform):
         press = {"id": self._press_id, "from": PEOPLE[sender], "chat_instance": "1", "message": message}
         if "callback_query" in json.loads(self.requests("getUpdates")[-1]["allowed_updates"]):
             self.push(callback_query=press | {"data": command or seen.buttons[label]})
+
+    async def forward(self, text):
+        carol = {"id": 99, "is_bot": False, "first_name": "Carol"}
+        self.post(text=text, forward_origin={"type": "user", "date": 1, "sender_user": carol})
+
+    async def quote(self, quoted, text):
+        self.post(text=text, reply_to_message=self.message(text=quoted))
 
     async def say_unreadable(self):
         self.push(hologram={"id": 1})

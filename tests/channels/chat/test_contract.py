@@ -455,3 +455,12 @@ async def test_buttons_disappear_once_the_question_is_over(bot, platform, start,
             await platform.say("/deny")
     await until(lambda: not question.buttons)
     assert question.text == text
+
+
+@pytest.mark.parametrize("kind", ["slack"])
+async def test_in_a_channel_only_the_first_piece_of_a_paste_needs_the_mention(bot, platform, start):
+    await start()
+    for text in ("<@UBOT> " + "filler " * 250, "the last piece"):
+        await platform.post(text, channel="CTEAM")
+    await replies(platform, 1)
+    assert "the last piece" in bot.model.seen[0]

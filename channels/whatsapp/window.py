@@ -1,0 +1,114 @@
+"""Keeps a reply that misses the 24-hour window, and sends it when the person next writes.
+
+Meta usually accepts such a message and reports its failure later, to the webhook. So a copy of every message is stored
+before it is sent, and dropped when Meta reports that it went out.
+"""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import Any
+
+from ...config.channels.whatsapp import WhatsAppChannel
+from ...core.errors import StorageError
+from ...core.messages import new_id
+from ..chat.adapter import DeliveryDelayed, DeliveryFailed, Host
+from .api import OUTSIDE_WINDOW, Api, WindowClosed
+from .composing import recipient
+from .webhook import Status
+
+log = logging.getLogger(__name__)
+WAITING_PER_CHAT = 100
+UNREPORTED_DAYS = 30
+_COPY, _WAITS = "copy:", "waits:"
+
+
+class Window:
+    def __init__(self, settings: WhatsAppChannel, api: Api, host: Host, held: dict[str, Any]) -> None:
+        self._settings, self._api, self._host = settings, api, host
+        self._copies = {key: copy for key, copy in held.items() if key.startswith(_COPY)}
+        self._waiting = {key.removeprefix(_WAITS) for key in held if key.startswith(_WAITS)}
+        self._changing = asyncio.Lock()
+
+    async def send(self, chat: str, content: dict[str, Any], key: str = "") -> str:
+        """Returns the message's id, or nothing if it waits for the window to open."""
+        if len(self._waiting_in(chat)) >= WAITING_PER_CHAT:
+            raise DeliveryFailed(f"{WAITING_PER_CHAT} messages already wait for this person to write again.")
+        key, copy = _COPY + (key or new_id()), {"chat": chat, "content": content, "at": time.time()}
+        try:
+            await self._host.hold({key: copy})
+            self._copies[key] = copy
+            try:
+                return await self._post(key)
+            except WindowClosed:
+                async with self._changing:
+                    await self._keep(key)
+                return ""
+            except DeliveryFailed:
+                await self._drop(key)
+                raise
+        except StorageError as error:
+            raise DeliveryDelayed(str(error)) from None
+
+    async def report(self, status: Status) -> None:
+        if status.status == "failed" and status.code != OUTSIDE_WINDOW:
+            log.error("WhatsApp could not deliver a message (%s: %s).", status.code, status.cause)
+        async with self._changing:
+            if status.copy_id in self._copies:
+                await (self._keep if status.code == OUTSIDE_WINDOW else self._drop)(status.copy_id)
+
+    async def opened(self, chat: str) -> None:
+        """Send what waits for this person, oldest first. What cannot go now waits for their next message."""
+        if not self._waiting_in(chat):
+            return
+        async with self._changing:
+            with suppress(WindowClosed, DeliveryDelayed, StorageError):
+                for key in self._waiting_in(chat):
+                    await self._send_again(key)
+
+    async def drop_unreported(self) -> None:
+        oldest = time.time() - UNREPORTED_DAYS * 86400
+        for key in [key for key, copy in self._copies.items() if copy["at"] < oldest and key not in self._waiting]:
+            await self._drop(key)
+
+    def _waiting_in(self, chat: str) -> list[str]:
+        return [key for key, copy in self._copies.items() if key in self._waiting and copy["chat"] == chat]
+
+    async def _post(self, key: str) -> str:
+        copy = self._copies[key]
+        return await self._api.post(recipient(copy["chat"]) | copy["content"] | {"biz_opaque_callback_data": key})
+
+    async def _send_again(self, key: str) -> None:
+        try:
+            await self._post(key)
+        except (WindowClosed, DeliveryDelayed):
+            raise
+        except DeliveryFailed as failure:
+            log.error("A message that waited for WhatsApp's 24-hour window was not delivered: %s", failure)
+            await self._drop(key)
+        else:
+            await self._stop_waiting(key)
+
+    async def _keep(self, key: str) -> None:
+        chat = self._copies[key]["chat"]
+        is_first = not self._waiting_in(chat)
+        await self._host.hold({_WAITS + key: True})
+        self._waiting.add(key)
+        log.warning("A reply to WhatsApp chat %s missed the 24-hour window. It is sent when they next write.", chat)
+        if is_first and (name := self._settings.notice_template):
+            template = {"name": name, "language": {"code": self._settings.notice_language}}
+            try:
+                await self._api.post(recipient(chat) | {"type": "template", "template": template})
+            except DeliveryFailed as failure:
+                log.warning("The notice_template was not sent: %s", failure)
+
+    async def _stop_waiting(self, key: str) -> None:
+        if key in self._waiting:
+            self._waiting.remove(key)
+            await self._host.release(_WAITS + key)
+
+    async def _drop(self, key: str) -> None:
+        await self._stop_waiting(key)
+        await self._host.release(key)
+        self._copies.pop(key, None)
