@@ -34,7 +34,7 @@ def plugin_path(tmp_path):
 async def test_a_stranger_on_a_plugin_channel_is_paired_served_and_revoked(tmp_path, model, plugin_path):
     port = free_port()
     command = Command(
-        tmp_path, model.url, channels=[{"type": "broken"}, {"type": "lines", "port": port}, {"type": "qq"}]
+        tmp_path, model.url, channels=[{"type": "broken"}, {"type": "lines", "port": port}, {"type": "irc"}]
     )
     command.environment["PYTHONPATH"] = plugin_path
 
@@ -62,7 +62,7 @@ async def test_a_stranger_on_a_plugin_channel_is_paired_served_and_revoked(tmp_p
         assert (code not in await hear("`\n"), len(model.seen)) == (True, 1)
         writer.close()
     assert "connected" not in (await command.run("channels", "status")).stdout
-    assert (tmp_path / "gateway.log").read_text().count("'qq' is not supported") == 1
+    assert (tmp_path / "gateway.log").read_text().count("'irc' is not supported") == 1
 
 
 def faulty_plugin(settings):

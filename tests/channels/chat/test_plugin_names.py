@@ -10,7 +10,7 @@ def test_a_plugin_named_like_a_newer_channel_keeps_its_entry(bot, tmp_path, monk
     (info / "METADATA").write_text("Name: own\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text(f"[vikinggraph.channels]\n{kind} = copy:copy\n")  # It returns its settings.
     monkeypatch.syspath_prepend(info.parent)
-    own = {"id": "home", "port": "not a number", "accessToken": "t"}
+    own = {"id": "home", "port": "not a number", "access_token": "t"}
     bot.configure(channels=[{"type": kind.upper(), **own}])
     ((entry, build),) = chat_accounts(load_config(bot.config_file))
     assert (entry.channel_key, build().model_extra) == (f"{kind}__home", own)
