@@ -60,11 +60,11 @@ async def test_an_attachments_time(connect, monkeypatch):
 
 async def test_a_senders_name_and_quoted_text(bot, connect):
     platform = await connect("telegram")
-    quoted = platform.message(sender="bob", group=True, text="¶" * 1001)
+    quoted = platform.message(sender="bob", group=True, text="¶" * 8001)
     sender = {"id": 11, "is_bot": False, "first_name": "§" * 61}
     platform.post(group=True, text="why?", reply_to_message=quoted, **{"from": sender})
     await until(lambda: bot.model.seen)
-    assert [*map(bot.last_request["messages"][-1]["content"].count, "§¶")] == [59, 999]
+    assert [*map(bot.last_request["messages"][-1]["content"].count, "§¶")] == [59, 7999]
 
 
 @pytest.mark.parametrize(
