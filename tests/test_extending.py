@@ -70,7 +70,7 @@ async def test_a_tool_a_sandbox_a_provider_and_a_command_each_need_one_registrat
 
 @pytest.mark.slow
 async def test_the_mcp_server_gives_the_model_a_tool(bot, tmp_path):
-    (server := tmp_path / "orders.py").write_text(example("FastMCP"))
+    (server := tmp_path / "orders.py").write_text(example("MCPServer"))
     await bot.start(tools={"mcp_servers": {"orders": {"command": sys.executable, "args": [str(server)]}}})
     await bot.hear(script(calls("mcp_orders_status", order_id=17), says("Found.")))
     assert bot.tool_results() == ["Order 17 left the warehouse today."]

@@ -5,8 +5,10 @@ import hashlib
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Generator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from ..core.errors import SandboxError
 from ..core.messages import Origin
@@ -58,6 +60,12 @@ class Workspaces:
         self._files_for = files_for
         self._open: OrderedDict[str, Workspace] = OrderedDict()
         self._in_use = Counter[str]()
+
+    def under(self, may_write: Callable[[Origin], bool], by_agent: Mapping[str, str]) -> Self:
+        """Returns a pool with other rules and the same open sandboxes, in which background commands go on."""
+        view = copy(self)
+        view._may_write, view._by_agent = may_write, by_agent
+        return view
 
     async def open(self, origin: Origin) -> Workspace:
         name = self._name(origin)

@@ -27,9 +27,9 @@ from ...tools.builtin.web.fetcher import Fetcher
 from ...tools.hooks import Hooks
 from ...tools.policy import Policy
 from ...tools.registry import ToolRegistry
+from ...workspace.pool import Workspaces
 from .agents import OwnTools, agents_for, delegates_of, with_named_agents
 from .models import open_models
-from .sandboxes import WorkspacePool
 from .shared_parts import SharedParts
 from .tool_sources import open_tool_sources
 
@@ -41,7 +41,7 @@ class LastingParts:
     store: Store
     services: Services
     backend: Backend
-    workspaces: WorkspacePool
+    workspaces: Workspaces
     memory: Memory
     hooks: Hooks
     background: BackgroundCommands
@@ -82,7 +82,7 @@ async def open_dependencies(
             return ToolRegistry(tools, mcp, lasting.hooks)
 
         tools, limits = tools_for(MAIN_AGENT, meter), _limits(config)
-        workspaces = lasting.workspaces.under(policy, bot.agents.own_workspaces)
+        workspaces = lasting.workspaces.under(policy.may_write, bot.agents.own_workspaces)
         spec = AgentSpec(models=models, tools=tools, policy=policy, workspaces=workspaces, limits=limits, memory=memory)
         spec, named = with_named_agents(spec, bot.agents, models, meter, tools_for)
         graph, rules = wire(Limits(bot.agents.most_tool_iterations), store.checkpoints), _rules(config, policy)

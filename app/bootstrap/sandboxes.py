@@ -1,12 +1,10 @@
 """Opens the configured sandbox backend."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
-from copy import copy
 from functools import partial
 from importlib import import_module
-from typing import Self
 
 from ...config.root import Config
 from ...core.errors import ConfigError
@@ -14,14 +12,6 @@ from ...core.ports.sandbox import Backend
 from ...tools.policy import Policy
 from ...workspace.folders import workspace_folder
 from ...workspace.pool import Workspaces
-
-
-class WorkspacePool(Workspaces):
-    def under(self, policy: Policy, by_agent: Mapping[str, str]) -> Self:
-        """Returns a pool with other rules and the same open sandboxes, in which background commands go on."""
-        view = copy(self)
-        view._may_write, view._by_agent = policy.may_write, by_agent
-        return view
 
 
 def check_enforceable(config: Config, policy: Policy, backend: Backend) -> None:
@@ -33,7 +23,7 @@ def check_enforceable(config: Config, policy: Policy, backend: Backend) -> None:
 
 
 @asynccontextmanager
-async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple[Backend, WorkspacePool]]:
+async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple[Backend, Workspaces]]:
     """A backend that cannot start, or cannot enforce a rule, is refused. Nothing falls back to the host."""
     settings = config.bot.sandbox
     module = await asyncio.to_thread(import_module, f"...sandboxes.{settings.backend_module}", __package__)
@@ -41,7 +31,7 @@ async def open_sandboxes(config: Config, policy: Policy) -> AsyncGenerator[tuple
         check_enforceable(config, policy, backend)
         folder_of = partial(workspace_folder, config.paths.workspaces)
         skills, by_agent = config.bot.seeded_skills, config.bot.agents.own_workspaces
-        workspaces = WorkspacePool(settings.mode, folder_of, backend.sandbox, policy.may_write, skills, by_agent)
+        workspaces = Workspaces(settings.mode, folder_of, backend.sandbox, policy.may_write, skills, by_agent)
         try:
             yield backend, workspaces
         finally:

@@ -23,11 +23,11 @@ class _Combined:
 
     def tools(self) -> Sequence[Tool]:
         if (listings := [source.tools() for source in self._sources]) != self._listings:
-            from ...tools.mcp.source import _too_long  # pyright: ignore[reportPrivateUsage]
+            from ...tools.mcp.source import schemas_are_too_long
 
             tools = [tool for listing in listings for tool in listing]
             # It is the size of all the servers' tools together that decides whether they load on demand.
-            self._tools = [replace(tool, deferred=True) for tool in tools] if _too_long(tools) else tools
+            self._tools = [replace(tool, deferred=True) for tool in tools] if schemas_are_too_long(tools) else tools
             self._listings = listings
         return self._tools
 

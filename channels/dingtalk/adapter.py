@@ -12,10 +12,10 @@ from ...config.channels.dingtalk import DingTalkChannel
 from ...core.media import image_type
 from ...core.text import clip
 from ..chat.adapter import Adapter, File, Host, Origin, Part, Traits
+from ..chat.backlog import Backlog
 from ..chat.commonmark import CommonMark
 from ..chat.intake import Intake
 from ..chat.markup import Markup
-from ..telegram.backlog import Backlog
 from .api import Api
 from .reading import Event, read
 from .sending import Sender

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from ...config.channels.qq import QQChannel
 from ..chat.adapter import Adapter, DeliveryFailed, File, Host, Origin, Part, Traits
+from ..chat.backlog import Backlog
 from ..chat.commonmark import CommonMark
 from ..chat.intake import Intake
-from ..telegram.backlog import Backlog
 from .api import Api, ContentRefused, LinkRefused
 from .gateway import Gateway
 from .reading import MESSAGE_EVENTS, Event, read

@@ -9,8 +9,8 @@ from telegram import Bot, Message
 from telegram.error import RetryAfter, TelegramError
 
 from ..chat.adapter import Host, Incoming
+from ..chat.backlog import Backlog
 from ..chat.intake import Intake
-from .backlog import Backlog
 from .client import REQUEST_SECONDS, seconds_asked
 from .reading import Reader, read_press
 

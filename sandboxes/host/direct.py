@@ -124,6 +124,7 @@ class DirectBackend:
         self._extra_roots = {
             name: Path(folder).expanduser().resolve() for name, folder in settings.restrict_workspaces.items() if folder
         }
+        self._credentials = config.paths.credentials
         self._confining: tuple[str, HostView] | None = None
         if settings.runs_unconfined_commands and not self._settings.allow_network:
             raise ConfigError(
@@ -145,6 +146,7 @@ class DirectBackend:
             root,
             extra_root=extra,
             pass_env=self._pass_env,
+            files=HostFiles(root, extra, deny_read=[self._credentials]),
             confinement=confinement,
             offers_commands=settings.allow_exec,
         )

@@ -121,6 +121,7 @@ async def test_agents_triggers_and_http_channels_come_and_go(bot, serve):
     await reload(agents=agents, gateway=triggers, channels=[{"type": "bot_api", "id": "app"}])
     assert await statuses() == (202, 200)
     await until(lambda: any("You code." in each and "Look." in each for each in bot.model.seen))
+    assert "coder" in (await bot.api.get("/v1/models")).text
     workspace = await bot.agent.spec.workspaces.open(bot.origin(agent="coder"))
     assert workspace.root.name.startswith("agent__coder")
     await reload()

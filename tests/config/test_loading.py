@@ -108,12 +108,12 @@ def test_an_unset_reference_is_harmless_where_it_has_no_effect(load):
     unset = "${NOT_SET}"
     bot = {
         "agents": {"provider": "embedded", "model": "m"},
-        "channels": [{"type": "email", "enabled": False, "imapPort": unset}, {"type": "qq", "secret": unset}],
+        "channels": [{"type": "email", "enabled": False, "imapPort": unset}, {"type": "mochat", "secret": unset}],
         "langfuse": {"secretKey": unset},
         "sandbox": {"backends": {"opensandbox": {"apiKey": unset}}},
     }
     config = load({"embedding": {"api_key": unset}, "vlm": {"api_key": unset}, "bot": bot})
-    assert [channel.type for channel in config.bot.channels] == ["email", "qq"]
+    assert [channel.type for channel in config.bot.channels] == ["email", "mochat"]
 
 
 def test_nanobot_variables_fill_only_what_the_file_omits(load, monkeypatch):

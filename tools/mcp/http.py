@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import httpx2
-
 from mcp.shared.exceptions import SessionNotFoundError
 
 from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, UNDELIVERED, McpConnection

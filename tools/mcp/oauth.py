@@ -5,7 +5,6 @@ import shlex
 
 import httpx
 import httpx2
-
 from mcp.client.oauth import (
     AuthorizationRequiredError,
     FileOAuthStore,

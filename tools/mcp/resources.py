@@ -3,9 +3,8 @@
 import asyncio
 from typing import Any
 
-from pydantic import ValidationError
-
 from mcp import Client, MCPError, types
+from pydantic import ValidationError
 
 from ...core.text import clip
 from ...core.tool import Arguments

@@ -9,8 +9,6 @@ from importlib.metadata import version
 from typing import Any
 
 import httpx2
-from pydantic import ValidationError
-
 from mcp import Client, MCPError, types
 from mcp.client import InputRequiredRoundsExceededError, MCPMessage, SendNext, Transport
 from mcp.client.oauth import OAuthError
@@ -19,6 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
 
 from ...config.paths import DataPaths
 from ...config.tools import McpServerSettings

@@ -57,10 +57,10 @@ class McpTools:
         for server_name, entry in sorted(unmatched - self._reported):
             logger.warning("enabled_tools of the MCP server '%s' names %r, which it does not offer", server_name, entry)
         self._reported |= unmatched
-        self._tools = [replace(tool, deferred=True) for tool in tools] if _too_long(tools) else tools
+        self._tools = [replace(tool, deferred=True) for tool in tools] if schemas_are_too_long(tools) else tools
 
 
-def _too_long(tools: Iterable[Tool]) -> bool:
+def schemas_are_too_long(tools: Iterable[Tool]) -> bool:
     size = 0
     for tool in tools:
         size += len(json.dumps(tool.schema(), ensure_ascii=False, separators=(",", ":")))

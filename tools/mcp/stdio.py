@@ -8,10 +8,9 @@ from subprocess import PIPE
 
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
-from pydantic import ValidationError
-
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
+from pydantic import ValidationError
 
 from ...core.system.process_groups import signal_group
 from .connection import MAX_MESSAGE_BYTES, TOO_LARGE, ConnectionLost, McpConnection

@@ -21,9 +21,14 @@ from .responses import MODEL, Completion, ModelCard, ModelList, OpenAIFailure
 class CompletionRoutes(RouteGroup):
     def __init__(self, api: Api) -> None:
         super().__init__(api)
-        self._cards = {
-            name: ModelCard(id=name, object="model", created=int(time.time()), owned_by="vikinggraph")
-            for name in (MODEL, *api.config.bot.agents.named)
+        self._created = int(time.time())
+
+    @property
+    def _cards(self) -> dict[str, ModelCard]:
+        """A reload can change the agents."""
+        names = (MODEL, *self._api.config.bot.agents.named)
+        return {
+            name: ModelCard(id=name, object="model", created=self._created, owned_by="vikinggraph") for name in names
         }
 
     def routes(self) -> list[Route]:

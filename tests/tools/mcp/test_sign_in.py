@@ -102,3 +102,12 @@ async def test_a_server_that_registers_no_clients_takes_a_configured_one(bot, co
         )
         bot.configure(tools={"mcp_servers": {"s": {"url": url, "oauth": oauth | {"issuer": issuer}}}})
         assert "Signed in to s." in await sign_in_by_pasting(command)
+
+
+async def test_file_tools_that_may_reach_the_data_folder_still_miss_the_tokens(bot):
+    await bot.start(sandbox={"restrict_workspaces": {"shared": str(bot.data)}})
+    (bot.data / "credentials").mkdir()
+    for path in (bot.data / "note", bot.data / "credentials/note"):
+        path.write_text("seen")
+    assert "seen" in await use(bot, "read_file", path=str(bot.data / "note"))
+    assert "rules hide" in await use(bot, "read_file", path=str(bot.data / "credentials/note"))

@@ -1,11 +1,11 @@
-"""Follows the messages that were fetched from Telegram and are not yet in the inbox."""
+"""Follows the messages that were received from a platform and are not yet in the inbox."""
 
 import asyncio
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ..chat.adapter import Host, Incoming
-from ..chat.intake import Intake
+from .adapter import Host, Incoming
+from .intake import Intake
 
 MAX_WAITING = 5000
 PATIENCE_SECONDS = 0.2
@@ -13,7 +13,7 @@ PATIENCE_SECONDS = 0.2
 
 
 class Backlog:
-    """Confirming an update confirms all earlier ones, so a slow message is stored as it came, to let polling go on."""
+    """A platform cannot wait for a download, so a slow message is stored as it came, and can then be confirmed."""
 
     def __init__(self, host: Host, intake: Intake) -> None:
         self._host, self._intake = host, intake
@@ -24,7 +24,7 @@ class Backlog:
         self._storing = asyncio.Lock()
 
     def add(self, message: Incoming, updates: Any, *, is_held: bool = False) -> None:
-        if message.id not in self._waiting:  # After a crash, a held message may come from Telegram too.
+        if message.id not in self._waiting:  # After a crash, a held message may come from the platform too.
             self._waiting.add(message.id)
             if not is_held:
                 self._unstored[message.id] = updates
@@ -35,7 +35,8 @@ class Backlog:
         """Returns once a crash would lose none of the messages, and there is room for more."""
         if self._unstored:
             try:
-                await asyncio.wait_for(self._all_stored.wait(), PATIENCE_SECONDS)
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    await self._all_stored.wait()
             except TimeoutError:
                 async with self._storing:
                     await self._host.hold(dict(self._unstored))
