@@ -1,6 +1,17 @@
-"""Wires the nodes into the agent's graph. `build_graph` and `Capabilities` are public."""
+"""Wires the nodes into the agent's graph. `build_graph` and `Capabilities` are public, and imported on first use."""
 
-from .capabilities import Capabilities
-from .embedding import build_graph
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["Capabilities", "build_graph"]
+_MODULES = {"Capabilities": ".capabilities", "build_graph": ".embedding"}
+
+if TYPE_CHECKING:
+    from .capabilities import Capabilities
+    from .embedding import build_graph
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)
