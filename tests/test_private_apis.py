@@ -171,6 +171,27 @@ def test_httpx_does_without_its_command_line_module():
     assert unmentioned(httpx, "try:\n    from ._main import main\nexcept ImportError") == []
 
 
+def test_langgraph_runs_without_the_clients_that_we_defer_and_they_work_once_used():
+    program = """
+import sys
+from vikinggraph.app.cli.deferred_imports import import_langgraph
+import_langgraph()
+from langgraph.graph import StateGraph
+assert StateGraph(dict).add_node("a", lambda _: {"b": 1}).set_entry_point("a").compile().invoke({}) == {"b": 1}
+assert not {"langsmith.client", "langsmith.types", "langgraph_sdk.client", "httpx", "httpx2"} & sys.modules.keys()
+
+import langgraph_sdk, langsmith, pydantic
+from langsmith import run_helpers, run_trees, schemas
+assert not schemas.Feedback.__pydantic_complete__ and "defer_build" not in pydantic.BaseModel.model_config
+client = run_trees.Client(api_url="http://127.0.0.1:0", api_key="key", auto_batch_tracing=False)
+assert type(client) is langsmith.Client is run_helpers.ls_client.Client and isinstance(client, run_trees.Client)
+assert run_trees.RunTree(name="a", client=client).create_child("b").model_dump()["name"] == "b"
+assert type(langgraph_sdk.get_sync_client(url="http://127.0.0.1:0")).__name__ == "SyncLangGraphClient"
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_litellm_has_the_hooks_and_the_stream_fields_that_we_use():
     from vikinggraph.providers.litellm.endpoint import library_errors, load_litellm
 

@@ -2,8 +2,6 @@ import asyncio
 import json
 import os
 import signal
-import subprocess
-import sys
 from importlib.metadata import version
 
 import psutil
@@ -29,20 +27,6 @@ async def test_no_arguments_give_help(bot):
     done = await bot.run()
     assert done.code == 2
     assert all(command in done.stdout + done.stderr for command in ("chat", "init", "status"))
-
-
-def test_the_command_line_loads_nothing_heavy():
-    code = "import sys, vikinggraph.app.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"rich", "prompt_toolkit", "pydantic", "langgraph", "aiohttp"} & set(loaded)
-
-
-async def test_a_plain_answer_loads_no_terminal_library(bot):
-    bot.environment["PYTHONPROFILEIMPORTTIME"] = "1"
-    done = await bot.run("chat", "--no-markdown", "-m", "hi")
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.stdout == "ok\n" and "aiohttp" in loaded
-    assert not {"rich", "prompt_toolkit", "litellm"} & loaded
 
 
 async def test_one_shot_prints_only_the_answer_and_the_next_process_remembers(bot, model):

@@ -51,6 +51,9 @@ def chat(
     """Talk to the agent."""
     gc.disable()  # Imports make many objects and no garbage.
     started = time.monotonic()
+    from ..deferred_imports import import_langgraph
+
+    import_langgraph()
     import asyncio
 
     from ....channels.terminal.conversation import ChatOptions

@@ -26,6 +26,9 @@ def gateway(
     gc.disable()  # Imports make many objects and no garbage.
     signal.signal(signal.SIGHUP, lambda *_: None)  # An early request to reload must not end a gateway that is starting.
     with reporting_failure():
+        from ..deferred_imports import import_langgraph
+
+        import_langgraph()
         import asyncio
 
         from ...server.gateway import run_gateway
