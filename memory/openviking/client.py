@@ -6,16 +6,17 @@ import re
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-import aiohttp
 import orjson
 from yarl import URL
 
 from ...core.errors import MemoryUnavailable
-from ...core.system.proxy_connector import ProxyConnector
 from ...core.text import clip
+
+if TYPE_CHECKING:
+    import aiohttp
 
 Json = dict[str, Any]
 REQUEST_SECONDS = 60
@@ -100,8 +101,12 @@ class Server:
         self._http: aiohttp.ClientSession | None = None
 
     @property
-    def http(self) -> aiohttp.ClientSession:
+    def http(self) -> "aiohttp.ClientSession":
         if self._http is None:
+            import aiohttp
+
+            from ...core.system.proxy_connector import ProxyConnector
+
             self._http = aiohttp.ClientSession(
                 connector=ProxyConnector(limit=256, keepalive_timeout=4),  # The server closes them after 5 s.
                 cookie_jar=aiohttp.DummyCookieJar(),
@@ -125,8 +130,10 @@ class Server:
     @asynccontextmanager
     async def request(
         self, identity: Identity, method: str, path: str, seconds: float, **options: Any
-    ) -> AsyncGenerator[aiohttp.ClientResponse]:
+    ) -> AsyncGenerator["aiohttp.ClientResponse"]:
         """Yields a successful reply, or raises. `path` is already escaped, and `options` are aiohttp's."""
+        import aiohttp
+
         url = URL(self.url + path, encoded=True)
         try:
             async with (
@@ -140,7 +147,7 @@ class Server:
             raise Unreachable(f"OpenViking at {url.origin()} gave no answer ({type(error).__name__}).") from error
 
 
-def _failure(identity: Identity, reply: aiohttp.ClientResponse, body: Json) -> MemoryUnavailable:
+def _failure(identity: Identity, reply: "aiohttp.ClientResponse", body: Json) -> MemoryUnavailable:
     if reply.status == 401:
         return KeyRejected(f"OpenViking rejected {identity.key_name}.")
     fault = body.get("error")
@@ -150,14 +157,14 @@ def _failure(identity: Identity, reply: aiohttp.ClientResponse, body: Json) -> M
     return kind(f"OpenViking answered {reply.status}: {clip(cause, 300)}")
 
 
-async def _json(reply: aiohttp.ClientResponse) -> Json:
+async def _json(reply: "aiohttp.ClientResponse") -> Json:
     too_large = f"OpenViking's answer is over {REPLY_BYTES // 2**20} MiB."
     if not isinstance(body := orjson.loads(await _bounded(reply, REPLY_BYTES, too_large)), dict):
         raise Unreachable(f"The server at {reply.url.origin()} is not OpenViking.")
     return body
 
 
-async def _bounded(reply: aiohttp.ClientResponse, max_bytes: int, too_large: str) -> bytearray:
+async def _bounded(reply: "aiohttp.ClientResponse", max_bytes: int, too_large: str) -> bytearray:
     data = bytearray()
     async for chunk in reply.content.iter_any():
         data += chunk
