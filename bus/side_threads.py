@@ -25,7 +25,7 @@ from ..core.requests import (
 from ..core.session_key import SessionKey
 from ..core.text import clip
 from ..nodes.subagent import result_of
-from ..storage.sessions.transcript_lines import call_records
+from ..storage.sessions.message_lines import call_records
 
 log = logging.getLogger(__name__)
 Outcome = tuple[Outbound | None, Request | None]

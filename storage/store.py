@@ -31,8 +31,9 @@ from .sessions import log
 from .sessions.index import Sessions
 from .sessions.log_endings import ending_events, transcript_tells_all
 from .sessions.log_events import command_event
+from .sessions.message_lines import lines_of
 from .sessions.subagent_turns import read_subagent_calls
-from .sessions.transcript_lines import Line, SubagentCalls, lines_of, question_line, timestamp, tool_calls_in
+from .sessions.transcript_lines import Line, SubagentCalls, question_line, timestamp, tool_calls_in
 from .sessions.transcripts import Transcripts
 
 UNFINISHED = b"unfinished"

@@ -15,7 +15,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from ...core.history import is_answer, notes
 from ...core.requests import ApprovalAnswer, Request
 from ..queues.approvals import Approval
-from .transcript_lines import Line, SubagentCalls, records_in, step_records
+from .message_lines import step_records
+from .transcript_lines import Line, SubagentCalls, records_in
 
 Event = dict[str, Any]
 

@@ -14,7 +14,8 @@ from ...core.errors import StorageError
 from ...core.history import notes, replies
 from ...core.session_key import SessionKey
 from ..backends.database import Database
-from .transcript_lines import SubagentCalls, call_records
+from .message_lines import call_records
+from .transcript_lines import SubagentCalls
 
 log = logging.getLogger(__name__)
 _NAMESPACES = "SELECT DISTINCT checkpoint_ns FROM checkpoints WHERE thread_id = ? AND checkpoint_ns <> ''"

@@ -12,10 +12,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import unquote
-
-from langchain_core.messages import BaseMessage
 
 from ...core.errors import StorageError
 from ...core.ports.data_files import DataFiles
@@ -23,7 +21,10 @@ from ...core.session_key import SessionKey, portable_name
 from ...core.text import storable
 from ..locations import absolute, relative, with_locations
 from .files import LOCAL_FILES
-from .transcript_lines import Line, message_of, moment, timestamp
+from .transcript_lines import Line, moment, timestamp
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -140,7 +141,9 @@ class Transcripts:
 
         return await read_in_a_thread(read)
 
-    async def recent(self, key: SessionKey, count: int) -> list[BaseMessage]:
+    async def recent(self, key: SessionKey, count: int) -> list["BaseMessage"]:
+        from .message_lines import message_of
+
         lines = await read_in_a_thread(lambda: self.tail(key, count))
         return [message_of(line) for line in lines if line["content"]]
 

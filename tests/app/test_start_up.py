@@ -38,6 +38,13 @@ async def test_help_loads_nothing_heavy(bot):
     assert not (TERMINAL | {"asyncio", "vikinggraph.config", "langchain_core", "aiohttp"}) & loaded
 
 
+@pytest.mark.parametrize("command", ["sessions list", "cron list", "status"])
+async def test_a_report_on_a_new_data_folder_loads_no_agent(bot, command):
+    _, loaded = await run_listing_imports(bot, *command.split())
+    assert "vikinggraph.config.root" in loaded
+    assert not (CLIENTS | {"langchain_core", "langgraph", "langsmith", "aiohttp"}) & loaded
+
+
 async def test_langsmith_gets_the_traces_when_it_is_switched_on(bot):
     received = []
 

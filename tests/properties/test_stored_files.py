@@ -17,7 +17,7 @@ from vikinggraph.core.session_key import SessionKey, portable_name
 from vikinggraph.core.text import storable
 from vikinggraph.schedulers.timing import check, next_run, schedule_of
 from vikinggraph.storage.records.jobs_format import job_in, new_record, updated_record
-from vikinggraph.storage.sessions.transcript_lines import lines_of, message_of
+from vikinggraph.storage.sessions.message_lines import lines_of, message_of
 from vikinggraph.storage.sessions.transcripts import Transcripts
 
 KEY = SessionKey("cli", "default", "a")

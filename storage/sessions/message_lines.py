@@ -1,0 +1,109 @@
+"""Converts graph messages to the lines of a VikingBot transcript, and back."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
+
+from ...core.history import is_answer, noted, notes, steps_of, usage_of
+from ...core.text import storable
+from .transcript_lines import Line, SubagentCalls, timestamp
+
+
+def lines_of(turn: Sequence[BaseMessage], sender_id: str, subagents: SubagentCalls | None = None) -> list[Line]:
+    """Makes a line for each thing that the user said or a tool posted, and one for the answer if there is one."""
+    lines = [
+        _user_line(message, sender_id) if isinstance(message, HumanMessage) else _posted_line(message, sender_id)
+        for message in turn
+        if isinstance(message, HumanMessage) or "post" in notes(message)
+    ]
+    steps = step_records(turn, subagents or {})
+    if is_answer(answer := turn[-1]):
+        lines.append(
+            {
+                "role": "assistant",
+                "content": answer.text,
+                "timestamp": timestamp(),
+                "message_id": answer.id,
+                "response_id": turn[0].id,
+                "sender_id": sender_id,
+                "token_usage": asdict(usage_of(turn)),
+                "reasoning_content": answer.additional_kwargs.get("reasoning_content"),
+                "tools_used": [record for step in steps for record in step["tool_calls"]] or None,
+                "agent_turns": step_records(turn, {})[:-1] or None,
+            }
+        )
+    elif steps:
+        # The turn has no answer to carry them, yet what its tools did belongs on the record.
+        lines[-1]["agent_turns"] = steps
+    return lines
+
+
+def call_records(turn: Sequence[BaseMessage]) -> list[Line]:
+    return [record for step in step_records(turn, {}) for record in step["tool_calls"]]
+
+
+def message_of(line: Line) -> BaseMessage:
+    kind = HumanMessage if line["role"] == "user" else AIMessage
+    facts = noted(sender_name=name) if (name := _label(line.get("sender_name"))) else {}
+    return kind(line["content"], id=_label(line.get("message_id")), response_metadata=facts)
+
+
+def _label(value: object) -> str | None:
+    """Accepts only a text or a number, since the file may have been edited or written by another program."""
+    return storable(str(value)) if value and isinstance(value, str | int) else None
+
+
+def _user_line(message: HumanMessage, sender_id: str) -> Line:
+    facts = notes(message)
+    line: Line = {
+        "role": "user",
+        "content": message.text,
+        "timestamp": timestamp(datetime.fromisoformat(facts["at"]) if "at" in facts else None),
+        "message_id": message.id,
+        "sender_id": facts.get("sender_id", sender_id),
+    }
+    return line | {name: facts.get(name) for name in ("sender_name", "cause", "attachments") if name in facts}
+
+
+def _posted_line(message: BaseMessage, sender_id: str) -> Line:
+    post = notes(message).get("post", {})
+    return {
+        "role": "assistant",
+        "content": post["text"],
+        "timestamp": timestamp(),
+        "message_id": message.id,
+        "sender_id": sender_id,
+        "attachments": post["attachments"],
+    }
+
+
+def step_records(turn: Sequence[BaseMessage], subagents: SubagentCalls) -> list[Line]:
+    return [
+        {
+            "role": "assistant",
+            "content": reply.text,
+            "tool_calls": [
+                _call_record(call, results.get(call["id"]), subagents.get((reply.id, call["id"])))
+                for call in reply.tool_calls
+            ],
+            "timestamp": timestamp(),
+        }
+        | ({"reasoning_content": thought} if (thought := reply.additional_kwargs.get("reasoning_content")) else {})
+        for reply, results in steps_of(turn)
+    ]
+
+
+def _call_record(call: ToolCall, result: ToolMessage | None, subagent_calls: list[Line] | None) -> Line:
+    record = {
+        "tool_call_id": call["id"],
+        "tool_name": call["name"],
+        "args": json.dumps(call["args"], ensure_ascii=False),
+        "resolved_args": call["args"],
+        "result": result.text if result else "",
+        "duration": notes(result).get("duration_ms", 0) if result else 0,
+        "execute_success": result is not None and result.status == "success",
+    }
+    return record | {"subagent_calls": subagent_calls} if subagent_calls else record
