@@ -2,10 +2,11 @@
 
 from ..config.model_plan import Credential, ModelPlan
 from .direct.endpoint import DirectEndpoint
+from .direct.messages_settings import needs_litellm, with_login
 from .endpoint import Endpoint
 from .failover import Failover
 from .litellm.endpoint import LiteLLMEndpoint
-from .profiles.lookup import checked, vendor_named, window_of
+from .profiles.lookup import checked, profile_of, vendor_named, window_of
 
 
 def build_model(plan: ModelPlan) -> Endpoint:
@@ -19,10 +20,14 @@ def context_window(plan: ModelPlan) -> int:
 
 
 def _endpoint(credential: Credential, plan: ModelPlan) -> Endpoint:
-    client = vendor_named(credential.provider).client
-    if client == "direct":
+    vendor = vendor_named(credential.provider)
+    if vendor.api == "messages":
+        if needs_litellm(credential, profile_of(credential)):
+            return LiteLLMEndpoint(credential, plan)
+        credential = with_login(credential)
+    if vendor.client == "direct":
         return DirectEndpoint(credential, plan)
-    if client == "embedded":
+    if vendor.client == "embedded":
         from .local.endpoint import EmbeddedEndpoint
 
         return EmbeddedEndpoint(credential, plan)

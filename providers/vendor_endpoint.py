@@ -100,7 +100,7 @@ class VendorEndpoint(ABC):
                 return replace(profile, sees_images=False)
             case "reasoning_missing":
                 return replace(profile, reasoning_field="reasoning_content")
-            case "needs_responses" if profile.client == "direct" and not self._credential.api:
+            case "needs_responses" if (profile.client, profile.api) == ("direct", "chat") and not self._credential.api:
                 return replace(profile, api="responses")
         match name := _refused_field(refusal, [name for name in sent if name not in _ESSENTIAL]):
             case None:

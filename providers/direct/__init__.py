@@ -1,1 +1,1 @@
-"""Our own client for the chat-completions and Responses APIs."""
+"""Our own client for the chat-completions, Responses and Messages APIs."""

@@ -7,7 +7,7 @@ from ...config.model_plan import Credential
 from ...core.errors import ConfigError
 from ..profiles.profile import Profile
 
-_PATHS = {"chat": "/chat/completions", "responses": "/responses"}
+_PATHS = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
 
 
 def model_name(credential: Credential, profile: Profile) -> str:
@@ -23,7 +23,7 @@ def request_url(credential: Credential, profile: Profile) -> str:
         base, usable = None, False
     if not base or not usable:
         raise ConfigError(f"{credential.setting('api_base')} must be an http:// or https:// URL.")
-    path, query = re.sub(r"(/chat/completions|/responses)?/*$", "", base.path), base.query
+    path, query = re.sub(r"(/chat/completions|/responses|(?<=/v1)/messages)?/*$", "", base.path), base.query
     if not path.endswith(profile.base_suffix):
         path += profile.base_suffix
     if profile.api_version and not path.endswith("/openai/v1"):
@@ -42,7 +42,7 @@ def deployment_in(credential: Credential) -> str:
 
 
 def request_headers(credential: Credential, profile: Profile) -> dict[str, str]:
-    headers = {"content-type": "application/json", "user-agent": "vikinggraph"}
+    headers = {"content-type": "application/json", "user-agent": "vikinggraph", **profile.headers}
     if key := credential.api_key.get_secret_value().strip() if credential.api_key else "":
         headers[profile.key_header] = f"Bearer {key}" if profile.key_header == "authorization" else key
     headers |= {name.lower(): value for name, value in credential.extra_headers.items()}

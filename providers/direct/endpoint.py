@@ -1,4 +1,4 @@
-"""Sends requests to OpenAI-compatible servers, without LiteLLM."""
+"""Sends requests to Anthropic and to OpenAI-compatible servers, without LiteLLM."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -9,10 +9,13 @@ from ...config.model_plan import Credential, ModelPlan
 from ..endpoint import Emit, Json
 from ..profiles.profile import Profile
 from ..vendor_endpoint import VendorEndpoint
-from ..wire.cache_markers import marked
+from ..wire.cache_markers import cached_ends, marked
 from ..wire.encoding import encode
 from ..wire.reply import Reply
 from .addresses import deployment_in, model_name, request_headers, request_url
+from .messages_reply import MessagesReply
+from .messages_request import messages_history
+from .messages_settings import messages_parameters
 from .responses_reply import ResponsesReply
 from .responses_request import responses_history
 
@@ -44,6 +47,9 @@ class DirectEndpoint(VendorEndpoint):
         if profile.api == "responses":
             model = deployment_in(self._credential) or model
             reply, history = ResponsesReply(self.name, emit), responses_history(messages, tools)
+        elif profile.api == "messages":
+            reply, parameters = MessagesReply(self.name, emit), messages_parameters(parameters, messages, profile)
+            history = messages_history(messages, tools, cached_ends(messages) if profile.needs_cache_markers else ())
         else:
             reply = Reply(self.name, emit)
             history = {"messages": marked(messages) if profile.needs_cache_markers else messages}

@@ -12,13 +12,17 @@ _EXPLICIT = re.compile(
 """These prefixes name a route even under another `provider`."""
 
 
+def names_other_route(model: str) -> bool:
+    return "/" in model and bool(_EXPLICIT.fullmatch(model.partition("/")[0]))
+
+
 def litellm_name(credential: Credential, routes: frozenset[str]) -> str:
     """`routes` are the prefixes that LiteLLM knows."""
     model, vendor = credential.model, vendor_named(credential.provider)
     prefix, _, rest = model.partition("/") if "/" in model else ("", "", "")
     provider, named = vendor.route or credential.provider, vendor_named(prefix).route or prefix
     if provider in routes:
-        is_routed = named == provider or (_EXPLICIT.fullmatch(prefix) and not vendor.hosts_other_makers)
+        is_routed = named == provider or (names_other_route(model) and not vendor.hosts_other_makers)
         return f"{named}/{rest}" if is_routed else f"{provider}/{model}"
     if prefix in routes or prefix == "zhipu":
         return f"{named}/{rest}"

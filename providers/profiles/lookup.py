@@ -30,7 +30,7 @@ def profile_of(credential: Credential, route: str = "") -> Profile:
         if (value := getattr(row, fact.name)) != getattr(_BLANK, fact.name)
     }
     profile = replace(_BLANK, **stated)
-    return replace(profile, api=credential.api) if credential.api else profile
+    return replace(profile, api=credential.api) if credential.api and profile.api != "messages" else profile
 
 
 def checked(plan: ModelPlan) -> ModelPlan:
@@ -41,7 +41,7 @@ def checked(plan: ModelPlan) -> ModelPlan:
             raise ConfigError(f"{credential.setting('api_base')} is missing, and {credential.provider} needs it.")
         if vendor.needs_key and not (credential.api_key or credential.api_base):
             raise ConfigError(f"{credential.setting('api_key')} is missing.")
-        if credential.api == "responses" and vendor.client != "direct":
+        if credential.api == "responses" and (vendor.client != "direct" or vendor.api == "messages"):
             raise ConfigError(f"{credential.setting('api')} is 'responses', which needs a provider such as 'openai'.")
     return plan
 

@@ -50,7 +50,7 @@ class Profile:
 
     # How the vendor is reached.
     client: Literal["litellm", "direct", "embedded"] = "litellm"
-    api: Literal["chat", "responses"] = "chat"
+    api: Literal["chat", "responses", "messages"] = "chat"
     base: str = ""
     base_suffix: str = ""
     """Added to an `api_base` that lacks it."""
@@ -58,6 +58,7 @@ class Profile:
     """Set for a vendor whose addresses name a deployment and a version, as Azure's do."""
     needs_key: bool = False
     key_header: str = "authorization"
+    headers: Mapping[str, str] = field(default_factory=dict)
     has_own_login: bool = False
     """The vendor's SDK signs in by itself, so a key is passed on only with `forward_api_key`."""
     is_local: bool = False
@@ -76,6 +77,8 @@ class Profile:
     # Which parameters exist.
     window: int = 0
     """The context window in tokens, erring on the small side."""
+    output_tokens: int = 0
+    """The longest reply that the model can write, for an API that demands a limit."""
     max_tokens_field: str = "max_tokens"
     refuses: frozenset[str] = frozenset()
     """Fields that are never sent. A dot reaches into an object."""
@@ -92,6 +95,10 @@ class Profile:
     thinking_off: Mapping[str, Any] = field(default_factory=dict)
     thinking_is_optional: bool = False
     """Many of the vendor's models cannot think, so the switch is sent only when the user set `thinking`."""
+    thinking_type: Literal["enabled", "adaptive"] = "enabled"
+    """In the Messages API, a model thinks either within a budget of tokens or as much as an effort calls for."""
+    least_thinking: str = ""
+    """The type of thinking that the effort `none` stands for, with a model that thinks unless it is told not to."""
     reasoning_field: str = ""
     """A field that every assistant message with tool calls must carry, even if another model wrote it."""
     signs_prefix: bool = False

@@ -7,7 +7,7 @@ from .profile import ImageLimits, Profile
 
 _OPENAI_REASONERS = r"(^|/)(gpt-([5-9]|[12]\d)(?!-chat)|o[134])\b"
 _LITELLM = "https://github.com/BerriAI/litellm/tree/main/litellm/llms"
-_VISION_LIST = "https://github.com/BerriAI/litellm/blob/main/model_prices_and_context_window.json"
+_MODEL_LIST = "https://github.com/BerriAI/litellm/blob/main/model_prices_and_context_window.json"
 _OVERFLOW_LIST = "https://github.com/earendil-works/pi/blob/main/packages/ai/src/utils/overflow.ts"
 _OPENAI_PROFILE = "https://github.com/pydantic/pydantic-ai/blob/main/pydantic_ai_slim/pydantic_ai/profiles/openai.py"
 
@@ -129,6 +129,14 @@ _MAKERS = (
     Profile(
         source="https://github.com/charmbracelet/crush/pull/3810 and https://github.com/earendil-works/pi/pull/120",
         names=("anthropic",),
+        client="direct",
+        api="messages",
+        base="https://api.anthropic.com",
+        base_suffix="/v1",
+        key_header="x-api-key",
+        headers={"anthropic-version": "2023-06-01"},
+        model_prefix="anthropic/",
+        output_tokens=128_000,
         route="anthropic",
         family="claude|anthropic",
         error_codes={"request_too_large": "too_long"},
@@ -309,13 +317,13 @@ _MAKERS = (
 )
 
 _MODELS = (
-    Profile(source=_VISION_LIST, models=r"gpt-3\.?5", window=16_000, sees_images=False),
-    Profile(source=_VISION_LIST, models=r"gpt-4(-0613)?$", window=8_192, sees_images=False),
-    Profile(source=_VISION_LIST, models=r"gpt-4\.1", window=1_000_000),
-    Profile(source=_VISION_LIST, models=r"gpt-5(?!.*chat)", window=272_000),
-    Profile(source=_VISION_LIST, models=r"\bo[134]\b|glm-(4\.[67]|5)|minimax-m", window=200_000),
-    Profile(source=_VISION_LIST, models=r"doubao-seed|kimi-(for-coding|code|k2\.5)|k2p5", window=224_000),
-    Profile(source=_VISION_LIST, models=r"o3-mini|gpt-oss|deepseek-(chat|reasoner|r1|v3|v4-pro)", sees_images=False),
+    Profile(source=_MODEL_LIST, models=r"gpt-3\.?5", window=16_000, sees_images=False),
+    Profile(source=_MODEL_LIST, models=r"gpt-4(-0613)?$", window=8_192, sees_images=False),
+    Profile(source=_MODEL_LIST, models=r"gpt-4\.1", window=1_000_000),
+    Profile(source=_MODEL_LIST, models=r"gpt-5(?!.*chat)", window=272_000),
+    Profile(source=_MODEL_LIST, models=r"\bo[134]\b|glm-(4\.[67]|5)|minimax-m", window=200_000),
+    Profile(source=_MODEL_LIST, models=r"doubao-seed|kimi-(for-coding|code|k2\.5)|k2p5", window=224_000),
+    Profile(source=_MODEL_LIST, models=r"o3-mini|gpt-oss|deepseek-(chat|reasoner|r1|v3|v4-pro)", sees_images=False),
     Profile(
         source=_OPENAI_PROFILE,
         models=_OPENAI_REASONERS,
@@ -345,6 +353,30 @@ _MODELS = (
         models="claude",
         needs_cache_markers=True,
     ),
+    Profile(source=_MODEL_LIST, names=("anthropic",), models=r"claude-([a-z]+-)?[34]\b", output_tokens=64_000),
+    Profile(source=_MODEL_LIST, names=("anthropic",), models=r"opus-4(-[01]|-\d{8}|$)|4-opus", output_tokens=32_000),
+    Profile(source=_MODEL_LIST, names=("anthropic",), models="claude-3-5", output_tokens=8192),
+    Profile(source=_MODEL_LIST, names=("anthropic",), models="claude-3-[a-z]", output_tokens=4096),
+    Profile(
+        source=_MODEL_LIST,
+        names=("anthropic",),
+        models=r"claude-([a-z]+-(4[-.][6-9]|[5-9])\b|mythos)",
+        output_tokens=128_000,
+        thinking_type="adaptive",
+    ),
+    Profile(
+        source=_MODEL_LIST,
+        names=("anthropic",),
+        models=r"claude-([a-z]+-(4[-.][7-9]|[5-9])\b|mythos)",
+        refuses=frozenset({"temperature", "top_p", "top_k"}),
+    ),
+    Profile(
+        source=_MODEL_LIST,
+        names=("anthropic",),
+        models=r"claude-((sonnet|opus)-5(-\d{8})?$|haiku-5)",
+        least_thinking="disabled",
+    ),
+    Profile(source=_MODEL_LIST, names=("anthropic",), models="claude-sonnet-5-5", least_thinking="between_tools"),
     # LiteLLM carries Gemini's signature inside a call's id, and Kimi reads the tool's name from it.
     Profile(source=_LITELLM, models="gemini", window=1_000_000, call_ids=".+"),
     Profile(source=_LITELLM, models="kimi|k2p5", call_ids=".+"),

@@ -217,7 +217,7 @@ def _label(value: Any) -> str:
     return storable(str(value)) if value else ""
 
 
-def _tokens(value: Any) -> int:
+def token_count(value: Any) -> int:
     """An invalid count is taken as zero, so that it does not make the whole reply fail."""
     try:
         return count if 0 <= (count := int(value)) <= MAX_TOKEN_COUNT else 0
@@ -226,15 +226,15 @@ def _tokens(value: Any) -> int:
 
 
 def _usage(usage: Json) -> UsageMetadata:
-    prompt, completion = _tokens(usage.get("prompt_tokens")), _tokens(usage.get("completion_tokens"))
+    prompt, completion = token_count(usage.get("prompt_tokens")), token_count(usage.get("completion_tokens"))
     details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
-    cache = InputTokenDetails(cache_read=_tokens(cached))
+    cache = InputTokenDetails(cache_read=token_count(cached))
     if written := usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"):
-        cache["cache_creation"] = _tokens(written)
+        cache["cache_creation"] = token_count(written)
     return UsageMetadata(
         input_tokens=prompt,
         output_tokens=completion,
-        total_tokens=_tokens(usage.get("total_tokens")) or prompt + completion,
+        total_tokens=token_count(usage.get("total_tokens")) or prompt + completion,
         input_token_details=cache,
     )

@@ -62,6 +62,10 @@ def read(server, request):
 def _check_settings(model, body):
     for name in body.keys() - _FIELDS:
         raise anthropic(f"{name}: Extra inputs are not permitted")
+    if "max_tokens" not in body:
+        raise anthropic("max_tokens: Field required")
+    if json.dumps(body).count('"cache_control":') > 4:
+        raise anthropic("A maximum of 4 blocks with cache_control may be provided.")
     thinking = body.get("thinking", {}).get("type", "disabled")
     if body.get("temperature", 1) != 1:
         if _is_recent(model):

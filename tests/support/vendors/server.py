@@ -11,7 +11,7 @@ from ..model_server import serving
 from ..scripted_model import next_step
 from . import anthropic_api, chat_api, gemini_api, ollama_api, responses_api
 from .conversation import opened
-from .errors import ERRORS, Refusal, openai
+from .errors import ERRORS, Refusal, anthropic, openai
 
 KEY = "sk-stand-in-secret"
 MODELS = {
@@ -152,6 +152,8 @@ class Vendor:
         header = http.headers.get(_KEY_HEADERS.get(self.provider, "authorization"), "")
         if self.provider != "ollama" and header.removeprefix("Bearer ") != KEY:
             raise self.error("key")
+        if self.provider == "anthropic" and "anthropic-version" not in http.headers:
+            raise anthropic("anthropic-version: header is required")
         if "/deployments/" in http.path and "api-version" not in http.query:
             raise openai("Resource not found", "404", status=404)
         if name != self.model:
