@@ -41,9 +41,11 @@ def messages_history(messages: list[Json], tools: list[Json], cached: Container[
 
 
 def _tool(function: Json) -> Json:
+    """The type is optional, but thinking that was signed through LiteLLM is bound to tools that state it."""
     schema = {key: value for key, value in function.get("parameters", {}).items() if key not in _REFUSED_ATOP_SCHEMA}
     described = {"description": function["description"]} if function.get("description") else {}
-    return {"name": function["name"], **described, "input_schema": {"properties": {}} | schema | {"type": "object"}}
+    schema |= {"type": "object", "properties": schema.get("properties", {})}
+    return {"type": "custom", "name": function["name"], **described, "input_schema": schema}
 
 
 def _blocks(message: Json) -> list[Json]:

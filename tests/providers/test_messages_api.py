@@ -64,7 +64,7 @@ async def test_settings_mean_what_they_mean_through_litellm(model):
             for client in (LiteLLMEndpoint, DirectEndpoint):
                 await ask(client, vendor, temperature=0.2, **settings)
             theirs, ours = (request.body for request in vendor.requests[-2:])
-            assert ours | {"tools": None} == theirs | {"tools": None}
+            assert ours == theirs
         assert vendor.refused == []
 
 
