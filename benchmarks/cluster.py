@@ -81,17 +81,26 @@ async def disturb(clients: Clients, postgres: Postgres, total: int) -> None:
     await asyncio.to_thread(postgres.start)
 
 
+def cpu_ms(pid: int) -> float:
+    """Return the CPU time of a process and its descendants, with those that have ended."""
+    root, seconds = psutil.Process(pid), 0.0
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return 1000 * seconds
+
+
+def transactions_and_wal(postgres: Postgres, url: str) -> list[float]:
+    query = "SELECT xact_commit, pg_current_wal_lsn() - '0/0' FROM pg_stat_database WHERE datname = current_database()"
+    return [*map(float, postgres.rows(query, url)[0])]
+
+
 async def database_load(gateways: list[Gateway], postgres: Postgres, url: str, turns: int) -> Json:
     """What Postgres does for a plain turn, and for a gateway that is idle."""
 
     async def counters() -> list[float]:
         await asyncio.sleep(1.5)  # the server publishes its statistics once a second
-        query = (
-            "SELECT xact_commit, pg_current_wal_lsn() - '0/0' FROM pg_stat_database WHERE datname = current_database()"
-        )
-        server = psutil.Process(postgres.process.pid)
-        cpu = sum(sum(process.cpu_times()[:4]) for process in (server, *server.children()))
-        return [*map(float, postgres.rows(query, url)[0]), cpu * 1000, time.monotonic()]
+        return [*transactions_and_wal(postgres, url), cpu_ms(postgres.process.pid), time.monotonic()]
 
     async def converse(number: int) -> None:
         for turn in range(turns // 10):

@@ -45,3 +45,38 @@ async def test_the_cluster_benchmark_in_small():
     findings = await findings_of("cluster.py", *options)
     assert (findings["answered"], any(findings["broken"].values())) == (48, False), findings
     assert findings["firings"] >= 2 and findings["ledger_lines"] >= 36
+
+
+async def test_the_throughput_benchmark_in_small():
+    rows = await findings_of("throughput.py", "--clients", "3", "--seconds", "1", "--rounds", "1", "--json")
+    for label in ("Turns per second", "CPU per turn of the gateways, ms", "WAL per turn, KB"):
+        assert rows[label]["One gateway"] > 0 and rows[label]["Two gateways"] > 0, rows
+
+
+def test_only_what_no_earlier_request_began_with_counts_as_uncached(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from bench import uncached_characters
+
+    bodies = [{"messages": messages} for messages in (["aa"], ["zz"], ["aa", "bbb"], ["aa"])]
+    assert uncached_characters(bodies) == [len('null"aa"'), len('zz"'), len('"bbb"'), 0]
+
+
+async def test_a_failing_product_sits_out_while_the_others_take_turns(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from comparison import Cell, take_turns
+    from rig import Rig
+
+    first, broken, last = rigs = [Rig("unused") for _ in range(3)]
+    order = []
+
+    async def sample(rig, number):
+        order.append(rig)
+        if rig is broken:
+            raise RuntimeError("HTTP 429")
+        return number
+
+    with first.scratch, broken.scratch, last.scratch:
+        cells = await take_turns({rig: Cell() for rig in rigs}, sample, rounds=3, seconds_each=60)
+    assert order == [first, broken, last, last, first, last, first]
+    assert str(cells[first]) == "1.00 (0.50 to 1.50, n=3)"
+    assert (cells[broken].median, cells[broken].failure) == (None, "HTTP 429")
