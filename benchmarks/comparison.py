@@ -43,13 +43,13 @@ def figure(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
-async def attempt(rig: Rig, cell: Cell, work: Awaitable[float]) -> None:
+async def attempt(rig: Rig, cell: Cell, work: Awaitable[float], seconds: float = LIMIT_SECONDS) -> None:
     """Add a sample to the cell. After a failure the gateway is killed, so that its backlog slows nobody."""
     try:
-        async with asyncio.timeout(LIMIT_SECONDS):
+        async with asyncio.timeout(seconds):
             cell.samples.append(await work)
     except TimeoutError:
-        cell.failure = f"not done in {LIMIT_SECONDS} s"
+        cell.failure = f"not done in {seconds} s"
     except (RuntimeError, OSError, aiohttp.ClientError, psutil.Error) as error:
         cell.failure = " ".join(str(error).replace("|", " ").split())[:120] or type(error).__name__
     if cell.failure:
@@ -82,8 +82,9 @@ async def take_turns(cells: Cells, sample: Sample, rounds: int, seconds_each: fl
 
 
 async def together(cells: Cells, count: Callable[[Rig], Awaitable[float]]) -> Cells:
-    """Run every product at once, for a figure that does not depend on speed."""
-    await asyncio.gather(*(attempt(rig, cell, count(rig)) for rig, cell in cells.items() if not cell.failure))
+    """Run every product at once, for a figure that does not depend on speed. Sharing the cores takes longer."""
+    able = {rig: cell for rig, cell in cells.items() if not cell.failure}
+    await asyncio.gather(*(attempt(rig, cell, count(rig), 2 * LIMIT_SECONDS) for rig, cell in able.items()))
     return cells
 
 
