@@ -1,5 +1,6 @@
 import asyncio
 import json
+import runpy
 import sys
 from pathlib import Path
 
@@ -55,7 +56,7 @@ async def test_the_throughput_benchmark_in_small():
 
 def test_only_what_no_earlier_request_began_with_counts_as_uncached(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    from bench import uncached_characters
+    uncached_characters = runpy.run_path(ROOT / "benchmarks/bench.py")["uncached_characters"]
 
     bodies = [{"messages": messages} for messages in (["aa"], ["zz"], ["aa", "bbb"], ["aa"])]
     assert uncached_characters(bodies) == [len('null"aa"'), len('zz"'), len('"bbb"'), 0]
