@@ -4,12 +4,10 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING
 
 from pydantic import SecretStr, ValidationError
 
-from ...channels.chat.adapter import Adapter, ChannelRefused
-from ...channels.chat.attachments import Unpacker
-from ...channels.chat.channel import Channel
 from ...config.channels import CHANNEL_TYPES, ChannelSettings
 from ...config.channels.base import PLUGIN_GROUP, OtherChannel
 from ...config.root import Config
@@ -17,6 +15,10 @@ from ...core.errors import ConfigError, MissingExtra
 from ...core.text import clip, storable
 from ...storage.records.meter import Meter
 from .runtime import Runtime
+
+if TYPE_CHECKING:
+    from ...channels.chat.adapter import Adapter
+    from ...channels.chat.channel import Channel
 
 log = logging.getLogger(__name__)
 OVER_HTTP = ("bot_api", "openapi")
@@ -28,7 +30,7 @@ BUILT_IN = {
 SHORTEST_SECRET = 6
 
 
-def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Adapter]]]:
+def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], "Adapter"]]]:
     """Pairs each enabled account with a function that builds its adapter. Both import modules, which blocks."""
     entries = [entry for entry in config.bot.channels if entry.enabled and entry.type and entry.type not in OVER_HTTP]
     known = dict(BUILT_IN)
@@ -43,18 +45,24 @@ def chat_accounts(config: Config) -> list[tuple[ChannelSettings, Callable[[], Ad
     return [(entry, partial(_build, known[entry.type], entry)) for entry in accounts.values()]
 
 
-def chat_channels(agent: Runtime) -> list[Channel]:
+def chat_channels(agent: Runtime) -> list["Channel"]:
     """Builds a channel for each account. This reads package metadata from disk, so call it from a thread."""
     config = agent.config
+    if not (accounts := chat_accounts(config)):
+        return []
+    from ...channels.chat.attachments import Unpacker
+    from ...channels.chat.channel import Channel
+
     unpacker = Unpacker(config.paths.media, agent.spec.workspaces, Meter(agent.store.usage, config.bot.agents.budget))
-    accounts = chat_accounts(config)
     for entry, _ in accounts:
         if entry.is_open and config.bot.sandbox.runs_unconfined_commands:
             log.warning("Channel %s is open to all who can reach it, and their commands run unconfined.", entry.label)
     return [Channel(entry, build, agent.bus, agent.store, unpacker, config.paths.images) for entry, build in accounts]
 
 
-def _build(source: EntryPoint, settings: ChannelSettings) -> Adapter:
+def _build(source: EntryPoint, settings: ChannelSettings) -> "Adapter":
+    from ...channels.chat.adapter import ChannelRefused
+
     try:
         return source.load()(settings)
     except ImportError as error:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from ...bus.outbox_sender import OutboxSender
-from ...channels.chat.channel import Channel
 from ...config.channels import ChannelSettings
 from ...core.messages import Outbound
 from ...core.ports.delivery import Progress
@@ -16,6 +15,7 @@ from ..bootstrap.runtime import Runtime
 from .background import in_background
 
 if TYPE_CHECKING:
+    from ...channels.chat.channel import Channel
     from .singletons import Singletons
 
 FLUSH_SECONDS = 3
@@ -25,7 +25,7 @@ SENDING_SECONDS = 10
 class Account:
     """Is the outbox's sender for one account, whichever channel serves that account at the moment."""
 
-    def __init__(self, agent: Runtime, settings: ChannelSettings | None, channel: Channel) -> None:
+    def __init__(self, agent: Runtime, settings: ChannelSettings | None, channel: "Channel") -> None:
         self.settings = settings
         self._observers, self._channel = agent.bus.observers, channel
         self._is_running = False
@@ -52,7 +52,7 @@ class Account:
             self._is_running = False
             self._steady.set()
 
-    async def replace(self, settings: ChannelSettings | None, channel: Channel) -> None:
+    async def replace(self, settings: ChannelSettings | None, channel: "Channel") -> None:
         """Returns once the old channel takes no more messages."""
         self.settings, self._channel = settings, channel
         if self._is_running:
@@ -103,7 +103,7 @@ class Accounts:
         removed = [self._remove(key) for key in self._accounts if key not in channels]
         await asyncio.gather(*removed, *map(self._put, channels.values()))
 
-    async def _put(self, channel: Channel) -> None:
+    async def _put(self, channel: "Channel") -> None:
         key, settings = channel.key, self._agent.config.bot.channel_of(channel.key)
         if account := self._accounts.get(key):
             if account.settings != settings:

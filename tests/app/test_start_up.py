@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from support.command import Command
+from support.gateway import gateway
 
 TERMINAL = {"rich", "prompt_toolkit"}
 CLIENTS = {"litellm", "mcp", "httpx", "httpx2", "websockets", "langsmith.client", "langgraph_sdk.client"}
@@ -19,17 +20,30 @@ def bot(tmp_path, model):
     return Command(tmp_path, model.url)
 
 
+def modules_in(listing):
+    return {line.rpartition("|")[2].strip() for line in listing.splitlines()}
+
+
 async def run_listing_imports(bot, *arguments):
     bot.environment["PYTHONPROFILEIMPORTTIME"] = "1"
     done = await bot.run(*arguments)
     assert done.code == 0, done.stderr[-2000:]
-    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return done.stdout, modules_in(done.stderr)
 
 
 async def test_a_plain_answer_loads_only_what_it_uses(bot):
     printed, loaded = await run_listing_imports(bot, "chat", "--no-markdown", "-m", "hi")
     assert printed == "ok\n" and "aiohttp" in loaded
     assert not (TERMINAL | CLIENTS | EMBEDDING) & loaded
+
+
+async def test_a_gateway_without_chat_accounts_loads_only_what_it_uses(bot):
+    bot.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    async with gateway(bot) as running:
+        assert (await running.chat("hi"))[1]["message"] == "ok"
+    loaded = modules_in((bot.folder / "gateway.log").read_text())
+    assert "aiohttp.web" in loaded
+    assert not (TERMINAL | CLIENTS | EMBEDDING | {"markdown_it", "vikinggraph.channels.chat"}) & loaded
 
 
 async def test_help_loads_nothing_heavy(bot):
