@@ -16,7 +16,8 @@ from ...storage.sessions.files import LOCAL_FILES
 from ...storage.store import UNFINISHED, open_local_store
 from ..bootstrap.storage import postgres_database
 from .archive import writing
-from .layout import CREDENTIALS, DATA, MANIFEST, SETTINGS, Manifest, is_of_the_store, is_of_this_machine
+from .layout import DATA, MANIFEST, SETTINGS, Manifest, is_of_the_store, is_of_this_machine
+from .matrix_keys import copy_keys, keys_in
 from .secrets import without_secrets
 
 
@@ -63,14 +64,19 @@ def _write(config: Config, scratch: Path, with_secrets: bool) -> Backup:
         copy_at_one_moment(paths, staged)
     # The other files are read after the store, so every file that it mentions has been written.
     settings = [config.path.resolve()] if config.path else []
+    (scratch / "keys").mkdir()
+    keys = copy_keys(config, scratch / "keys") if with_secrets else []
+    older_keys = [keys_in(paths).resolve() / file.name for file in keys]
     with writing(scratch / "archive", scratch) as archive:
         for name in (MANIFEST, SETTINGS, DATA):
             archive.add(scratch / name, name, skipped=(staged.run, staged.migration_note))
         for path in LOCAL_FILES.listing(paths.root):
-            is_secret = path.name == CREDENTIALS or path.resolve() in settings
+            is_secret = path == paths.credentials or path.resolve() in settings
             is_extra = is_of_the_store(path.name, paths) or is_of_this_machine(path.name, paths)
             if not is_extra and (with_secrets or not is_secret):
-                archive.add(path, f"{DATA}/{path.name}", skipped=settings)
+                archive.add(path, f"{DATA}/{path.name}", skipped=[*settings, *older_keys])
+        for file in keys:
+            archive.add(file, str(keys_in(DataPaths(Path(DATA))) / file.name))
     return Backup(manifest, archive.left_out)
 
 

@@ -9,7 +9,6 @@ from ...config.paths import DataPaths
 MANIFEST = "backup.json"
 SETTINGS = "ov.conf"
 DATA = "bot"
-CREDENTIALS = "credentials"
 SAVED_SETTINGS = "ov.conf.from-backup"
 """A restore that keeps the present ov.conf puts the archive's into the data folder under this name."""
 

@@ -25,7 +25,8 @@ from ...storage.store import Store, open_local_store
 from ..bootstrap.storage import postgres_database
 from .archive import unpack
 from .holding import HeldWork, hold_work
-from .layout import CREDENTIALS, DATA, MANIFEST, SAVED_SETTINGS, SETTINGS, Manifest, is_of_the_store, is_of_this_machine
+from .layout import DATA, MANIFEST, SAVED_SETTINGS, SETTINGS, Manifest, is_of_the_store, is_of_this_machine
+from .matrix_keys import keys_in, use_restored_keys
 
 _MANIFEST_BYTES = 2**22
 
@@ -61,6 +62,8 @@ def restore_backup(file: Path, settings: Path, workspace: Path | None, *, overwr
             if config.path:
                 (scratch / SETTINGS).replace(staged.root / SAVED_SETTINGS)
             else:
+                if keys_in(staged).is_dir():
+                    use_restored_keys(_section(document, "bot"), config.paths)
                 write_document(settings, _moved_to(document, config.storage.workspace))
             return Restored(manifest, root, not config.path, held, _swap(staged.root, root))
     except OSError as error:
@@ -128,20 +131,21 @@ def _remove_store(staged: DataPaths) -> None:
 
 def _moved_to(document: dict[str, Any], workspace: str) -> dict[str, Any]:
     """Drops `database_url` too, so that a copy never joins the original's gateways."""
-
-    def section(parent: dict[str, Any], key: str) -> dict[str, Any]:
-        return found if isinstance(found := parent.get(spelling(parent, key)), dict) else {}
-
-    storage, gateway = section(document, "storage"), section(section(document, "bot"), "gateway")
+    storage, gateway = _section(document, "storage"), _section(_section(document, "bot"), "gateway")
     gateway.pop(spelling(gateway, "database_url"), None)
     storage[spelling(storage, "workspace")] = workspace.replace("$", LITERAL_DOLLAR)
     return document | {spelling(document, "storage"): storage}
 
 
+def _section(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    return found if isinstance(found := parent.get(spelling(parent, key)), dict) else {}
+
+
 def _swap(staged: Path, root: Path) -> Path | None:
     """Returns the place of the earlier data, if there was any. Its sign-ins stay unless the backup brings others."""
-    if (root / CREDENTIALS).is_dir() and not (staged / CREDENTIALS).exists():
-        shutil.copytree(root / CREDENTIALS, staged / CREDENTIALS)
+    present, restored = DataPaths(root).credentials, DataPaths(staged).credentials
+    if present.is_dir() and not restored.exists():
+        shutil.copytree(present, restored)
     aside = root.with_name(f"{root.name}.before-restore-{datetime.now():%Y%m%dT%H%M%S%f}")
     if has_data := bool(LOCAL_FILES.listing(root)):
         root.rename(aside)

@@ -1,7 +1,10 @@
 import asyncio
 import io
 import itertools
+import json
+import sqlite3
 import tarfile
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -238,3 +241,24 @@ async def test_a_postgres_database_with_data_is_overwritten_only_by_force(bot, p
     await copy.start()
     assert copy.said() == [("user", "backed up"), ("assistant", "ok")]
     await copy.close()
+
+
+def test_matrix_keys_travel_only_with_the_secrets(tmp_path):
+    (keys := tmp_path / "keys").mkdir()
+    (tmp_path / "0/data/bot").mkdir(parents=True)
+    with closing(sqlite3.connect(keys / "device.sqlite3")) as db:
+        db.execute("CREATE TABLE hush (key)")
+    bot = {"channels": [{"Type": "Matrix", "keyFolder": str(keys)}]}
+    (tmp_path / "0/ov.conf").write_text(json.dumps({"storage": {"workspace": str(tmp_path / "0/data")}, "bot": bot}))
+
+    def moved(source, target, with_secrets):
+        file, settings = tmp_path / f"{target}.tgz", tmp_path / target / "ov.conf"
+        create_backup(load_config(tmp_path / source / "ov.conf"), file, with_secrets=with_secrets, overwrite=False)
+        restore_backup(file, settings, None, overwrite=False, resume=False)
+        return {path: held for path, held in contents(settings.parent).items() if held and b"hush" in held}
+
+    for source, target in ("01", "12"):
+        (copy,) = moved(source, target, with_secrets=True)
+        assert load_config(tmp_path / target / "ov.conf").bot.channels[0].key_folder == str(copy.parent)
+        assert copy.stat().st_mode & 0o777 == 0o600
+    assert moved("0", "3", with_secrets=False) == moved("2", "4", with_secrets=False) == {}

@@ -15,7 +15,7 @@ _DATABASE_URL = ("gateway.database_url", "gateway.databaseurl")
 def backup(
     file: Annotated[Path, typer.Argument(help="The archive to write, such as agent.tar.gz.")],
     with_secrets: Annotated[
-        bool, typer.Option("--with-secrets", help="Include the secrets in ov.conf and the MCP sign-ins.")
+        bool, typer.Option("--with-secrets", help="Include the secrets in ov.conf, MCP sign-ins and Matrix's keys.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")] = False,
     config: ConfigOption = None,
@@ -27,7 +27,7 @@ def backup(
     made = create_backup(read_config(config), file, with_secrets=with_secrets, overwrite=force)
     if links := made.links_left_out:
         note(f"Warning: {len(links)} link(s) to other folders were left out: {', '.join(links[:LINKS_NAMED])}")
-    secrets = "It holds your secrets" if with_secrets else "The secrets in ov.conf and the MCP sign-ins are left out"
+    secrets = "It holds your secrets" if with_secrets else "Secrets, sign-ins and keys are left out"
     print(one_line(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB). {secrets}."))
 
 
