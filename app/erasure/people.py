@@ -72,6 +72,7 @@ async def erase_person(found: Holdings, config: Config, store: Store) -> None:
     try:
         await asyncio.to_thread(_remove_workspaces, found.workspaces, config)
         for key in found.chats.own:
+            await _drop_waiting_replies(store, key)
             await delete_stored_session(config, store, key)
         await asyncio.to_thread(_remove_workspaces, found.workspaces, config)  # A stopping turn may have written.
         for path in found.fact_files:
@@ -86,6 +87,14 @@ async def erase_person(found: Holdings, config: Config, store: Store) -> None:
     except OSError as error:
         raise StorageError(f"The erasure is not complete: {error}. Run it again once that is mended.") from error
     await overwrite_deleted_rows(store)
+
+
+async def _drop_waiting_replies(store: Store, key: SessionKey) -> None:
+    if key.type == "whatsapp":
+        from ...channels.whatsapp.window import held_for
+
+        for event_id in held_for(key.chat_id, await store.held_events.of(key.channel_key())):
+            await store.held_events.remove(key.channel_key(), event_id)
 
 
 def _workspaces(person: Person, chats: Chats, config: Config) -> list[Path]:

@@ -24,6 +24,12 @@ UNREPORTED_DAYS = 30
 _COPY, _WAITS = "copy:", "waits:"
 
 
+def held_for(chat: str, held: dict[str, Any]) -> list[str]:
+    """Returns the ids of the held events that keep replies to this chat."""
+    copies = [key for key, copy in held.items() if key.startswith(_COPY) and copy["chat"] == chat]
+    return [*(_WAITS + key for key in copies), *copies]
+
+
 class Window:
     def __init__(self, settings: WhatsAppChannel, api: Api, host: Host, held: dict[str, Any]) -> None:
         self._settings, self._api, self._host = settings, api, host
@@ -64,8 +70,9 @@ class Window:
             return
         async with self._changing:
             with suppress(WindowClosed, DeliveryDelayed, StorageError):
+                stored = await self._host.held()  # `vikingbot erase` may have removed some.
                 for key in self._waiting_in(chat):
-                    await self._send_again(key)
+                    await (self._send_again if key in stored else self._drop)(key)
 
     async def drop_unreported(self) -> None:
         oldest = time.time() - UNREPORTED_DAYS * 86400

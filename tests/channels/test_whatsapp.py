@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import AsyncExitStack
 
@@ -5,6 +6,7 @@ import pytest
 
 from support.bot import until
 from support.whatsapp_platform import NUMBER, PHONES, VERIFY_TOKEN, notification, open_platform, signed
+from vikinggraph.app.erasure.people import erase_person, holdings_of, person_named
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.chat.adapter import ChannelRefused
 from vikinggraph.channels.whatsapp import window
@@ -129,3 +131,18 @@ async def test_places_contacts_and_quotes_reach_the_model(bot, platform, start):
 def test_an_entry_that_cannot_work_is_told_what_to_set(entry, advice):
     with pytest.raises(ChannelRefused, match=advice):
         WhatsappAdapter(WhatsAppChannel.model_validate(entry))
+
+
+async def test_erasing_a_person_drops_the_replies_that_wait_for_them(bot, platform, start):
+    store = await start()
+    await asyncio.to_thread(store.transcripts.append, ALICE.key, [{"role": "user", "content": "hello"}])
+    await store.outbox.put(Outbound(ALICE, "private"))
+    await settled(platform, store)
+    assert "private" in str(await store.held_events.of(ALICE.key.channel_key()))
+    config = load_config(bot.config_file)
+    found = await holdings_of(person_named(f"whatsapp/{NUMBER}:{ALICE.key.chat_id}", config), config, store)
+    await erase_person(found, config, store)
+    assert await store.held_events.of(ALICE.key.channel_key()) == {}
+    await platform.say("I am back")
+    await until(lambda: platform.texts)
+    assert platform.texts == ["ok"]
