@@ -23,7 +23,8 @@ def split_frontmatter(text: str) -> tuple[dict[str, Any], str]:
         raise BadInput(f"the frontmatter is longer than {MAX_FRONTMATTER_CHARACTERS} characters")
     # Blank lines stand in for the opening, so that an error gives the file's own line number.
     block = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
-    return _fields(block), text[closing.end() :]
+    # Text that is copied from a web page has no-break spaces, which YAML does not count as spaces.
+    return _fields(block.replace("\xa0", " ")), text[closing.end() :]
 
 
 @lru_cache(maxsize=64)  # Every workspace holds the same built-in skills.
