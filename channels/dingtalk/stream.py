@@ -10,7 +10,7 @@ from ..chat.token_api import json_object
 from .api import MESSAGES_TOPIC, Api
 
 PING_SECONDS = 30
-FRAME_BYTES = 4 * 2**20
+FRAME_BYTES = 4 * 2**20 + 1  # aiohttp refuses a frame of exactly this size.
 
 Store = Callable[[dict[str, Any]], Awaitable[None]]
 

@@ -22,7 +22,7 @@ from .presses import is_press
 
 log = logging.getLogger(__name__)
 PING_SECONDS = 120
-FRAME_BYTES = 4 * 2**20
+FRAME_BYTES = 4 * 2**20 + 1  # aiohttp refuses a frame of exactly this size.
 PIECES_PER_EVENT = 32
 UNFINISHED_EVENTS = 16
 EVENTS_AT_ONCE = 256

@@ -15,7 +15,7 @@ from ..chat.adapter import ChannelDown, ChannelRefused
 from ..chat.token_api import SILENCE_SECONDS, json_object
 from .api import Api
 
-FRAME_BYTES = 4 * 2**20
+FRAME_BYTES = 4 * 2**20 + 1  # aiohttp refuses a frame of exactly this size.
 _DIRECT_AND_GROUP_MESSAGES = 1 << 25
 _BAD_TOKEN = 4004
 _SESSION_OVER = {4006, 4007, 9001, 9005, *range(4900, 4914)}

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 from contextlib import AsyncExitStack, suppress
 from types import SimpleNamespace
@@ -10,16 +11,22 @@ from support.bot import until
 from support.model_server import calls
 from support.platforms import open_platform
 from support.replies import PNG
+from support.socket_platforms import hosting
 from vikinggraph.app.server.gateway import open_gateway
 from vikinggraph.channels.chat import attachments, channel, draft, writer
-from vikinggraph.channels.chat.adapter import ChannelDown, Part
+from vikinggraph.channels.chat.adapter import ChannelDown, DeliveryFailed, Part
+from vikinggraph.channels.dingtalk import sending as dingtalk_sending
+from vikinggraph.channels.dingtalk.adapter import DingtalkAdapter
 from vikinggraph.channels.discord.adapter import DiscordAdapter
 from vikinggraph.channels.email.body import read_body
 from vikinggraph.channels.email.headers import Headers
 from vikinggraph.channels.feishu.adapter import FeishuAdapter
+from vikinggraph.channels.qq import sending as qq_sending
+from vikinggraph.channels.qq.adapter import QqAdapter
 from vikinggraph.channels.slack import socket_mode
 from vikinggraph.channels.slack.adapter import SlackAdapter
 from vikinggraph.channels.telegram.adapter import TelegramAdapter
+from vikinggraph.config.channels import CHANNEL_TYPES
 from vikinggraph.config.loading import load_config
 from vikinggraph.core.messages import Attachment, Origin, Outbound
 from vikinggraph.core.session_key import SessionKey
@@ -68,7 +75,17 @@ async def test_a_senders_name_and_quoted_text(bot, connect):
 
 
 @pytest.mark.parametrize(
-    ("kind", "mib"), [("telegram", 50), ("slack", 50), ("discord", 10), ("feishu", 30), ("email", 18)]
+    ("kind", "mib"),
+    [
+        ("telegram", 50),
+        ("slack", 50),
+        ("discord", 10),
+        ("feishu", 30),
+        ("email", 18),
+        ("dingtalk", 20),
+        ("qq", 30),
+        ("whatsapp", 100),
+    ],
 )
 async def test_a_file_out(bot, connect, tmp_path, kind, mib):
     platform, origins = await connect(kind), []
@@ -256,3 +273,38 @@ async def test_an_answer_by_mail(bot, connect):
         await bot.agent.store.outbox.put(Outbound(origins[0], letter * size))
     await until(lambda: "".join(platform.texts[1:]).count("z") == edge + 1)
     assert [text[0] for text in platform.texts[1:]] == ["y", "z", "z"]
+
+
+@pytest.mark.parametrize(("kind", "build"), [("dingtalk", DingtalkAdapter), ("qq", QqAdapter)])
+async def test_a_frame_of_dingtalk_and_qq(tmp_path, kind, build):
+    async with (
+        open_platform(kind, tmp_path) as platform,
+        hosting(build(CHANNEL_TYPES[kind].model_validate(platform.settings))) as host,
+    ):
+        socket = platform.sockets[-1]
+        socket.send_json = lambda frame: socket.send_str(json.dumps(frame).ljust(size))
+        size = 4 * MIB
+        await platform.say("edge")
+        assert ((await host.next()).text, host.connections) == ("edge", 1)
+        size += 1
+        with suppress(ConnectionError):
+            await platform.say("past")
+        await until(lambda: host.connections > 1 or host.listening.done())
+
+
+def test_the_chats_that_qq_remembers():
+    sender = qq_sending.Sender(None)
+    for number in (*range(5000), 0, 5000):
+        sender.chat(str(number)).latest = "m"
+    assert [sender.chat(name).latest for name in "201"] == ["m", "m", None]
+
+
+async def test_the_chats_that_dingtalk_remembers():
+    api = SimpleNamespace(call=AsyncMock(side_effect=DeliveryFailed("refused")), request=AsyncMock(), accept=id)
+    sender = dingtalk_sending.Sender(api)
+    for number in range(1001):
+        sender.remember(str(number), f"http://127.0.0.1/{number}", float("inf"))
+    await sender.send("1", "sampleText", {})
+    assert api.request.call_args.args[1].path == "/1"
+    with pytest.raises(DeliveryFailed):
+        await sender.send("0", "sampleText", {})

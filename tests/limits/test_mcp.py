@@ -1,17 +1,24 @@
+import asyncio
 import base64
 import json
 import sys
+import webbrowser
 from functools import reduce
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from mcp import MCPError
 
-from support import mcp_server
+from support import mcp_sdk_server, mcp_server
 from support.bot import until
 from support.mcp_rig import offered, own, start
 from support.model_server import serving
 from support.replies import PNG
-from vikinggraph.tools.mcp import catalog, http, session, source, stdio
+from vikinggraph.config.paths import DataPaths
+from vikinggraph.config.tools import McpServerSettings
+from vikinggraph.core.errors import VikingError
+from vikinggraph.tools.mcp import catalog, http, login, resources, session, source, stdio
 
 MIB = 2**20
 PADDING_CHILD = f"""
@@ -158,3 +165,32 @@ async def test_messages_and_refreshes_from_a_child(bot, use, pauses_in):
     assert (await use("mcp_s_increment"), after_messages, after_refreshes) == ("2", [0.001], [])
     await use("mcp_s_grow")
     assert await until(lambda: after_refreshes) == [1]
+
+
+async def test_the_wait_to_learn_of_resources(shorten):
+    shorten(resources, "LOOK_SECONDS", 5)
+    client = SimpleNamespace(server_capabilities=SimpleNamespace(resources=True), list_resources=asyncio.Future)
+    assert [tool.name for tool in await resources.resource_tools(client)] == ["list_resources", "read_resource"]
+
+
+async def test_the_wait_for_a_browser(bot, shorten, monkeypatch):
+    shorten(login, "BROWSER_SECONDS", 300, to=0.5)
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", lambda address, *_, **__: opened.append(address) or True)
+    async with mcp_sdk_server.serving(mcp_sdk_server.Provider()) as url:
+        account = login.Login("s", McpServerSettings(url=url), DataPaths(bot.data))
+        with pytest.raises(VikingError, match="could not be signed in to"):
+            await account.sign_in((), None)
+    assert len(opened) == 1
+
+
+async def test_the_pause_before_listening_again(bot, pauses_in, monkeypatch):
+    def refuse(*_, **__):
+        raise MCPError(-32603, "Not now.")
+
+    monkeypatch.setattr(session.Client, "listen", refuse)
+    pauses = pauses_in(session)
+    async with mcp_sdk_server.serving() as url:
+        await start(bot, s={"url": url})
+        await until(lambda: pauses.count(10) > 1, 8)
+        await bot.close()

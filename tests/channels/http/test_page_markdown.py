@@ -135,3 +135,14 @@ async def test_a_token_is_accepted_in_utf_8_and_in_latin_1(site):
 async def test_a_token_that_nobody_could_send_is_refused_at_start_up(site, token):
     with pytest.raises(ConfigError, match="no caller can send it"):
         await site.open(gateway={"token": token})
+
+
+async def test_a_diff_compares_a_million_pairs_of_lines_and_no_more(site):
+    removed = await (await site.open()).evaluate(
+        """async () => {
+            const { diffView } = await import("./static/diff.js");
+            const diff = (lines) => diffView("a\\n".repeat(1000), "a\\n".repeat(lines));
+            return [1000, 1001].map((lines) => diff(lines).querySelectorAll("del").length);
+        }"""
+    )
+    assert removed == [0, 1000]
