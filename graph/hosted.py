@@ -23,7 +23,7 @@ from ..core.session_key import SessionKey
 from ..core.state import INTERNAL_FIELDS, SessionState, SessionUpdate
 from .loops import awaitable_saver, run_blocking
 from .nesting import is_nested, on_recent_messages
-from .wiring import Graph, Layout, Node, Router, wire
+from .wiring import Graph, Layout, Node, wire
 
 Recorder = Callable[[Origin, Sequence[BaseMessage]], Awaitable[None]]
 _PROMPTING_NODES = ("context_build", "compact", "model_call")
@@ -76,20 +76,11 @@ def hosted_graph(
         return RunnableCallable(run_sync, run_node, name=node.__name__, trace=False)
 
     graph = wire(
-        limits, checkpointer, bind, _inline, name=name, store=store, context_schema=context_schema, layout=layout
+        limits, checkpointer, bind, name=name, store=store, context_schema=context_schema, base=Layout, layout=layout
     )
     # The system prompt, what memory recalls and our own bookkeeping are not for the clients that read a stream.
     graph.stream_channels = [channel for channel in graph.stream_channels_list if channel not in INTERNAL_FIELDS]
     return graph.with_config(metadata={"lc_agent_name": name}) if name else graph
-
-
-def _inline(router: Router) -> Any:
-    """Gives a router an async form too, because `ainvoke` would run a plain function in a thread."""
-
-    async def route(state: SessionState) -> Any:
-        return router(state)
-
-    return RunnableCallable(router, route, name=router.__name__, trace=False)
 
 
 async def _as_subagent(node: Node, state: SessionState, run: Run) -> SessionUpdate:

@@ -1,14 +1,14 @@
 """Wires the agent's loop."""
 
 from collections.abc import Awaitable, Callable
-from functools import wraps
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from langgraph.graph import END, START, StateGraph
+from langgraph._internal._runnable import RunnableCallable
+from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
-from langgraph.types import Checkpointer, Send
+from langgraph.types import Checkpointer, Command, Send
 
 from ..core.agent import Limits
 from ..core.context import Run
@@ -34,14 +34,13 @@ def _with_run_context(node: Node) -> Any:
     return run_node
 
 
-def _on_the_loop(router: Router) -> Any:
-    """Makes a router async, because LangGraph would run a plain function in a thread."""
+def _inline(router: Router) -> Any:
+    """Gives a router an async form too, because `ainvoke` would run a plain function in a thread and trace it."""
 
-    @wraps(router)
-    async def route(state: SessionState) -> str | list[Send]:
+    async def route(state: SessionState) -> Any:
         return router(state)
 
-    return route
+    return RunnableCallable(router, route, name=router.__name__, trace=False)
 
 
 class Layout:
@@ -57,7 +56,7 @@ class Layout:
 
     def connect(self, builder: Builder, route: Callable[[Router], Any]) -> None:
         builder.add_edge(START, "context_build")
-        builder.add_conditional_edges("context_build", route(after_context), ["model_call", "compact", END])
+        self.connect_context(builder, route)
         builder.add_edge("compact", "model_call")
         builder.add_conditional_edges(
             "model_call", route(after_model), ["tool_dispatch", "compact", "context_build", END]
@@ -68,32 +67,61 @@ class Layout:
         builder.add_edge("tool_call", "tool_dispatch")
         builder.add_edge("subagent", "context_build")
 
+    def connect_context(self, builder: Builder, route: Callable[[Router], Any]) -> None:
+        builder.add_conditional_edges("context_build", route(after_context), ["model_call", "compact", END])
+
+
+class FewerSteps(Layout):
+    """Saves a step and a checkpoint for most model calls. It is for the bus, where nobody reads the graph's stream."""
+
+    def bound(self, node: Node, bind: Callable[[Node], Any]) -> Any:
+        return bind(cast(Node, _build_and_call) if node is context_build else node)
+
+    def connect_context(self, builder: Builder, route: Callable[[Router], Any]) -> None:
+        """The node says itself what comes next."""
+
+
+async def _build_and_call(state: SessionState, run: Run) -> Command[Any]:
+    """Goes straight on to the model, unless the history has changed, which must be stored first."""
+    update = await context_build(state, run)
+    state = _updated(state, update)
+    if (following := after_context(state)) != "model_call" or "messages" in update:
+        return Command(update=update, goto=following)
+    called = await model_call(state, run)
+    return Command(update=update | called, goto=after_model(_updated(state, called)))
+
+
+def _updated(state: SessionState, update: SessionUpdate) -> SessionState:
+    changes: Any = update.get("messages")
+    messages = add_messages([*state["messages"]], changes) if changes else state["messages"]
+    return cast(SessionState, {**state, **update, "messages": messages})
+
 
 def wire(
     limits: Limits,
     checkpointer: Checkpointer,
     bind: Callable[[Node], Any] = _with_run_context,
-    route: Callable[[Router], Any] = _on_the_loop,
     *,
     name: str | None = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
+    base: type[Layout] = FewerSteps,
     layout: Layout | None = None,
 ) -> Graph:
-    """`bind` decides where each node's `Run` comes from, and `route` how a router is called."""
+    """`bind` decides where each node's `Run` comes from. Subagents get the `base` layout, whatever `layout` is."""
     subagent = Subagent()
 
     def compiled(layout: Layout) -> Graph:
         builder = StateGraph(layout.state, context_schema, input_schema=layout.input, output_schema=layout.output)
         for node in (context_build, compact, model_call, tool_dispatch, tool_call, subagent.subagent):
             builder.add_node(node.__name__, layout.bound(node, bind))
-        layout.connect(builder, route)
+        layout.connect(builder, _inline)
         per_round = len(builder.nodes) + 1  # A step may pass through `tool_dispatch` twice.
         steps = per_round * (limits.max_tool_iterations + 2) + 2 * REJECTIONS_ALLOWED + 3 * SEARCHES_ALLOWED
         graph = builder.compile(checkpointer, store=store, name=name or "vikinggraph", transformers=layout.transformers)
         return graph.with_config(recursion_limit=steps)
 
-    subagent.graph = plain = compiled(Layout())
+    subagent.graph = plain = compiled(base())
     return compiled(layout) if layout else plain
 
 

@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import (
     CheckpointMetadata,
     CheckpointTuple,
 )
+from langgraph.checkpoint.serde.types import ERROR
 
 from .database import Connection
 from .message_rows import RANGES, MessageRows, Scope, as_ranges
@@ -22,6 +23,7 @@ T = TypeVar("T")
 Saver = BaseCheckpointSaver[str]
 
 _ALONE_IN_ITS_STEP = "~__pregel_pull"
+_ABOUT_A_PAUSE = WRITES_IDX_MAP.keys() - {ERROR}
 
 
 class ThreadedSaver(Saver):
@@ -51,6 +53,8 @@ class ThreadedSaver(Saver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        if metadata.get("source") == "input":  # The inbox holds the input, and the next checkpoint follows at once.
+            return config
         scope, rest = _scope_of(config), checkpoint.copy()
         rest["channel_values"] = {**checkpoint["channel_values"]}
         messages, message_rows = rest["channel_values"].pop("messages", []), self._messages
@@ -81,5 +85,5 @@ def _scope_of(config: RunnableConfig) -> Scope:
 
 
 def _is_worth_storing(writes: Sequence[tuple[str, Any]], task_path: str) -> bool:
-    """Skips the result of a node that ran alone and neither paused nor failed, since the next checkpoint has it."""
-    return not task_path.startswith(_ALONE_IN_ITS_STEP) or any(channel in WRITES_IDX_MAP for channel, _ in writes)
+    """Skips a lone node's writes unless it paused. The next checkpoint has its result, and a failed one runs again."""
+    return not task_path.startswith(_ALONE_IN_ITS_STEP) or any(channel in _ABOUT_A_PAUSE for channel, _ in writes)

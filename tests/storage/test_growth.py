@@ -46,7 +46,7 @@ async def test_every_kept_checkpoint_keeps_its_own_messages(bot):
         await bot.hear(text)
     kept = [each async for each in bot.store.checkpoints.alist({"configurable": {"thread_id": str(KEY)}})]
     texts = [[message.text for message in each.checkpoint["channel_values"]["messages"]] for each in kept]
-    assert (len(texts), texts[0], texts[-1]) == (6, ["three", "ok"], ["one", "ok", "two", "ok"])
+    assert (len(texts), texts[0], texts[-1]) == (6, ["three", "ok"], ["one", "ok"])
 
 
 @pytest.mark.only_on("sqlite")
