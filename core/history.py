@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict, TypeGuard, TypeVar, Unpack, cast
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage, UsageMetadata
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage, UsageMetadata
 
 from .events import TurnEnded, Usage
 
@@ -91,7 +91,7 @@ def is_cut(reply: AIMessage) -> bool:
 
 
 def opens_turn(message: BaseMessage) -> bool:
-    return isinstance(message, HumanMessage) and not (notes(message).get("steered") or notes(message).get("from_tool"))
+    return message.type == "human" and not (notes(message).get("steered") or notes(message).get("from_tool"))
 
 
 def calls_tools(message: BaseMessage) -> TypeGuard[AIMessage]:

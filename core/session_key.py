@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 _SEPARATOR = "__"
@@ -39,6 +40,7 @@ class SessionKey:
         return self.safe_name()
 
 
+@lru_cache(maxsize=512)
 def portable_name(name: str) -> str:
     """Encodes any text as a file name that is legal and distinct on every system, as VikingBot does."""
     pieces = [_escape(char) if _is_unsafe(char) else char for char in name]

@@ -55,7 +55,8 @@ async def model_call(state: SessionState, run: Run) -> SessionUpdate:
         facts["forgetful"] = True
     if notices := [*prompt.notices, *_vision_notices(reply, current_turn(messages))]:
         facts["notices"] = notices
-    reply = with_typed_arguments(reply, run.tools.offered(run.origin))
+    if reply.tool_calls:
+        reply = with_typed_arguments(reply, run.tools.offered(run.origin))
     return {"messages": [_for_history(reply, facts, messages)], "prompt": replace(prompt, notices=())}
 
 

@@ -49,7 +49,7 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
     if not turn:  # A tool has removed the step from the history.
         return {"split_step": None}
     step, offered = cast(AIMessage, turn[-1]), run.tools.offered(run.origin)
-    calls, split = await _calls_of(turn, state, run), state.get("split_step")
+    calls, split = await _calls_of(turn, state, offered, run), state.get("split_step")
     earlier, edited = [message for message in since if isinstance(message, ToolMessage)], list[BaseMessage]()
     if split and split["reply"] == step.id:
         calls, was_reviewed = [calls[position] for position in split["waiting"]], False
@@ -66,7 +66,7 @@ async def tool_dispatch(state: SessionState, run: Run) -> SessionUpdate:
         update = await _finish(calls, [], run)
         update["split_step"] = SplitStep(reply=str(step.id), started=apart, waiting=waiting)
     else:
-        await _run_recorded(due, turn, run)
+        await _run_recorded(due, turn, offered, run)
         update = await _finish(calls, earlier, run)
         if split:
             update["split_step"] = None
@@ -102,8 +102,9 @@ def separate_calls(state: SessionState) -> list[SessionState]:
 async def tool_call(state: SessionState, run: Run) -> SessionUpdate:
     turn, _ = _up_to_the_step(state)
     (position,) = cast(SplitStep, state.get("split_step"))["started"]
-    calls = await _calls_of(turn, state, run, [position])
-    await _run_recorded(calls, turn, run)
+    offered = run.tools.offered(run.origin)
+    calls = await _calls_of(turn, state, offered, run, [position])
+    await _run_recorded(calls, turn, offered, run)
     return await _finish(calls, [], run)
 
 
@@ -115,10 +116,14 @@ def _up_to_the_step(state: SessionState) -> tuple[Sequence[BaseMessage], Sequenc
 
 
 async def _calls_of(
-    turn: Sequence[BaseMessage], state: SessionState, run: Run, only: Collection[int] | None = None
+    turn: Sequence[BaseMessage],
+    state: SessionState,
+    offered: Mapping[str, Tool],
+    run: Run,
+    only: Collection[int] | None = None,
 ) -> list[_Call]:
     step = cast(AIMessage, turn[-1])
-    workspace, offered = await run.workspace(), run.tools.offered(run.origin)
+    workspace = await run.workspace()
     shown = {key: value for key, value in state.items() if key not in INTERNAL_FIELDS}
     calls: list[_Call] = []
     for position in range(len(step.tool_calls)) if only is None else only:
@@ -162,13 +167,15 @@ async def _review(calls: Sequence[_Call], offered: Mapping[str, Tool], run: Run)
     return bool(asked)
 
 
-async def _run_recorded(calls: Sequence[_Call], turn: Sequence[BaseMessage], run: Run) -> None:
+async def _run_recorded(
+    calls: Sequence[_Call], turn: Sequence[BaseMessage], offered: Mapping[str, Tool], run: Run
+) -> None:
     if not calls:
         return
     with run.agent.workspaces.keeping_open(run.origin):
         written = [await _files(call, call.tool and call.tool.writes) for call in calls]
         tools = [call.tool for call in calls if call.tool]
-        async with recording_changes(run, turn, run.tools.offered(run.origin), tools, set[str]().union(*written)):
+        async with recording_changes(run, turn, offered, tools, set[str]().union(*written)):
             await _run_all(calls, written, run)
 
 

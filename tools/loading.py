@@ -1,6 +1,7 @@
 """Keeps rarely used tools out of requests: the model sees their names, and loads those that it needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from os.path import commonprefix
 
 from ..core.errors import ToolFailure
@@ -30,13 +31,14 @@ def load_tools(offered: Mapping[str, Tool]) -> Tool:
             lines.append(f"Not available: {clip(', '.join(missing), 1000)}. Give full names, with their prefix.")
         return ToolResult("\n".join(lines), failed=not found)
 
-    index = _index(name for name, tool in known.items() if tool.deferred)
+    index = _index(tuple(name for name, tool in known.items() if tool.deferred))
     legend = " a_{b,c} stands for a_b and a_c." if "{" in index else ""
     description = f"Load more tools by full name.{legend} Available: {index}"
     return Tool(LOAD_TOOLS, description, _PARAMETERS, run, repeatable=True)
 
 
-def _index(names: Iterable[str]) -> str:
+@lru_cache(maxsize=32)
+def _index(names: tuple[str, ...]) -> str:
     """Names that start with the same two words, as those of one server do, share their prefix."""
     groups: dict[tuple[str, ...], list[str]] = {}
     for name in names:

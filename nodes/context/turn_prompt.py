@@ -31,14 +31,13 @@ async def turn_prompt_for(state: SessionState, run: Run) -> TurnPrompt:
     recall = await memory.recall(run, opening.text, opening is state["messages"][0] and not state.get("summary"))
     facts = await memory.facts.profile(run, state["messages"]) if memory.facts else ""
     profile = "\n\n".join(filter(None, (recall.profile, facts)))
-    tool_use = TOOL_USE if run.tools.offered(run.origin) else ""
+    schemas = schemas_for(state["messages"], run)
     if run.agent.explains_tools:
-        sections = [workspace.sandbox.description, *sections, tool_use]
+        sections = [workspace.sandbox.description, *sections, TOOL_USE if schemas else ""]
     parts = (run.agent.instructions, *sections, run.instructions)
     system = "\n\n".join(filter(None, parts))
-    schemas = orjson.dumps(schemas_for(state["messages"], run))
     window = run.models.window(run, run.purpose)
-    room = request_bytes(window) - text_size(system + profile + plan + recall.memories) - len(schemas)
+    room = request_bytes(window) - text_size(system + profile + plan + recall.memories) - len(orjson.dumps(schemas))
     return TurnPrompt(system, recall.memories, max(room, MIN_ROOM_BYTES), profile, plan)
 
 
