@@ -5,6 +5,8 @@ import logging
 from contextlib import suppress
 
 from ..core.errors import SessionBusy, StorageError
+from ..core.jobs import Job
+from ..core.ports.job_store import JobStore
 from ..core.session_key import SessionKey
 from ..storage.retention.cleaning import delete_saved_files
 from ..storage.retention.mentions import mentioned_by
@@ -27,6 +29,13 @@ async def delete_session(key: SessionKey, deps: TurnDependencies, queue: Session
         log.warning("A deleted session's files stay until their retention period ends: %s", error)
 
 
+async def remove_jobs(jobs: JobStore, key: SessionKey) -> list[Job]:
+    """Removes the session's scheduled jobs, and returns them."""
+    if own := [job for job in (await jobs.read()).jobs if job.origin.key == key]:
+        await jobs.change({job.id: lambda _: None for job in own})
+    return own
+
+
 async def _erase(key: SessionKey, deps: TurnDependencies, queue: SessionQueue) -> set[bytes]:
     """Returns the ids of the files that the session mentioned."""
     removed, files = [], await mentioned_by(deps.store, key)  # Stopping drops the waiting messages.
@@ -34,9 +43,7 @@ async def _erase(key: SessionKey, deps: TurnDependencies, queue: SessionQueue) -
         for _ in range(ATTEMPTS):
             await queue.stop(key, waiting_too=True)
             # A turn may add a job until it has stopped, so they are looked for at every attempt.
-            if jobs := [job for job in (await deps.jobs.read()).jobs if job.origin.key == key]:
-                await deps.jobs.change({job.id: lambda _: None for job in jobs})
-                removed += jobs
+            removed += await remove_jobs(deps.jobs, key)
             files |= await mentioned_by(deps.store, key)
             with suppress(SessionBusy):
                 await deps.store.erase_session(key)

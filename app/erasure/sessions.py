@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from ...bus.deletion import ATTEMPTS, PAUSE_SECONDS
+from ...bus.deletion import ATTEMPTS, PAUSE_SECONDS, remove_jobs
 from ...config.root import Config
 from ...core.errors import SessionBusy
 from ...core.session_key import SessionKey
@@ -17,9 +17,7 @@ from ..bootstrap.schedules import job_store
 async def delete_stored_session(config: Config, store: Store, key: SessionKey) -> None:
     """Raises `SessionBusy` if a turn does not stop in time. The session then keeps its history and its jobs."""
     files = await _erase(store, key)
-    jobs = job_store(config, store.transcripts.data_files)
-    if own := [job for job in (await jobs.read()).jobs if job.origin.key == key]:
-        await jobs.change({job.id: lambda _: None for job in own})
+    if await remove_jobs(job_store(config, store.transcripts.data_files), key):
         files |= await _erase(store, key)  # One of them may have fired in the meantime.
     await GitSnapshots(config.paths, recording=False).delete(key)
     await delete_saved_files(store, config.paths, files)
