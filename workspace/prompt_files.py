@@ -32,7 +32,7 @@ class PromptFiles:
         """Of a `project` folder, only `AGENTS.md` is read. With `skills_only`, no prompt file is seeded or read."""
         self._skills_only = skills_only
         self.root, self.project = root, project
-        self._project_files = Documents(project or root, _project_section)
+        self._project_files = Documents(project or root, _bootstrap_section)
         self._bootstrap = Documents(root, _bootstrap_section)
         self._skills = SkillFolder(root, skill_folders)
         self._reported: set[Problem] = set()
@@ -97,10 +97,6 @@ class PromptFiles:
 def _bootstrap_section(path: str, text: str) -> str:
     """A file's name is left out, since a heading such as `## AGENTS.md` makes a small model call tools less often."""
     return text.strip()
-
-
-def _project_section(path: str, text: str) -> str:
-    return _bootstrap_section(f"The project's {path}", text)
 
 
 def _skill_sections(skills: list[Skill]) -> Iterator[str]:
