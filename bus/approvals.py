@@ -32,6 +32,7 @@ def question_in(interrupt: Interrupt) -> dict[str, Any]:
 
 
 def is_from_a_tool(code: str, interrupt_id: str) -> bool:
+    """Tells a tool's own `interrupt()` from an approval or `ask_user`, which bring codes of their own."""
     return code == pause_code(interrupt_id)
 
 

@@ -163,9 +163,8 @@ class Turn:
             turn = await self._stored_turn() or [opening]
         except Exception as error:  # noqa: BLE001 - The checkpoint itself cannot be read.
             # Steering may have been acted on already, so it fails with the turn and gets none of its own.
-            return [opening, *self._steering()], ended if self._is_damaged and is_fault(error) else self._ended_by(
-                error
-            )
+            turn = [opening, *self._steering()]
+            return turn, ended if self._is_damaged and is_fault(error) else self._ended_by(error)
         self._unfinished.keep_after(turn)
         if ended.status == "stopped" and not self._paused and (late := self._unheard(turn)):
             # They were meant for the stopped turn, so they become history with it.

@@ -1,4 +1,4 @@
-"""Runs the calls of one step side by side, and gives each one result. A waiting `spawn` is left to `subagent`.
+"""Runs the calls of one step side by side, and gives each one result. A `spawn` that waits goes to `subagent`.
 
 After an interrupt, LangGraph runs a task again from its top. So a call that may interrupt, unless it is all that its
 step does, goes to `tool_call` as a task of its own. The step then comes back here for its other calls.

@@ -1,1 +1,1 @@
-"""Guards pause a turn for an approval, repair it after a refusal, or end it when its calls repeat."""
+"""Guards pause a turn for an approval, repair it after a refusal, stop repeated calls and take snapshots."""

@@ -56,9 +56,8 @@ def delete_files(files: Iterable[SavedFile]) -> int:
     for file in files:
         with _skipping(file.root / file.folder), pinned_folder(file.root, file.folder, resolved=True) as folder:
             pinned = PinnedPath(folder, file.name)
-            if (
-                file.kind != "attachment" or _is_as_received(pinned, file.id)
-            ) and pinned.status().st_mtime == file.modified:
+            is_ours = file.kind != "attachment" or _is_as_received(pinned, file.id)
+            if is_ours and pinned.status().st_mtime == file.modified:
                 pinned.delete()
                 deleted += 1
         if file.folder.startswith("attachments/"):

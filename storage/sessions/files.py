@@ -1,4 +1,4 @@
-"""Reads and writes transcripts and `jobs.json`, which are in the data folder or under the same names in Postgres."""
+"""Implements `DataFiles` on this machine's disk, for transcripts, facts and `jobs.json`."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""Reads what a turn's waiting subagents did from their own checkpoints, which last until the turn is recorded.
+"""Reads the calls of the subagents that a turn waited for from their checkpoints, which last until it is recorded.
 
 So the parent's state never holds their calls, and they are found however a subagent or its parent ended.
 """

@@ -7,7 +7,7 @@ from typing import Any
 
 Line = dict[str, Any]
 SubagentCalls = dict[tuple[str | None, str | None], list[Line]]
-"""Holds the calls of waiting subagents, by the ids of the reply and the call that started each."""
+"""Holds the calls of the subagents that a turn waited for, by the ids of the reply and the call that started each."""
 
 
 def timestamp(at: datetime | None = None) -> str:

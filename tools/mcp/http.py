@@ -70,12 +70,8 @@ class _WatchedBody(httpx2.AsyncByteStream):
         self, response: httpx2.Response, connection: McpConnection, *, is_sse_stream: bool, answer: bool
     ) -> None:
         assert isinstance(response.stream, httpx2.AsyncByteStream)
-        self._body, self._connection, self._is_sse_stream, self._answer = (
-            response.stream,
-            connection,
-            is_sse_stream,
-            answer,
-        )
+        self._body, self._connection = response.stream, connection
+        self._is_sse_stream, self._answer = is_sse_stream, answer
         self._events = response.headers.get("content-type", "").startswith("text/event-stream")
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
