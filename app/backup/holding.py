@@ -20,6 +20,8 @@ NOTICE = (
     "I was restored from a backup that was made before I had finished this: {}\n\n"
     "I have not taken it up again, because it may have been done since. If it was not, please ask again."
 )
+_NOT_REQUESTS = ("position ", "invitation ", "copy:", "waits:")
+"""The ids of Matrix's position and invitations, and of WhatsApp's copies of replies, begin with these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ async def hold_work(store: Store, jobs: JobStore) -> HeldWork:
             request = REQUEST.decode(message, db.data_folder)
             if isinstance(request, ChatMessage | ApprovalAnswer) and request.deliver:
                 outbox.put(db, Outbound(request.origin, NOTICE.format(clip(request.text, 200)), answers=request.id))
-        return len(rows) + db.execute("DELETE FROM held_events").rowcount, replies
+        return len(rows) + _drop_held_events(db), replies
 
     requests, replies = await Quarantining(store.database).write(hold)
     now = now_ms()
@@ -49,6 +51,12 @@ async def hold_work(store: Store, jobs: JobStore) -> HeldWork:
     if due:
         await jobs.change({job.id: _skipped for job in due})
     return HeldWork(requests, replies, len(due))
+
+
+def _drop_held_events(db: Connection) -> int:
+    """Returns how many of them were messages. Questions stay with their approvals, so their buttons still come off."""
+    dropped = db.execute("DELETE FROM held_events WHERE account NOT LIKE 'questions:%' RETURNING id").fetchall()
+    return sum(not event_id.startswith(_NOT_REQUESTS) for (event_id,) in dropped)
 
 
 def _is_due(job: Job, now: int) -> bool:

@@ -15,14 +15,18 @@ from support.command import Command
 from support.model_server import calls, says, script
 from vikinggraph.app.backup import archive
 from vikinggraph.app.backup.creating import create_backup
+from vikinggraph.app.backup.holding import hold_work
 from vikinggraph.app.backup.restoring import restore_backup
 from vikinggraph.config.loading import load_config
+from vikinggraph.config.paths import DataPaths
 from vikinggraph.core.errors import BadInput, ConfigError
 from vikinggraph.core.jobs import At, Every, Job
 from vikinggraph.core.messages import Origin
+from vikinggraph.schedulers.timing import check
 from vikinggraph.storage.queues import approvals
 from vikinggraph.storage.records.jobs import JobFile
 from vikinggraph.storage.sessions.media import save_image
+from vikinggraph.storage.store import open_local_store
 
 ASK = {"approval": {"ask": ["write_file"]}}
 PAUSED, CUT = (replace(KEY, type="telegram", chat_id=name) for name in ("paused", "cut"))
@@ -101,6 +105,20 @@ async def test_a_backup_taken_under_load_restores_elsewhere(bot, database_url, r
         assert contents(copy.data)[copy.data / saved] == PNG
     finally:
         await copy.close()
+
+
+async def test_only_held_messages_count_as_stopped_and_open_questions_stay(tmp_path):
+    held = {
+        "matrix__@me:here": {"position 1": {"since": "s1"}, "invitation 2": {"event": {}}, "$said": {"event": {}}},
+        "whatsapp__1": {"copy:3": {"chat": "2"}, "waits:copy:3": True, "message:4": {}},
+        "questions:whatsapp__1": {"5": "May I?"},
+    }
+    paths = DataPaths(tmp_path)
+    async with open_local_store(paths) as store:
+        for account, events in held.items():
+            await store.held_events.add(account, events)
+        assert (await hold_work(store, JobFile(paths.cron_jobs, check))).requests == 2
+        assert [await store.held_events.of(account) for account in held] == [{}, {}, {"5": "May I?"}]
 
 
 async def test_resume_finishes_the_work_under_way(bot):
