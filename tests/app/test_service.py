@@ -43,6 +43,7 @@ def conf(tmp_path, monkeypatch):
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setenv("MY_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "signed-in")
     monkeypatch.setenv("UNRELATED", "private")
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     monkeypatch.setattr(sys, "argv", [str(EXECUTABLE)])
@@ -78,6 +79,7 @@ def test_a_service_is_installed_twice_shown_and_removed(conf, scratch_home, monk
                 [analyze, "verify", "--user", unit], capture_output=True, text=True, env=environment
             )
             assert (verified.returncode, "vikingbot" in verified.stderr) == (0, False), verified.stderr
+    assert "ANTHROPIC_AUTH_TOKEN" in private.read_text()
     assert (private.stat().st_mode & 0o777, "UNRELATED" in private.read_text()) == (0o600, False)
     assert run("uninstall").exit_code == 0
     assert [path for path in scratch_home.rglob("*") if path.is_file()] == []
