@@ -109,3 +109,16 @@ def spelling(section: dict[str, Any], key: str) -> str:
     """Returns the key as this section spells it. Of several spellings, the last counts."""
     wanted = folded(key)
     return next((written for written in reversed(section) if folded(written) == wanted), key)
+
+
+def section_at(document: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    """Returns the object under these keys, however they are spelt, and adds those that are missing."""
+    section = document
+    for key in keys:
+        written = spelling(section, key)
+        if section.get(written) is None:
+            section[written] = {}
+        section = section[written]
+        if not isinstance(section, dict):
+            raise ConfigError(f"'{key}' should be an object.")
+    return section

@@ -9,7 +9,7 @@ import typer
 from pydantic import SecretStr
 
 from ...config.channels import CHANNEL_TYPES, ChannelSettings
-from ...config.document import LITERAL_DOLLAR, spelling
+from ...config.document import LITERAL_DOLLAR, section_at, spelling
 from ...config.loading import config_from
 from ...config.root import Config
 from ...config.section import key_of
@@ -17,7 +17,6 @@ from ...core.errors import BadInput, ConfigError
 from ..bootstrap.channels import BUILT_IN
 from ..doctor.channels import channel_checks
 from ..doctor.secrets import redact, secrets_in
-from .model_choice import section_at
 
 CHECK_SECONDS = 30
 _RARELY_NEEDED = ("groq_api_key", "encrypt_key", "verification_token", "bot_name", "ca_file", "notice_template")

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from ...config.document import LITERAL_DOLLAR, spelling
+from ...config.document import LITERAL_DOLLAR, section_at, spelling
 from ...config.loading import config_from
 from ...config.model_plan import plan_from
 from ...core.errors import ConfigError
@@ -119,18 +119,6 @@ def apply_choice(changes: dict[str, str], document: dict[str, Any]) -> str:
     if not get(section, "model"):
         raise ConfigError("this provider has no default model, so name one with --model.")
     return section_name
-
-
-def section_at(document: dict[str, Any], keys: list[str]) -> dict[str, Any]:
-    section = document
-    for key in keys:
-        written = spelling(section, key)
-        if section.get(written) is None:
-            section[written] = {}
-        section = section[written]
-        if not isinstance(section, dict):
-            raise ConfigError(f"'{key}' should be an object.")
-    return section
 
 
 def reference_to(variable: str) -> str:

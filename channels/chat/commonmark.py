@@ -13,9 +13,8 @@ _ADDRESS_OR_MARK = re.compile(
 )
 
 
-class CommonMark(MarkdownDialect):
-    def text(self, text: str) -> str:
-        return _ADDRESS_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
+class FencedMarkdown(MarkdownDialect):
+    """Writes code and web links in the standard way, and leaves escapes and line breaks to a subclass."""
 
     def code(self, code: str) -> str:
         ticks, gap = backticks_around(code, 1), " " if "`" in code else ""
@@ -29,6 +28,11 @@ class CommonMark(MarkdownDialect):
         if not url.lower().startswith(("http://", "https://")):  # The apps' own schemes act for whoever taps them.
             return super().link(content, url)
         return inline_link(content or self.text(url), url)
+
+
+class CommonMark(FencedMarkdown):
+    def text(self, text: str) -> str:
+        return _ADDRESS_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
 
     def _inline(self, node: SyntaxTreeNode) -> str:
         return "  \n" if node.type in ("softbreak", "hardbreak") else super()._inline(node)

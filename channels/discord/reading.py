@@ -14,7 +14,6 @@ from ..chat.buttons import is_button_command
 
 _WRITTEN_BY_PEOPLE = (0, 19)  # These are a message and a reply. The other types are notices, such as a pin.
 _MENTION = re.compile(r"<@[!&]?(\d+)>( ?)")
-_UNREADABLE = {"sticker_items": "a sticker"}
 
 
 class Reader:
@@ -42,7 +41,7 @@ class Reader:
         # Discord does not say who wrote a forwarded message.
         quoted = [Quoted(self._shown(piece), forwarded=True) for piece in forwarded]
         files = [_remote(attachment) for piece in pieces for attachment in piece.get("attachments", ())]
-        unreadable = [name for piece in pieces for key, name in _UNREADABLE.items() if piece.get(key)]
+        unreadable = ["a sticker" for piece in pieces if piece.get("sticker_items")]
         is_direct = not message.get("guild_id")
         is_for_us = is_direct or self._mentions_us(message)
         if not (is_for_us or text or quoted or files or unreadable):

@@ -15,10 +15,9 @@ from ...core.system.proxy_connector import client_session
 from ...core.text import clip
 from ..chat.adapter import DeliveryDelayed, DeliveryFailed, RenderingRejected, Unreadable
 from ..chat.attachments import read_download
+from ..chat.token_api import CALL_SECONDS, SILENCE_SECONDS, StaleToken, json_object
 
 T = TypeVar("T")
-SILENCE_SECONDS = 30
-CALL_SECONDS = 120
 TOKEN_MARGIN_SECONDS = 300
 
 _STALE_TOKEN = {99991661, 99991663, 99991664, 99991665}
@@ -30,10 +29,6 @@ _CANNOT_QUOTE = {230011, 230019, 230050, 230071, 230110, 231003}
 
 class MessageGone(DeliveryFailed):
     """The message cannot be replied to, though its chat may still be written in."""
-
-
-class _StaleToken(DeliveryDelayed):
-    """The tenant token has expired early, so the call is made once more with a new one."""
 
 
 class Api:
@@ -58,7 +53,7 @@ class Api:
 
         async def attempt() -> dict[str, Any]:
             async with self._authorized(method, path, json=body, data=form and form()) as response:
-                reply = await _reply(response)
+                reply = json_object(await response.read())
             if reply.get("code") != 0:
                 raise self._failure(response, reply)
             return reply.get("data", reply)
@@ -70,7 +65,7 @@ class Api:
             path = f"im/v1/messages/{segment(message_id)}/resources/{segment(key)}?type={kind}"
             async with self._authorized("GET", path) as response:
                 if response.status != 200:
-                    raise self._failure(response, await _reply(response))
+                    raise self._failure(response, json_object(await response.read()))
                 return await read_download(response.content.iter_any(), max_bytes)
 
         try:
@@ -99,7 +94,7 @@ class Api:
                 body = {"app_id": self._settings.app_id, "app_secret": self._settings.app_secret.get_secret_value()}
                 path = "/open-apis/auth/v3/tenant_access_token/internal"
                 async with self._request("POST", path, json=body) as response:
-                    reply = await _reply(response)
+                    reply = json_object(await response.read())
                 if not reply.get("tenant_access_token"):  # Replies wait until the secret is corrected.
                     raise DeliveryDelayed(self.describe(response.status, reply))
                 self._token = reply["tenant_access_token"]
@@ -110,7 +105,7 @@ class Api:
         code, text = reply.get("code"), self.describe(response.status, reply)
         if code in _STALE_TOKEN:
             self._token_ends = 0
-            return _StaleToken(text)
+            return StaleToken(text)
         if code in _TRY_LATER or code is None or response.status == 429 or response.status >= 500:
             reset = response.headers.get("x-ogw-ratelimit-reset", "")
             return DeliveryDelayed(text, int(reset) if reset.isdecimal() else None)
@@ -129,13 +124,13 @@ class Api:
     async def ask_for_socket(self, path: str) -> tuple[int, dict[str, Any]]:
         body = {"AppID": self._settings.app_id, "AppSecret": self._settings.app_secret.get_secret_value()}
         async with self._request("POST", path, json=body) as response:
-            return response.status, await _reply(response)
+            return response.status, json_object(await response.read())
 
 
 async def _retry_if_stale(attempt: Callable[[], Awaitable[T]]) -> T:
     try:
         return await attempt()
-    except _StaleToken:
+    except StaleToken:
         return await attempt()
 
 
@@ -146,11 +141,3 @@ def to_json(value: object) -> str:
 
 def segment(value: str) -> str:
     return quote(value, safe="")
-
-
-async def _reply(response: aiohttp.ClientResponse) -> dict[str, Any]:
-    try:
-        reply = orjson.loads(await response.read())
-    except orjson.JSONDecodeError:  # It may be a proxy's error page.
-        return {}
-    return reply if isinstance(reply, dict) else {}

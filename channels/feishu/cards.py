@@ -3,31 +3,23 @@
 import re
 from typing import Any
 
-from ...core.text import backticks_around
 from ..chat.adapter import Choice, Part
-from ..chat.markup import MarkdownDialect, inline_link
+from ..chat.commonmark import FencedMarkdown
 
 _SPECIAL = re.compile(r"[<>*~`\[\]\\#|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _MENTION_TAG = re.compile(r"<(?=\s*(?:at|person)\b)", re.IGNORECASE)
 _TEXT_STYLE = re.compile(r"<(?=/?[bius]>)|\](?=\()", re.IGNORECASE)
 
 
-class CardMarkup(MarkdownDialect):
+class CardMarkup(FencedMarkdown):
     def text(self, text: str) -> str:
         return _SPECIAL.sub(lambda found: f"&#{ord(found[0])};", text)
 
     def code(self, code: str) -> str:
-        ticks, gap = backticks_around(code, 1), " " if "`" in code else ""
-        return f"{ticks}{gap}{without_mentions(code)}{gap}{ticks}"
+        return super().code(without_mentions(code))
 
     def code_block(self, code: str, language: str) -> str:
-        ticks = backticks_around(code, 3)
-        return f"{ticks}{re.sub(r'[^A-Za-z0-9_+#-]', '', language)}\n{without_mentions(code)}\n{ticks}"
-
-    def link(self, content: str, url: str) -> str:
-        if not url.lower().startswith(("http://", "https://")):  # A card takes no other kind of link.
-            return super().link(content, url)
-        return inline_link(content or self.text(url), url)
+        return super().code_block(without_mentions(code), language)
 
 
 def without_mentions(text: str) -> str:

@@ -84,9 +84,8 @@ class Reader:
         event = await self.encryption.decrypt(room_id, stored)
         match stored:
             case {"unsigned": {"m.relations": {"m.replace": {"content": dict()} as edit}}}:
-                if isinstance(
-                    new := (await self.encryption.decrypt(room_id, edit))["content"].get("m.new_content"), dict
-                ):
+                new = (await self.encryption.decrypt(room_id, edit))["content"].get("m.new_content")
+                if isinstance(new, dict):
                     return event | {"content": event["content"] | {"formatted_body": ""} | new}
         return event
 

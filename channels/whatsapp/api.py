@@ -90,10 +90,8 @@ class Api:
 
     def _failure(self, status: int, error: dict[str, Any]) -> DeliveryFailed:
         cause = str(error.get("error_data", {}).get("details") or error.get("message")).replace(self._token, "***")
-        code, text = (
-            error["code"],
-            f"WhatsApp answered {error['code']}: {clip(' '.join(cause.split()), 300).rstrip('.')}.",
-        )
+        code = error["code"]
+        text = f"WhatsApp answered {code}: {clip(' '.join(cause.split()), 300).rstrip('.')}."
         if code in _BAD_TOKEN:
             return _TokenRejected(text)
         if code == OUTSIDE_WINDOW:

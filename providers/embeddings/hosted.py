@@ -38,11 +38,8 @@ class HostedEmbedder:
                 "bot.tools.history.meaning is 'provider', so embedding.dense needs a model,"
                 f" and either an http(s) api_base or one of these providers: {', '.join(_BASES)}."
             )
-        self.name, self._model, self._url = (
-            f"{settings.provider}/{settings.model}",
-            settings.model,
-            f"{base}/embeddings",
-        )
+        self.name = f"{settings.provider}/{settings.model}"
+        self._model, self._url = settings.model, f"{base}/embeddings"
         key = settings.api_key.get_secret_value().strip()
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
 

@@ -115,4 +115,4 @@ class Profile:
     # Error shapes. They count for every vendor, since gateways pass one another's errors on.
     error_codes: Mapping[str, Cause] = field(default_factory=dict)
     error_words: Mapping[Cause, str] = field(default_factory=dict)
-    """Patterns for the errors that have no code of their own. No other place in the project reads an error's text."""
+    """Patterns for the errors that have no code of their own."""

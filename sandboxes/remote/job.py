@@ -54,9 +54,8 @@ class Job:
         finally:
             if feeding:
                 feeding.cancel()
-            self._connection.scratch_files.append(
-                self._folder
-            )  # Deleting its folder also ends a job that we lost touch with.
+            # Deleting its folder also ends a job that we lost touch with.
+            self._connection.scratch_files.append(self._folder)
 
     async def end(self) -> None:
         """Stop the command from another task, and wait for the task that runs it."""

@@ -48,8 +48,15 @@ async def chromium():
 @asynccontextmanager
 async def visiting(bot, **options):
     """Yields a `Site`, and fails if its page raised an error or asked another host for anything."""
-    async with chromium() as browser:
-        site = Site(bot, await (await browser.new_context(**options)).new_page())
+    async with chromium() as browser, visiting_in(browser, bot, **options) as site:
+        yield site
+
+
+@asynccontextmanager
+async def visiting_in(browser, bot, **options):
+    """Does the same in a browser that is already connected."""
+    async with await browser.new_context(**options) as context:
+        site = Site(bot, await context.new_page())
         try:
             yield site
         finally:

@@ -4,7 +4,7 @@ import pytest
 import pytest_asyncio
 
 from .bot import Bot
-from .browser import Site, chromium
+from .browser import chromium, visiting_in
 from .model_server import model_server
 
 in_shared_loop = pytest.mark.asyncio(loop_scope="module")
@@ -18,12 +18,8 @@ async def browser_fixture():
 
 @pytest_asyncio.fixture(loop_scope="module", name="site")
 async def site_fixture(browser, tmp_path):
-    async with model_server() as model, await browser.new_context() as context:
-        site = Site(Bot(tmp_path, model), await context.new_page())
+    async with model_server() as model, visiting_in(browser, Bot(tmp_path, model)) as site:
         yield site
-        await site.stop_gateway()
-    assert not site.faults, site.faults
-    assert [url for url in site.requested if not url.startswith((site.url, "blob:", "data:"))] == []
 
 
 async def small_targets(view):

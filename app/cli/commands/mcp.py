@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ....config.root import Config
     from ....config.tools import McpServerSettings
 
+_SERVERS = ["bot", "tools", "mcp_servers"]
+
 mcp = typer.Typer(no_args_is_help=True, help="Add, list, remove and sign in to MCP servers.")
 
 
@@ -31,7 +33,7 @@ def add(
     config: ConfigOption = None,
 ) -> None:
     """Add a server to ov.conf, or all the servers of another client."""
-    from ....config.document import read_document, write_document
+    from ....config.document import read_document, section_at, write_document
     from ....config.loading import config_from, config_path
     from ....config.mcp_import import Imported, import_servers
 
@@ -43,7 +45,7 @@ def add(
         raise BadInput("Give a name and then a URL or a command, or give only --json.")
     path = config_path(config)
     document = read_document(path) if os.path.lexists(path) else {}
-    servers = _servers_in(document)
+    servers = section_at(document, _SERVERS)
     if not force and (taken := servers.keys() & new.servers.keys()):
         raise BadInput(f"{path} already has {', '.join(sorted(taken))}. Use --force to replace it.")
     servers.update(new.servers)
@@ -73,14 +75,14 @@ def remove(name: str, config: ConfigOption = None) -> None:
     """Remove a server from ov.conf, and sign out of it."""
     import asyncio
 
-    from ....config.document import read_document, spelling, write_document
+    from ....config.document import read_document, section_at, spelling, write_document
     from ....config.environment import expand
     from ....config.loading import config_from, config_path
     from ....config.tools import McpServerSettings
 
     path = config_path(config)
     document = read_document(path)
-    servers = _servers_in(document)
+    servers = section_at(document, _SERVERS)
     _check_known(name, servers)
     entry = servers.pop(name)
     paths = config_from(document, path).paths
@@ -156,19 +158,6 @@ def _pairs(given: list[str], separator: str, usage: str) -> dict[str, str]:
     if not all(key.strip() and found for key, found, _ in parts):
         raise BadInput(usage)
     return {key.strip(): value.strip() for key, _, value in parts}
-
-
-def _servers_in(document: dict[str, Any]) -> dict[str, Any]:
-    from ....config.document import spelling
-
-    section = document
-    for key in ("bot", "tools", "mcp_servers"):
-        written = spelling(section, key)
-        if section.get(written) is None:
-            section[written] = {}
-        if not isinstance(section := section[written], dict):
-            raise BadInput(f"{written} in ov.conf must be an object.")
-    return section
 
 
 def _check_known(name: str, servers: dict[str, Any]) -> None:
