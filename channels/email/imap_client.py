@@ -1,6 +1,7 @@
 """Makes the IMAP client follow the proxy variables."""
 
 import imaplib
+import logging
 import socket
 import ssl
 
@@ -8,6 +9,9 @@ from imapclient import IMAPClient
 
 from ...core.system.proxies import Proxy, proxy_for_mail
 from ...core.system.tunnel import open_blocking_tunnel
+
+# Its debug lines hold whole mails, and those about a lost connection cannot be formatted.
+logging.getLogger("imapclient.imaplib").setLevel(logging.INFO)
 
 
 class ProxiedImapClient(IMAPClient):

@@ -96,7 +96,7 @@ async def test_idle_announces_mail_long_before_the_next_poll(platform):
 
 
 async def test_a_server_without_idle_is_polled(tmp_path, monkeypatch):
-    monkeypatch.setattr("vikinggraph.config.channels.MIN_POLL_SECONDS", 0)
+    monkeypatch.setattr("vikinggraph.config.channels.email.MIN_POLL_SECONDS", 0)
     monkeypatch.delattr(Mailbox, "_idle")
     async with (
         open_platform(tmp_path, "imap_capability = IMAP4rev1\n") as platform,

@@ -71,4 +71,4 @@ async def test_workspaces_held(bot, monkeypatch):
     await alices.ended()
     assert [result.strip() for result in bot.tool_results()] == ["spared"]
     await bot.hear("hi", origin=Origin(KEY, "alice"))
-    assert len(bot.agent.spec.workspaces._open) == 1
+    assert len(bot.agent.spec.workspaces.current.value.agent.workspaces._open) == 1
