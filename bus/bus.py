@@ -6,7 +6,7 @@ from typing import Any
 
 from ..config.agents import DEFAULT_MODEL
 from ..core.agent import AgentSpec
-from ..core.errors import BadInput, NothingToSteer, ShuttingDown
+from ..core.errors import BadInput, NothingToSteer, SessionBusy, ShuttingDown
 from ..core.events import Listener, TurnEnded, ignore
 from ..core.messages import Origin, Outbound
 from ..core.ports.memory import Memory
@@ -96,7 +96,13 @@ class Bus:
         else:
             # Only a chat message can join a running turn, and an approval is never refused for a busy session.
             waits = isinstance(request, ApprovalAnswer) or (if_busy == "steer" and not isinstance(request, ChatMessage))
-            await self.queue.join(submission, "wait" if waits else if_busy)
+            try:
+                await self.queue.join(submission, "wait" if waits else if_busy)
+            except (SessionBusy, NothingToSteer):
+                # A retry may meet the turn of its own first attempt, and must not be told that it was refused.
+                if not await self.has_seen(request):
+                    raise
+                submission.end_as_repeat()
         return submission
 
     async def steer(self, request: Request) -> Submission:

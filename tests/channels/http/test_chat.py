@@ -132,6 +132,18 @@ async def test_a_retry_with_the_same_key_runs_once(api, bot, session_id):
     assert (await api.chat("hi", session_id="other", headers=headers)).status == 200
 
 
+async def test_a_retry_while_its_first_attempt_runs_is_told_that_it_was_accepted(api, bot):
+    headers, steering = {"Idempotency-Key": "one"}, {"Idempotency-Key": "two"}
+    first = await running(api, bot, headers=headers)
+    again = await api.chat("hi", headers=headers)
+    assert (again.status, "already accepted" in again.text) == (409, True)
+    assert (await api.chat("and this", "sessions/demo/steer", headers=steering)).status == 200
+    await api.post("sessions/demo/interrupt")
+    await first
+    await bot.agent.bus.queue.idle()
+    assert (await api.chat("and this", "sessions/demo/steer", headers=steering)).json == {"accepted": True}
+
+
 async def test_images_reach_the_model(api, bot):
     images = [image(), image(url="https://example.invalid/a.png")]
     assert (await api.chat("", images=images)).status == 200
